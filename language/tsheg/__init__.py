@@ -1,0 +1,32 @@
+"""Tibetan sentences, words, parts of speech and predicates.
+
+>>> import tsheg
+>>> tsheg.words("རྒྱལ་པོའི་ཁང་པ།")
+['རྒྱལ་པོ', 'འི་', 'ཁང་པ', '།']
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from tsheg.document import Document, Predicate, Sentence, Token
+from tsheg.errors import TshegError
+
+if TYPE_CHECKING:
+    from tsheg.annotator import Annotator
+    from tsheg.api import annotate, annotate_many, normalize, sentences, shad_units, syllables, words
+
+__all__ = [
+    "Annotator", "Document", "Predicate", "Sentence", "Token", "TshegError", "annotate", "annotate_many",
+    "normalize", "sentences", "shad_units", "syllables", "words",
+]  # fmt: skip
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        # Numba takes a while to load, and `tsheg --help` needs none of it.
+        if name in __all__:
+            return getattr(import_module("tsheg.api"), name)
+        raise AttributeError(f"module 'tsheg' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,57 @@
+"""The functions that `import tsheg` offers. They use the shipped models."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+import pyarrow as pa
+
+from tsheg.annotator import Annotator
+from tsheg.document import Document
+from tsheg.segment.profiles import AUTO
+from tsheg.text import normalize as normalization
+from tsheg.text.atoms import SYLLABLE, atoms_of
+from tsheg.text.codepoints import from_strings
+from tsheg.text.units import unit_bounds
+
+
+@cache
+def _shipped() -> Annotator:
+    return Annotator()
+
+
+def annotate(text: str, *, profile: str = AUTO, tag: bool = True) -> Document:
+    """Sentences and words; with `tag`, also parts of speech and predicates."""
+    return _shipped().annotate(text, profile=profile, tag=tag)
+
+
+def annotate_many(texts: Iterable[str], *, profile: str = AUTO, tag: bool = True) -> Iterator[Document]:
+    """The same for each text, in order, and much faster than a call for each."""
+    return _shipped().annotate_many(texts, profile=profile, tag=tag)
+
+
+def words(text: str, *, profile: str = AUTO) -> list[str]:
+    """Every token, punctuation included. A word keeps its last tsheg."""
+    return [token.text for token in annotate(text, profile=profile, tag=False).tokens]
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence.text for sentence in annotate(text, tag=False).sentences]
+
+
+def shad_units(text: str) -> list[str]:
+    texts = from_strings([text])
+    atoms = atoms_of(texts)
+    units = unit_bounds(texts.codes, atoms)
+    return [text[start:end] for start, end in zip(atoms.start[units[:-1]], atoms.end[units[1:] - 1], strict=True)]
+
+
+def syllables(text: str) -> list[str]:
+    """The Tibetan syllables, each with its tsheg."""
+    atoms = atoms_of(from_strings([text]))
+    chosen = atoms.kind == SYLLABLE
+    return [text[start:end] for start, end in zip(atoms.start[chosen], atoms.end[chosen], strict=True)]
+
+
+def normalize(text: str) -> str:
+    """NFC, with marks in order, doubled vowel signs merged, and one kind of tsheg."""
+    return str(normalization.normalize(pa.array([text], pa.string()))[0].as_py())

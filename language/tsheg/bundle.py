@@ -1,0 +1,86 @@
+"""A model bundle: a folder of checksummed parts. Loading one reads arrays and JSON, and runs no code."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import safetensors
+import safetensors.numpy
+
+from tsheg.compiled import Array
+from tsheg.errors import BundleError, OutputError
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).parent / "models"
+PARTS = ("modern", "classical", "profiles", "verbs", "pos", "predicates")
+_INDEX = "bundle.json"
+_FIX = "Copy the bundle again, or retrain it with tsheg train."
+
+Part = dict[str, Array]
+
+
+class Bundle:
+    """Opening checks every part, so that damage is found before any work starts."""
+
+    def __init__(self, folder: str | Path | None = None) -> None:
+        self.folder = SHIPPED if folder is None else Path(folder)
+        index = self.folder / _INDEX
+        try:
+            self.index: dict[str, Any] = json.loads(index.read_bytes())
+            if (version := self.index["format_version"]) != FORMAT_VERSION:
+                raise BundleError(f"{index}: format_version {version} is unknown to this release. Upgrade tsheg.")
+            self.checksums: dict[str, str] = {name: self.index["parts"][name]["sha256"] for name in PARTS}
+            self._packed = {name: _file(self.folder, name).read_bytes() for name in PARTS}
+        except OSError as error:
+            raise BundleError(f"{error.filename}: {error.strerror}; this is not a whole model bundle.") from error
+        except (ValueError, KeyError, TypeError) as error:
+            raise BundleError(f"{index}: damaged. {_FIX}") from error
+        for name, packed in self._packed.items():
+            if hashlib.sha256(packed).hexdigest() != self.checksums[name]:
+                raise BundleError(f"{_file(self.folder, name)}: damaged, or from another bundle. {_FIX}")
+
+    @cached_property
+    def id(self) -> str:
+        return hashlib.sha256(json.dumps(self.checksums).encode()).hexdigest()[:16]
+
+    def part(self, name: str) -> Part:
+        try:
+            arrays = safetensors.numpy.load(pa.input_stream(pa.py_buffer(self._packed[name]), "zstd").read())
+        except (OSError, safetensors.SafetensorError) as error:
+            raise BundleError(f"{_file(self.folder, name)}: not a model file. {_FIX}") from error
+        # NumPy puts its own large arrays in huge pages, which speeds up random access to weights.
+        return {key: array.copy() for key, array in arrays.items()}
+
+
+def check_unused(folder: Path) -> None:
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise OutputError(f"{folder}: already exists. Name a new folder for the bundle.")
+
+
+def write_bundle(folder: Path, parts: Mapping[str, Part], notes: Mapping[str, Mapping[str, Any]]) -> None:
+    """Write all of a bundle or none of it. `notes` say what each part learned from."""
+    check_unused(folder)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=f".{folder.name}-", dir=folder.parent))
+    try:
+        staged, described = scratch / "bundle", {}
+        staged.mkdir()
+        for name in PARTS:
+            packed = pa.Codec("zstd", 15).compress(safetensors.numpy.save(parts[name]), asbytes=True)
+            _file(staged, name).write_bytes(packed)
+            described[name] = {**notes[name], "sha256": hashlib.sha256(packed).hexdigest()}
+        index = {"format_version": FORMAT_VERSION, "parts": described}
+        (staged / _INDEX).write_text(json.dumps(index, indent=2) + "\n")
+        staged.replace(folder)
+    finally:
+        shutil.rmtree(scratch)
+
+
+def _file(folder: Path, part: str) -> Path:
+    return folder / f"{part}.safetensors.zst"

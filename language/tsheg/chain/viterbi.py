@@ -1,0 +1,121 @@
+"""Viterbi search: the best label path of a sequence, and the next best after it."""
+
+import numpy as np
+
+from tsheg.chain.model import Chain, Items
+from tsheg.chain.scores import BLOCK, new_rows, score_sequence
+from tsheg.compiled import Array, kernel
+
+
+@kernel
+def advantages(transitions: Array) -> Array:
+    """`[a, b]`: the most that label b can gain on label a at the next step."""
+    labels = len(transitions) - 1
+    gains = np.full((labels, labels), -np.inf, np.float32)
+    for a in range(labels):
+        for b in range(labels):
+            for following in range(labels):
+                gains[a, b] = max(gains[a, b], transitions[b, following] - transitions[a, following])
+    return gains
+
+
+@kernel
+def forward(transitions: Array, gains: Array, scores: Array, length: int, best: Array) -> None:
+    """Set `best[i, label]` to the score of the best path that gives item i that label, less a constant."""
+    labels = len(transitions) - 1
+    for label in range(labels):
+        best[0, label] = transitions[labels, label] + scores[0, label]
+    for at in range(1, length):
+        leader = 0
+        for label in range(1, labels):
+            leader = label if best[at - 1, label] > best[at - 1, leader] else leader
+        top = best[at - 1, leader]
+        for label in range(labels):
+            best[at, label] = transitions[leader, label]
+        for previous in range(labels):
+            # Measuring from the leader keeps float32 precise at any length. A label too far
+            # behind to overtake it anywhere is skipped, which is exact and saves most of the work.
+            behind = best[at - 1, previous] - top
+            if behind + gains[leader, previous] > 0:
+                for label in range(labels):
+                    best[at, label] = max(best[at, label], behind + transitions[previous, label])
+        for label in range(labels):
+            best[at, label] += scores[at, label]
+
+
+@kernel
+def trace_back(transitions: Array, best: Array, following: int, at: int, paths: Array, path: int) -> None:
+    """Fill `paths[path, :at + 1]` with the best labels that lead to `following`."""
+    while at >= 0:
+        choice, top = 0, best[at, 0] + transitions[0, following]
+        for label in range(1, len(transitions) - 1):
+            score = best[at, label] + transitions[label, following]
+            if score > top:
+                choice, top = label, score
+        paths[path, at] = following = choice
+        at -= 1
+
+
+@kernel
+def best_paths(transitions: Array, best: Array, length: int, beam: float, paths: Array, queue: Array) -> int:
+    """Fill `paths` with the best paths in order, none more than `beam` below the first; return how many.
+
+    Every other path leaves a better one at some item and is optimal before that item, so each path
+    found offers its detours to a short sorted queue. `queue` is scratch: float64 [len(paths), 4].
+    """
+    labels, wanted = len(transitions) - 1, len(paths)
+    trace_back(transitions, best, labels, length - 1, paths, 0)
+    found, waiting, loss, fork = 1, 1, 0.0, length
+    while found < wanted:
+        path = found - 1
+        for at in range(fork):
+            following = paths[path, at + 1] if at + 1 < length else labels
+            taken = best[at, paths[path, at]] + transitions[paths[path, at], following]
+            for label in range(labels):
+                detour = loss + (taken - (best[at, label] + transitions[label, following]))
+                if detour > beam or label == paths[path, at]:
+                    continue
+                if waiting == wanted and detour >= queue[waiting - 1, 0]:
+                    continue
+                waiting = min(waiting + 1, wanted)
+                slot = waiting - 1
+                while slot > found and queue[slot - 1, 0] > detour:
+                    for field in range(4):
+                        queue[slot, field] = queue[slot - 1, field]
+                    slot -= 1
+                queue[slot, 0], queue[slot, 1], queue[slot, 2], queue[slot, 3] = detour, path, at, label
+        if waiting == found:
+            break
+        loss, parent, fork = queue[found, 0], int(queue[found, 1]), int(queue[found, 2])
+        for at in range(fork + 1, length):
+            paths[found, at] = paths[parent, at]
+        paths[found, fork] = int(queue[found, 3])
+        trace_back(transitions, best, int(queue[found, 3]), fork - 1, paths, found)
+        found += 1
+    return found
+
+
+@kernel
+def new_table(chain: Chain, items: Items) -> Array:
+    """Scratch space with a score for each label of each item of the longest sequence."""
+    longest = 1
+    for sequence in range(len(items.starts)):
+        longest = max(longest, items.ends[sequence] - items.starts[sequence])
+    return np.empty((longest, chain.weights.shape[1]), np.float32)
+
+
+@kernel
+def decode(chain: Chain, items: Items) -> Array:
+    """The best label of each item."""
+    labels = np.zeros(len(items.mask), np.uint8)
+    rows, scores, best = new_rows(chain, BLOCK), new_table(chain, items), new_table(chain, items)
+    path, gains = np.empty((1, len(scores)), np.uint8), advantages(chain.transitions)
+    for sequence in range(len(items.starts)):
+        first, length = items.starts[sequence], items.ends[sequence] - items.starts[sequence]
+        if length:
+            score_sequence(chain, items, first, first + length, rows, scores)
+            forward(chain.transitions, gains, scores, length, best)
+            trace_back(chain.transitions, best, chain.masks.shape[1], length - 1, path, 0)
+            for at in range(length):
+                labels[first + at] = path[0, at]
+    return labels

@@ -1,0 +1,1 @@
+"""Readers for published gold data and word lists."""

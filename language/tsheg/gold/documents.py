@@ -1,0 +1,41 @@
+"""What every gold reader returns: raw text with the right spans, in code points."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import webencodings
+
+from tsheg.errors import InputError
+
+Span = tuple[int, int]
+
+
+@dataclass
+class GoldDocument:
+    name: str
+    text: str
+    words: list[Span] = field(default_factory=list)
+    xpos: list[str] = field(default_factory=list)  # one for each word, if any
+    predicates: list[Span] = field(default_factory=list)
+    unsure: list[Span] = field(default_factory=list)  # neither trained on nor scored
+
+
+def files_in(path: Path, *suffixes: str) -> list[Path]:
+    """`path` itself, or the files with those suffixes below it, in a fixed order."""
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder.")
+    if not path.is_dir():
+        return [path]
+    files = sorted(file for file in path.rglob("*") if file.suffix.lower() in suffixes and file.is_file())
+    if not files:
+        raise InputError(f"{path}: no {' or '.join(suffixes)} files in this folder.")
+    return files
+
+
+def read_text(path: Path) -> str:
+    try:
+        return str(webencodings.decode(path.read_bytes(), "utf-8", errors="strict")[0])
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: bad {error.encoding} at byte {error.start}. Save it as UTF-8.") from error

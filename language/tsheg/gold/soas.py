@@ -1,0 +1,44 @@
+"""The SOAS format: one token a line, `form<TAB>tag -`. A blank line ends a unit, `#` starts a comment."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from tsheg.errors import InputError
+from tsheg.gold.documents import GoldDocument, files_in, read_text
+
+_UNITS_IN_A_DOCUMENT = 40  # a file is a whole book, too large to hold out or to classify as one
+
+
+def read_soas(path: Path) -> list[GoldDocument]:
+    documents = []
+    for file in files_in(path, ".txt", ".tsv"):
+        units = list(_units(file))
+        for first in range(0, len(units), _UNITS_IN_A_DOCUMENT):
+            documents.append(_joined(f"{file.stem}-{first}", units[first : first + _UNITS_IN_A_DOCUMENT]))
+    return documents
+
+
+def _units(file: Path) -> Iterator[list[tuple[str, str]]]:
+    unit: list[tuple[str, str]] = []
+    for number, line in enumerate([*read_text(file).splitlines(), ""], 1):
+        fields = line.split()
+        if line.startswith("#") or fields == ["-"]:  # a comment, or a token with no form
+            continue
+        if len(fields) == 1 or (len(fields) > 1 and not fields[1].isascii()):
+            raise InputError(f"{file}, line {number}: expected a word, a tab and a tag such as n.count.")
+        if fields:
+            unit.append((fields[0], fields[1].partition("~")[0].lower()))
+        elif unit:
+            yield unit
+            unit = []
+
+
+def _joined(name: str, units: list[list[tuple[str, str]]]) -> GoldDocument:
+    document = GoldDocument(name, "")
+    for unit in units:
+        document.text += " " if document.text else ""
+        for form, tag in unit:
+            document.words.append((len(document.text), len(document.text) + len(form)))
+            document.xpos.append(tag)
+            document.text += form
+    return document

@@ -1,0 +1,1 @@
+"""Word segmentation: a perceptron over syllables, then a shortest path through its lattice."""

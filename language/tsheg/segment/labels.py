@@ -1,0 +1,49 @@
+"""The segmenter's labels: B, M, E and S, and two more for a last syllable that carries an affix."""
+
+import numpy as np
+
+from tsheg.compiled import Array, kernel
+from tsheg.text.affixes import achung_affix
+from tsheg.text.atoms import Atoms
+
+BEGIN, MIDDLE, END, SINGLE, END_AFFIXED, SINGLE_AFFIXED = range(6)
+LABELS = 6
+
+# An atom's mask is the sum of what it may do.
+MAY_CONTINUE, MAY_CUT = 1, 2
+ALLOWED = np.array(
+    [[mask & MAY_CONTINUE] * 2 + [True] * 2 + [mask & MAY_CUT] * 2 for mask in range(4)], dtype=bool
+)
+
+# The extra row and column stand for the edges of the sequence.
+_CLOSES = np.array([False, False, True, True, True, True, True])
+_OPENS = np.array([True, False, False, True, False, True, True])
+FOLLOWS = _CLOSES[:, None] == _OPENS[None, :]
+
+
+def labels_of(continues: Array, cut: Array) -> Array:
+    """Label atoms from whether each one's word goes on, and whether its affix is cut off."""
+    opens = ~np.concatenate([[False], continues[:-1]])
+    closing = np.where(opens, SINGLE, END) + (END_AFFIXED - END) * cut
+    return np.where(continues, np.where(opens, BEGIN, MIDDLE), closing).astype(np.uint8)
+
+
+@kernel
+def tokens_of(codes: Array, atoms: Atoms, labels: Array) -> tuple[Array, Array]:
+    """Where each token starts and ends."""
+    starts, ends = np.empty(3 * len(labels), np.int32), np.empty(3 * len(labels), np.int32)
+    count, opens = 0, True
+    for atom, label in enumerate(labels):
+        if opens:
+            starts[count] = atoms.start[atom]
+        opens = label >= END
+        if label >= END_AFFIXED:
+            ends[count] = starts[count + 1] = atoms.cut[atom]
+            count += 1
+            stacked = achung_affix(codes, atoms.cut[atom], atoms.body_end[atom])
+            if stacked < atoms.body_end[atom]:
+                ends[count] = starts[count + 1] = stacked
+                count += 1
+        ends[count] = atoms.end[atom]
+        count += opens
+    return starts[:count], ends[:count]

@@ -1,0 +1,82 @@
+"""The tokens of a sentence table, flat: the form in which taggers and word counts read them."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tsheg.compiled import Array, kernel
+from tsheg.text.characters import ATTACHED, HONORIFIC, IDEOGRAPH, LETTER, SPACE, SYMBOL, TSHEG, VISARGA, class_of
+from tsheg.text.codepoints import Texts, from_arrow, slices, to_arrow
+
+
+class Tokens(NamedTuple):
+    """Sentence `i` has tokens `bounds[i]` to `bounds[i + 1]`. Positions index `sentences.codes`."""
+
+    sentences: Texts
+    bounds: Array
+    start: Array
+    end: Array
+
+    def nested(self, values: pa.Array) -> pa.ListArray:
+        """One value for each token, as a list for each sentence."""
+        return pa.ListArray.from_arrays(self.bounds.astype(np.int32), values)
+
+    def texts(self) -> pa.StringArray:
+        return slices(self.sentences.codes, self.start, self.end)
+
+    def kinds(self) -> Array:
+        """Each token's character class: LETTER for any Tibetan word."""
+        return _kinds(self.sentences.codes, self.start, self.end)
+
+    def bare_words(self) -> pa.ListArray:
+        """Each sentence's words, without punctuation, white space or a last tsheg."""
+        is_word = self.kinds() <= IDEOGRAPH
+        words = to_arrow(Texts(*_bare(self.sentences.codes, self.start[is_word], self.end[is_word])))
+        return pa.ListArray.from_arrays(np.append(0, np.cumsum(is_word))[self.bounds].astype(np.int32), words)
+
+
+def tokens_in(sentences: pa.Table) -> Tokens:
+    """Reads `text`, `start`, `token_starts` and `token_ends`."""
+    texts = from_arrow(sentences["text"])
+    counts = pc.list_value_length(sentences["token_starts"]).to_numpy()
+    shift = np.repeat((texts.bounds[:-1] - sentences["start"].to_numpy()).astype(np.int32), counts)
+    start, end = (pc.list_flatten(sentences[name]).to_numpy() + shift for name in ("token_starts", "token_ends"))
+    return Tokens(texts, np.append(0, np.cumsum(counts, dtype=np.int64)), start, end)
+
+
+@kernel
+def _kinds(codes: Array, starts: Array, ends: Array) -> Array:
+    kinds = np.empty(len(starts), np.uint8)
+    for token in range(len(starts)):
+        at = starts[token]
+        while at + 1 < ends[token] and class_of(codes[at]) == ATTACHED:
+            at += 1
+        kind = class_of(codes[at])
+        honoured = at + 1 < ends[token] and class_of(codes[at + 1]) == LETTER
+        if kind == ATTACHED or (kind == HONORIFIC and not honoured):
+            kind = SYMBOL
+        elif kind <= VISARGA or honoured:
+            kind = LETTER
+        kinds[token] = kind
+    return kinds
+
+
+@kernel
+def _bare(codes: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
+    out, bounds = np.empty(len(codes), np.int32), np.zeros(len(starts) + 1, np.int64)
+    count = 0
+    for word in range(len(starts)):
+        tsheg = 0  # written only once, and only if more letters follow
+        for at in range(starts[word], ends[word]):
+            kind = class_of(codes[at])
+            if kind == TSHEG:
+                tsheg = codes[at]
+            elif kind < SPACE:
+                if tsheg:
+                    out[count], count, tsheg = tsheg, count + 1, 0
+                out[count] = codes[at]
+                count += 1
+        bounds[word + 1] = count
+    return out[:count], bounds

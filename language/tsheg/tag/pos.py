@@ -1,0 +1,80 @@
+"""Parts of speech in context: a linear chain over words."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tsheg.chain.model import Chain, Items, Template, items_of, window
+from tsheg.chain.viterbi import decode
+from tsheg.compiled import Array, kernel
+from tsheg.segment.tokens import Tokens
+from tsheg.tag.upos import FOREIGN_WORD, NUMBER, PUNCTUATION
+from tsheg.text.characters import DIGIT, IDEOGRAPH, LETTER, TSHEG, class_of
+from tsheg.text.keys import describe_word
+from tsheg.text.lexicon import flags_of
+
+# TENSES and LAST_TENSES hold the verb table's flags for the first and the last syllable.
+WORD, FIRST, LAST, LENGTH, TENSES, LAST_TENSES, LAST_LETTER = range(7)
+_COLUMNS = 7
+_TIBETAN, _NUMBER, _FOREIGN, _SIGN = range(4)  # masks
+
+TEMPLATES: list[Template] = [
+    *(window(WORD, offset) for offset in (-2, -1, 0, 1, 2)),
+    window(WORD, -1, 0),
+    window(WORD, 0, 1),
+    window(FIRST, 0),
+    window(LAST, 0),
+    window(LAST, -1),
+    [(LAST, 0), (TENSES, 0), (LENGTH, 0)],
+    [(TENSES, 0), (LAST_TENSES, 0), (LENGTH, 0)],
+    [(FIRST, 0), (LAST_TENSES, 0), (LENGTH, 0)],
+    [(WORD, 1), (LAST_TENSES, 0), (LENGTH, 0)],
+    [(WORD, 0), (LAST_TENSES, -1), (LENGTH, -1)],
+    [(WORD, 0), (LAST_TENSES, 1), (TENSES, 1)],
+    [(WORD, 0), (LAST_LETTER, -1)],
+]
+
+
+class PosTagger(NamedTuple):
+    chain: Chain
+    verb_stems: Array
+    tags: Sequence[str]
+
+    def tag(self, words: Items) -> Array:
+        """An index into `tags` for each word."""
+        return decode(self.chain, words)
+
+
+def allowed_tags(tags: Sequence[str]) -> Array:
+    """The gold has no digits or foreign words, so what is not a Tibetan word is tagged by its kind."""
+    names = np.array(tags)
+    return np.array([names != PUNCTUATION, names == NUMBER, names == FOREIGN_WORD, names == PUNCTUATION])
+
+
+def word_items(tokens: Tokens, verb_stems: Array) -> Items:
+    """One sequence for each sentence."""
+    columns, masks = _describe(*tokens.sentences, tokens.bounds, tokens.start, tokens.end, tokens.kinds(), verb_stems)
+    return items_of(columns, masks, tokens.bounds[:-1], tokens.bounds[1:])
+
+
+@kernel
+def _describe(
+    codes: Array, text_bounds: Array, bounds: Array, starts: Array, ends: Array, kinds: Array, verb_stems: Array
+) -> tuple[Array, Array]:
+    columns, masks = np.zeros((len(starts), _COLUMNS), np.uint32), np.zeros(len(starts), np.uint8)
+    for sentence in range(len(bounds) - 1):
+        for token in range(bounds[sentence], bounds[sentence + 1]):
+            kind, end = kinds[token], ends[token]
+            if kind != LETTER:
+                masks[token] = _NUMBER if kind == DIGIT else _FOREIGN if kind <= IDEOGRAPH else _SIGN
+                columns[token, WORD] = columns[token, LAST] = masks[token]
+                continue
+            word, first, last, length = describe_word(codes, starts[token], end, text_bounds[sentence + 1])
+            while class_of(codes[end - 1]) == TSHEG:
+                end -= 1
+            columns[token, WORD], columns[token, FIRST], columns[token, LAST] = word, first, last
+            columns[token, LENGTH], columns[token, LAST_LETTER] = min(length, 4), codes[end - 1]
+            columns[token, TENSES] = flags_of(verb_stems, first)
+            columns[token, LAST_TENSES] = flags_of(verb_stems, last)
+    return columns, masks

@@ -1,0 +1,1 @@
+"""Tibetan script: normalisation, syllables, shad units and sentences."""

@@ -1,0 +1,175 @@
+"""Text cut into atoms: syllables, numbers, foreign words and single signs.
+
+Every character but white space lies in exactly one atom. A syllable keeps its tshegs.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tsheg.compiled import Array, kernel
+from tsheg.text.affixes import affix_start
+from tsheg.text.characters import (
+    ATTACHED,
+    DIGIT,
+    FOREIGN,
+    HEAD_MARK,
+    HONORIFIC,
+    IDEOGRAPH,
+    LETTER,
+    LINE_BREAK,
+    MARK,
+    PUNCTUATION,
+    SPACE,
+    SYMBOL,
+    TSHEG,
+    VISARGA,
+    class_of,
+)
+from tsheg.text.codepoints import Texts
+from tsheg.text.grammar import AFTER_NUMBER, BEFORE_NUMBER, GRAMMAR, HONOURED
+from tsheg.text.keys import host_key, syllable_key
+from tsheg.text.lexicon import flags_of
+from tsheg.text.wraps import AFTER_TSHEG, NEVER, shortest_wrapped_line
+
+SYLLABLE = LETTER  # an atom's kind is the class of its first character
+
+# What stands between an atom and the one before it. Only the first two can lie inside a word.
+TOUCHING, WRAP, BLANK, PARAGRAPH = range(4)
+
+_SEVEN, _RETURN, _NEWLINE = map(ord, "༧\r\n")
+_INSIDE_NUMBER = tuple(map(ord, ".,:།"))
+_INSIDE_FOREIGN = tuple(map(ord, ".:/@_-'&=?#%+~"))
+
+
+class Atoms(NamedTuple):
+    """Text `i` has atoms `bounds[i]` to `bounds[i + 1]`. Positions index the texts' `codes`."""
+
+    bounds: Array
+    start: Array
+    body_end: Array  # before any tshegs
+    end: Array
+    kind: Array
+    gap: Array
+    key: Array  # a syllable's key; for other atoms, their kind
+    cut: Array  # where an affix could start, or 0
+    stem: Array  # the key of the host before that cut, or else `key`
+
+
+def atoms_of(texts: Texts) -> Atoms:
+    return Atoms(*_scan(texts.codes, texts.bounds))
+
+
+@kernel
+def _skip(codes: Array, at: int, limit: int, kind: int) -> int:
+    while at < limit and (class_of(codes[at]) == kind or class_of(codes[at]) == ATTACHED):
+        at += 1
+    return at
+
+
+@kernel
+def _syllable_end(codes: Array, at: int, limit: int) -> int:
+    while at < limit and class_of(codes[at]) <= ATTACHED:
+        at += 1
+    return _skip(codes, at, limit, VISARGA)
+
+
+@kernel
+def _other_end(codes: Array, at: int, limit: int, kind: int) -> int:
+    if kind == DIGIT:
+        at = _skip(codes, at, limit, DIGIT)
+        while at + 1 < limit and codes[at] in _INSIDE_NUMBER and class_of(codes[at + 1]) == DIGIT:
+            at = _skip(codes, at + 1, limit, DIGIT)
+    elif kind == FOREIGN:  # an address or a name such as COVID-19 stays whole
+        for ahead in range(at, limit):
+            if class_of(codes[ahead]) in (FOREIGN, ATTACHED) or 0x30 <= codes[ahead] <= 0x39:
+                at = ahead + 1
+            elif codes[ahead] not in _INSIDE_FOREIGN:
+                break
+    elif kind in (IDEOGRAPH, HEAD_MARK, TSHEG):
+        at = _skip(codes, at, limit, kind)
+    else:  # a run of one sign, such as an ellipsis or a rule, is one atom
+        first, at = codes[at], at + 1
+        while kind in (PUNCTUATION, SYMBOL) and at < limit and codes[at] == first:
+            at += 1
+    return _skip(codes, at, limit, ATTACHED)
+
+
+@kernel
+def _is_honorific(codes: Array, at: int, limit: int, previous_key: int) -> bool:
+    """Whether the sign at `at` honours the name that follows. The digit ༧ often stands in for it."""
+    if at + 1 == limit or class_of(codes[at + 1]) != LETTER:
+        return False
+    if codes[at] != _SEVEN:
+        return class_of(codes[at]) == HONORIFIC
+    following = flags_of(GRAMMAR, syllable_key(codes, at + 1, _syllable_end(codes, at + 1, limit)))
+    counts = following & AFTER_NUMBER or flags_of(GRAMMAR, previous_key) & BEFORE_NUMBER
+    return following & HONOURED != 0 or not counts
+
+
+@kernel
+def _gap(codes: Array, start: int, end: int, line_length: int, shortest_wrap: int) -> tuple[int, bool]:
+    """The kind of the white space `codes[start:end]`, and whether it holds a line break."""
+    breaks = 0
+    for at in range(start, end):
+        before_newline = codes[at] == _RETURN and at + 1 < end and codes[at + 1] in (_RETURN, _NEWLINE)
+        breaks += class_of(codes[at]) == LINE_BREAK and not before_newline
+    if breaks == 0:
+        return BLANK, False
+    after_tsheg = class_of(codes[start - 1]) in (TSHEG, VISARGA)
+    if shortest_wrap == AFTER_TSHEG:
+        wraps = after_tsheg and class_of(codes[start]) == LINE_BREAK
+    else:
+        wraps = shortest_wrap != NEVER and line_length >= shortest_wrap
+    if breaks > 1 or not wraps:
+        return PARAGRAPH, True
+    return WRAP if after_tsheg else BLANK, True
+
+
+@kernel
+def _scan(codes: Array, text_bounds: Array) -> tuple[Array, ...]:
+    size = len(codes)
+    starts, body_ends, ends = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int32)
+    kinds, gaps, cuts = np.empty(size, np.uint8), np.empty(size, np.uint8), np.empty(size, np.int32)
+    keys, stems = np.empty(size, np.uint32), np.empty(size, np.uint32)
+    bounds = np.zeros_like(text_bounds)
+    n = 0
+    for text in range(len(text_bounds) - 1):
+        at, limit = text_bounds[text], text_bounds[text + 1]
+        shortest_wrap = shortest_wrapped_line(codes, at, limit)
+        gap, line_start, key = PARAGRAPH, at, 0
+        while at < limit:
+            start, kind = at, class_of(codes[at])
+            if kind >= SPACE:
+                while at < limit and class_of(codes[at]) >= SPACE:
+                    at += 1
+                broken = True
+                if n > bounds[text]:
+                    gap, broken = _gap(codes, start, at, start - line_start, shortest_wrap)
+                line_start = at if broken else line_start
+                continue
+            if kind == ATTACHED:  # nothing precedes it, so it goes with a syllable that follows
+                at = _skip(codes, at, limit, ATTACHED)
+                kind = LETTER if at < limit and class_of(codes[at]) <= MARK else SYMBOL
+            elif (kind == HONORIFIC or codes[at] == _SEVEN) and _is_honorific(codes, at, limit, key):
+                at, kind = at + 1, LETTER
+            cuts[n] = 0
+            if kind <= VISARGA:
+                first, kind = at, SYLLABLE
+                at = _syllable_end(codes, at, limit)
+                key = stem = syllable_key(codes, first, at)
+                cut = affix_start(codes, first, at)
+                if cut < at and class_of(codes[cut]) == LETTER:
+                    cuts[n], stem = cut, host_key(codes, first, cut)
+            else:
+                kind = SYMBOL if kind == HONORIFIC else kind
+                at = at if at > start else _other_end(codes, at, limit, kind)
+                key = stem = kind
+            body_ends[n] = at
+            if kind <= IDEOGRAPH:
+                at = _skip(codes, at, limit, TSHEG)
+            starts[n], ends[n], kinds[n], gaps[n], keys[n], stems[n] = start, at, kind, gap, key, stem
+            gap = TOUCHING
+            n += 1
+        bounds[text + 1] = n
+    return bounds, starts[:n], body_ends[:n], ends[:n], kinds[:n], gaps[:n], keys[:n], cuts[:n], stems[:n]

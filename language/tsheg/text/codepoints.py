@@ -1,0 +1,97 @@
+"""Arrow strings as flat arrays of code points, and back. Every kernel works on this form."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from tsheg.compiled import Array, kernel
+
+
+class Texts(NamedTuple):
+    """Text `i` is `codes[bounds[i]:bounds[i + 1]]`."""
+
+    codes: Array
+    bounds: Array
+
+
+def from_strings(strings: Iterable[str]) -> Texts:
+    return from_arrow(pa.array(strings, pa.string()))
+
+
+def from_arrow(strings: pa.Array | pa.ChunkedArray) -> Texts:
+    if isinstance(strings, pa.ChunkedArray):
+        strings = strings.combine_chunks()
+    _, offsets, data = strings.cast(pa.string()).buffers()
+    edges = np.frombuffer(offsets, np.int32, len(strings) + 1, 4 * strings.offset)
+    utf8 = np.frombuffer(data or b"", np.uint8)
+    utf8.flags.writeable = False  # One compiled version, whoever owns the buffer.
+    return Texts(*_decode(utf8, edges.astype(np.int64)))
+
+
+def to_arrow(texts: Texts) -> pa.StringArray:
+    return slices(texts.codes, texts.bounds[:-1], texts.bounds[1:])
+
+
+def slices(codes: Array, starts: Array, ends: Array) -> pa.StringArray:
+    """One string for each `codes[start:end]`."""
+    utf8, offsets = _encode(codes, starts.astype(np.int64, copy=False), ends.astype(np.int64, copy=False))
+    return pa.StringArray.from_buffers(len(starts), pa.py_buffer(offsets), pa.py_buffer(utf8))
+
+
+@kernel
+def _decode(utf8: Array, edges: Array) -> tuple[Array, Array]:
+    codes = np.empty(edges[-1] - edges[0], np.int32)
+    bounds = np.zeros(len(edges), np.int64)
+    count = 0
+    for text in range(len(edges) - 1):
+        at = edges[text]
+        while at < edges[text + 1]:
+            lead = utf8[at]
+            if lead >> 4 == 0xE:
+                codes[count] = (lead & 0x0F) << 12 | (utf8[at + 1] & 0x3F) << 6 | utf8[at + 2] & 0x3F
+                at += 3
+            elif lead < 0x80:
+                codes[count] = lead
+                at += 1
+            elif lead < 0xE0:
+                codes[count] = (lead & 0x1F) << 6 | utf8[at + 1] & 0x3F
+                at += 2
+            else:
+                high = (lead & 0x07) << 18 | (utf8[at + 1] & 0x3F) << 12
+                codes[count] = high | (utf8[at + 2] & 0x3F) << 6 | utf8[at + 3] & 0x3F
+                at += 4
+            count += 1
+        bounds[text + 1] = count
+    return codes[:count], bounds
+
+
+@kernel
+def _encode(codes: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
+    utf8 = np.empty(4 * (ends.sum() - starts.sum()), np.uint8)
+    offsets = np.zeros(len(starts) + 1, np.int32)
+    at = 0
+    for text in range(len(starts)):
+        for position in range(starts[text], ends[text]):
+            code = codes[position]
+            if 0x800 <= code < 0x10000:
+                utf8[at] = 0xE0 | code >> 12
+                utf8[at + 1] = 0x80 | code >> 6 & 0x3F
+                utf8[at + 2] = 0x80 | code & 0x3F
+                at += 3
+            elif code < 0x80:
+                utf8[at] = code
+                at += 1
+            elif code < 0x800:
+                utf8[at] = 0xC0 | code >> 6
+                utf8[at + 1] = 0x80 | code & 0x3F
+                at += 2
+            else:
+                utf8[at] = 0xF0 | code >> 18
+                utf8[at + 1] = 0x80 | code >> 12 & 0x3F
+                utf8[at + 2] = 0x80 | code >> 6 & 0x3F
+                utf8[at + 3] = 0x80 | code & 0x3F
+                at += 4
+        offsets[text + 1] = at
+    return utf8[:at], offsets

@@ -1,0 +1,99 @@
+"""Integer keys for syllables and words. Spellings that normalise alike share a key."""
+
+import numpy as np
+
+from tsheg.compiled import Array, kernel
+from tsheg.text.characters import ATTACHED, HONORIFIC, LETTER, MARK, SPACE, TSHEG, VISARGA, class_of
+from tsheg.text.normalize import is_regular, mend
+
+KEY_BITS = 47  # with 16 bits of flags, a lexicon entry fits one int64
+_KEY_MASK = (1 << KEY_BITS) - 1
+_FNV_START, _FNV_PRIME = 0x811C9DC5, 0x01000193
+_GA, _DA, _BA, _MA, _ACHUNG, _SA, _SHORTHAND_GS, _SEVEN = map(ord, "གདབམའསཊ༧")
+
+
+@kernel
+def _extend(key: int, code: int) -> int:
+    return ((key ^ code) * _FNV_PRIME) & 0xFFFFFFFF
+
+
+@kernel
+def plain_key(codes: Array, start: int, end: int) -> int:
+    key = _FNV_START
+    for position in range(start, end):
+        key = _extend(key, codes[position])
+    return key
+
+
+@kernel
+def _mended_key(codes: Array, start: int, end: int) -> int:
+    visible = np.array([code for code in codes[start:end] if class_of(code) != ATTACHED], np.int32)
+    out = np.empty(2 * len(visible) + 1, np.int32)
+    count = mend(visible, 0, len(visible), out, 0)
+    if count > 1 and out[count - 1] == _SHORTHAND_GS:
+        out[count - 1], out[count] = _GA, _SA
+        count += 1
+    return plain_key(out, 0, count)
+
+
+@kernel
+def syllable_key(codes: Array, start: int, end: int) -> int:
+    """The key of the letters in `codes[start:end]`, which hold no tsheg."""
+    key, previous, regular = _FNV_START, 0, True
+    for position in range(start, end):
+        code = codes[position]
+        regular &= is_regular(previous, code) & (code >> 8 == 0x0F)
+        key, previous = _extend(key, code), code
+    return key if regular and previous != _SHORTHAND_GS else _mended_key(codes, start, end)
+
+
+@kernel
+def host_key(codes: Array, start: int, end: int) -> int:
+    """The key of a syllable that stands before an affix, with the འ that it lost there."""
+    key = syllable_key(codes, start, end)
+    prefixed = codes[start] in (_GA, _DA, _BA, _MA, _ACHUNG)
+    if end - start == 2 and prefixed and class_of(codes[start + 1]) == LETTER:
+        return _extend(key, _ACHUNG)
+    return key
+
+
+@kernel
+def join(word: int, syllable: int) -> int:
+    """The key of a word, one syllable longer. The empty word is 0, so a syllable is its own word."""
+    return (word * 0x2545F4914F6CDD1D + syllable) & _KEY_MASK
+
+
+@kernel
+def describe_word(codes: Array, start: int, end: int, limit: int) -> tuple[int, int, int, int]:
+    """A token's key, its first and last syllables' keys, and its syllable count.
+
+    A letter straight after it, before `limit`, makes it the host of an affix.
+    """
+    if end - start > 1 and class_of(codes[start + 1]) == LETTER:
+        start += class_of(codes[start]) == HONORIFIC or codes[start] == _SEVEN
+    word = first = last = count = 0
+    while start < end:
+        stop = start
+        while stop < end and class_of(codes[stop]) != TSHEG and class_of(codes[stop]) < SPACE:
+            stop += 1
+            if class_of(codes[stop - 1]) == VISARGA:
+                break
+        if stop > start:
+            if class_of(codes[start]) > MARK:
+                last = plain_key(codes, start, stop)
+            elif stop == end < limit and class_of(codes[end]) == LETTER:
+                last = host_key(codes, start, stop)
+            else:
+                last = syllable_key(codes, start, stop)
+            word, first, count = join(word, last), first if count else last, count + 1
+        start = max(stop, start + 1)
+    return word, first, last, count
+
+
+@kernel
+def word_keys(codes: Array, bounds: Array) -> Array:
+    """The key of each whole text."""
+    keys = np.empty(len(bounds) - 1, np.int64)
+    for word in range(len(keys)):
+        keys[word] = describe_word(codes, bounds[word], bounds[word + 1], 0)[0]
+    return keys

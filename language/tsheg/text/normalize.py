@@ -1,0 +1,109 @@
+"""One spelling for text that looks the same: NFC, plus the typing slips that NFC leaves."""
+
+import unicodedata
+
+import numpy as np
+import pyarrow as pa
+
+from tsheg.compiled import Array, kernel
+from tsheg.text.characters import MARK, class_of
+from tsheg.text.codepoints import Texts, from_arrow, to_arrow
+
+_BLOCK = 0x0F00
+_E, _AI, _O, _AU = map(ord, "\u0f7a\u0f7b\u0f7c\u0f7d")
+_TSHEG, _NON_BREAKING_TSHEG = 0x0F0B, 0x0F0C
+_IRREGULAR = -1
+
+
+def _tables() -> tuple[Array, Array]:
+    """For the Tibetan block: each mark's place on its letter, and each character's one or two parts."""
+    characters = [chr(_BLOCK + offset) for offset in range(256)]
+    order = sorted({unicodedata.combining(character) for character in characters})
+    # Subjoined letters come first (combining class 0), then Unicode's order, then the anusvara.
+    ranks = np.array([order.index(unicodedata.combining(character)) for character in characters], np.int8)
+    ranks[0x7E] = len(order)
+    parts = np.zeros((256, 2), np.int32)
+    for offset, character in enumerate(characters):
+        decomposed = [ord(part) for part in unicodedata.normalize("NFD", character)]
+        parts[offset, : len(decomposed)] = decomposed
+    parts[_NON_BREAKING_TSHEG - _BLOCK, 0] = _TSHEG
+    ranks[parts[:, 0] != np.arange(_BLOCK, _BLOCK + 256)] = _IRREGULAR
+    return ranks, parts
+
+
+_RANKS, _PARTS = _tables()
+_LAST_RANK = int(_RANKS.max())
+
+
+def normalize(strings: pa.Array) -> pa.StringArray:
+    """Normalise each string. Doing it twice changes nothing, and white space is left alone."""
+    texts = from_arrow(strings)
+    mended = to_arrow(Texts(*_mend_all(texts.codes, texts.bounds)))
+    plain = mended.to_pylist()
+    composed = [unicodedata.normalize("NFC", text) for text in plain]
+    # NFC can bring two Tibetan marks together across a foreign one, so repeat until both agree.
+    return mended if composed == plain else normalize(pa.array(composed, pa.string()))
+
+
+@kernel
+def rank_of(code: int) -> int:
+    """Where a mark belongs on its letter; 0 for letters, negative if it must be rewritten."""
+    return int(_RANKS[code & 0xFF]) if code >> 8 == _BLOCK >> 8 else 0
+
+
+@kernel
+def is_regular(previous: int, code: int) -> bool:
+    """Whether `code` may follow `previous` unchanged."""
+    rank, before = rank_of(code), rank_of(previous)
+    return rank > before or (rank == 0 and (before == 0 or class_of(code) != MARK))
+
+
+@kernel
+def _sort_marks(marks: Array) -> int:
+    """Order one letter's marks in place and merge doubled signs; return how many remain."""
+    typed, count = marks.copy(), 0
+    for rank in range(_LAST_RANK + 1):
+        for code in typed:
+            if rank_of(code) != rank:
+                continue
+            last = marks[count - 1] if count else 0
+            if code in (_E, _O) and 0 <= last - code <= 1:  # ཻ and ཽ come next in Unicode
+                marks[count - 1] = _AI if code == _E else _AU
+            elif rank == 0 or code != last:
+                marks[count] = code
+                count += 1
+    return count
+
+
+@kernel
+def mend(codes: Array, start: int, end: int, out: Array, at: int) -> int:
+    """Write `codes[start:end]`, mended, from `out[at]`, and return the end. It may double in length."""
+    first_mark, regular, previous = at, True, 0
+    for position in range(start, end):
+        code = codes[position]
+        if class_of(code) != MARK:
+            if not regular:
+                at = first_mark + _sort_marks(out[first_mark:at])
+            first_mark, regular = at + 1, True
+        elif not is_regular(previous, code):
+            regular = False
+        previous = code
+        if rank_of(code) == _IRREGULAR:
+            out[at] = _PARTS[code & 0xFF, 0]
+            previous = _PARTS[code & 0xFF, 1]
+            if previous:
+                at += 1
+                out[at] = previous
+        else:
+            out[at] = code
+        at += 1
+    return at if regular else first_mark + _sort_marks(out[first_mark:at])
+
+
+@kernel
+def _mend_all(codes: Array, bounds: Array) -> tuple[Array, Array]:
+    out = np.empty(2 * len(codes), np.int32)
+    mended = np.zeros_like(bounds)
+    for text in range(len(bounds) - 1):
+        mended[text + 1] = mend(codes, bounds[text], bounds[text + 1], out, mended[text])
+    return out[: mended[-1]], mended

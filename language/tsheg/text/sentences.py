@@ -1,0 +1,109 @@
+"""Which shad units end a sentence: those that close with a final particle or a finite verb."""
+
+import numpy as np
+
+from tsheg.compiled import Array, kernel
+from tsheg.text.atoms import PARAGRAPH, SYLLABLE, Atoms
+from tsheg.text.characters import HEAD_MARK, IDEOGRAPH, SHAD, STOP
+from tsheg.text.grammar import (
+    AUXILIARY,
+    BOUND,
+    CONNECTIVE,
+    GRAMMAR,
+    IMPERATIVE,
+    NEGATION,
+    QUESTION,
+    QUOTATIVE,
+)
+from tsheg.text.keys import join
+from tsheg.text.lexicon import flags_of
+
+# Flags of the verb lexicon that a bundle holds.
+FINITE = 1
+COMPOUND = 2  # two syllables that end a noun, though the second alone is a verb
+
+_ACHUNG, _TA, _DA, _NA, _MA, _RA, _LA, _SA, _SHORTHAND_GS, _O, _SUBJOINED_HA = map(ord, "འཏདནམརལསཊ\u0f7c\u0fb7")
+_SHADS_OF_A_SECTION = 4
+
+
+@kernel
+def _is_finite(atoms: Atoms, verbs: Array, atom: int, first: int) -> bool:
+    key = atoms.key[atom]
+    grammar = flags_of(GRAMMAR, key)
+    if grammar & (AUXILIARY | CONNECTIVE):
+        return grammar & AUXILIARY != 0
+    if not flags_of(verbs, key) & FINITE:
+        return False
+    if atom == first or flags_of(GRAMMAR, atoms.key[atom - 1]) & NEGATION:
+        return True
+    return not flags_of(verbs, join(int(atoms.key[atom - 1]), int(key))) & COMPOUND
+
+
+@kernel
+def _repeats_last_letter(codes: Array, atoms: Atoms, atom: int) -> bool:
+    """Whether a syllable starts with the suffix letter of the one before it, as final particles do."""
+    if atoms.kind[atom - 1] != SYLLABLE or atoms.body_end[atom - 1] - atoms.start[atom - 1] < 2:
+        return False
+    suffix, letter = codes[atoms.body_end[atom - 1] - 1], codes[atoms.start[atom]]
+    if letter == _TA:  # it follows a second suffix ད that is no longer written
+        return suffix in (_DA, _NA, _RA, _LA)
+    return bool(letter == (_SA if suffix == _SHORTHAND_GS else suffix))
+
+
+@kernel
+def _closes_sentence(codes: Array, atoms: Atoms, verbs: Array, first: int, limit: int) -> bool:
+    last, shads = limit - 1, 0
+    while last >= first and atoms.kind[last] > IDEOGRAPH:
+        if atoms.kind[last] == STOP:
+            return True
+        shads += atoms.kind[last] == SHAD
+        last -= 1
+    if last < first or atoms.kind[last] != SYLLABLE:
+        return False
+    if shads >= _SHADS_OF_A_SECTION:
+        return True
+    start, end = atoms.start[last], atoms.body_end[last]
+    if end - start >= 2 and codes[end - 2] == _ACHUNG and codes[end - 1] == _O:
+        return True
+    if end - start > 2 and codes[end - 2] == _ACHUNG and codes[end - 1] == _MA:
+        return flags_of(verbs, atoms.stem[last]) & FINITE != 0
+    if last > first:
+        grammar = flags_of(GRAMMAR, atoms.key[last])
+        letter_and_o = end - start == 2 or (end - start == 3 and codes[start + 1] == _SUBJOINED_HA)
+        if _repeats_last_letter(codes, atoms, last):
+            if letter_and_o and codes[end - 1] == _O:
+                return True
+            if grammar & QUESTION:  # after a noun it means "or"
+                return _is_finite(atoms, verbs, last - 1, first)
+        if grammar & IMPERATIVE:  # after a noun it means "a"
+            return _is_finite(atoms, verbs, last - 1, first)
+    return _is_finite(atoms, verbs, last, first)
+
+
+@kernel
+def sentence_bounds(codes: Array, atoms: Atoms, units: Array, verbs: Array) -> Array:
+    """Sentence `i` has units `bounds[i]` to `bounds[i + 1]`. No sentence spans two texts."""
+    bounds = np.empty(len(units), np.int64)
+    count = text = 0
+    for unit in range(len(units) - 1):
+        first = word = units[unit]
+        while atoms.bounds[text + 1] <= first:
+            text += 1
+        while word + 1 < units[unit + 1] and atoms.kind[word] > IDEOGRAPH:
+            word += 1
+        opening = flags_of(GRAMMAR, atoms.key[word])
+        if first == atoms.bounds[text] or atoms.kind[first] == HEAD_MARK:
+            starts = True
+        elif opening & QUOTATIVE:
+            starts = False
+        elif atoms.gap[first] == PARAGRAPH:
+            starts = True
+        elif opening & BOUND or atoms.kind[word] > IDEOGRAPH:
+            starts = False
+        else:
+            starts = _closes_sentence(codes, atoms, verbs, units[unit - 1], first)
+        if starts:
+            bounds[count] = unit
+            count += 1
+    bounds[count] = len(units) - 1
+    return bounds[: count + 1]

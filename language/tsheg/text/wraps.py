@@ -1,0 +1,46 @@
+"""Whether a document's line breaks end paragraphs or only wrap them, judged by its line lengths."""
+
+import numpy as np
+
+from tsheg.compiled import Array, kernel
+from tsheg.text.characters import LINE_BREAK, SPACE, TSHEG, class_of
+
+NEVER = -1  # every break ends a paragraph
+AFTER_TSHEG = 0  # too short to tell: only a break straight after a tsheg is a wrap
+
+_FEWEST_LINES = 5
+_WIDEST_WRAP = 400  # code points; a line of a woodblock folio has about 250
+
+
+@kernel
+def shortest_wrapped_line(codes: Array, start: int, end: int) -> int:
+    """How long a line must be for its break to be a wrap, or NEVER, or AFTER_TSHEG."""
+    lengths, open_ended = [], []
+    first = last = -1
+    for position in range(start, end + 1):
+        kind = class_of(codes[position]) if position < end else LINE_BREAK
+        if kind < SPACE:
+            first, last = first if first >= 0 else position, position
+        elif kind == LINE_BREAK and first >= 0:
+            lengths.append(last + 1 - first)
+            open_ended.append(class_of(codes[last]) == TSHEG)
+            first = -1
+    if len(lengths) < _FEWEST_LINES:
+        return NEVER if len(lengths) and max(lengths) > _WIDEST_WRAP else AFTER_TSHEG
+
+    # Wrapped lines have one width, give or take a few syllables, and many stop in mid-clause.
+    lines_of_length = np.zeros(_WIDEST_WRAP + 1, np.int64)
+    for length in lengths:
+        if length <= _WIDEST_WRAP:
+            lines_of_length[length] += 1
+    width, shorter = 0, 0
+    while width <= _WIDEST_WRAP and 4 * (shorter + lines_of_length[width]) < 3 * len(lengths):
+        shorter += lines_of_length[width]
+        width += 1
+    full = unfinished = 0
+    for line in range(len(lengths)):
+        if 3 * width <= 4 * lengths[line] <= 5 * width:
+            full += 1
+            unfinished += open_ended[line]
+    wrapped = width <= _WIDEST_WRAP and 2 * full >= len(lengths) and 3 * unfinished >= full
+    return max(1, width * 6 // 10) if wrapped else NEVER

@@ -1,0 +1,93 @@
+"""Make a bundle from gold data. What the data cannot teach is carried over from another bundle."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from tsheg.bundle import PARTS, Bundle, Part, check_unused, write_bundle
+from tsheg.errors import InputError, SettingsError
+from tsheg.gold.documents import GoldDocument
+from tsheg.loaded import Models
+from tsheg.parts import pos_from, pos_part, segmenter_part
+from tsheg.segment.dictionary import MOST_LISTS
+from tsheg.text.lexicon import lexicon_of
+from tsheg.training.profiles import train_profile_chooser
+from tsheg.training.segmenter import train_segmenter
+from tsheg.training.taggers import MOST_TAGS, train_pos, train_predicates
+from tsheg.training.verbs import train_finite_verbs
+
+
+@dataclass
+class Gold:
+    modern: Sequence[GoldDocument] = ()  # words
+    classical: Sequence[GoldDocument] = ()  # words and their tags
+    predicates: Sequence[GoldDocument] = ()
+    modern_extra: Sequence[GoldDocument] = ()  # words in a nearby convention
+    word_lists: Sequence[Sequence[str]] = ()
+    verb_stems: Sequence[Sequence[str]] = ()  # for each tense
+
+
+def train_bundle(gold: Gold, base: Bundle, out: Path, progress: Callable[[str], None]) -> None:
+    check_unused(out)
+    parts, notes = train_parts(gold, base.part, progress)
+    for name in PARTS:
+        if name not in parts:
+            progress(f"{name}: kept from {base.folder}")
+            parts[name], notes[name] = base.part(name), base.index["parts"][name]
+    write_bundle(out, parts, notes)
+
+
+def train_parts(
+    gold: Gold, base: Callable[[str], Part], progress: Callable[[str], None]
+) -> tuple[dict[str, Part], dict[str, dict[str, Any]]]:
+    """The parts that `gold` can teach, and a note on each. `base` gives the others by name."""
+    _check(gold)
+    parts: dict[str, Part] = {}
+    notes: dict[str, dict[str, Any]] = {}
+
+    def begin(name: str, documents: Sequence[GoldDocument]) -> None:
+        notes[name] = {"documents": len(documents), "characters": sum(len(each.text) for each in documents)}
+        progress(f"{name}: learning from {len(documents):,} documents")
+
+    def part(name: str) -> Part:
+        return parts[name] if name in parts else base(name)
+
+    def segmented(documents: Sequence[GoldDocument], profile: str) -> pa.Table:
+        return Models(part).segment(pa.array([document.text for document in documents]), profile)
+
+    if gold.modern:
+        begin("modern", [*gold.modern, *gold.modern_extra])
+        parts["modern"] = segmenter_part(train_segmenter(gold.modern, gold.word_lists, gold.modern_extra))
+    if gold.classical:
+        begin("classical", gold.classical)
+        parts["classical"] = segmenter_part(train_segmenter(gold.classical, gold.word_lists))
+    if gold.modern and gold.classical:
+        begin("profiles", [*gold.modern, *gold.predicates, *gold.classical])
+        parts["profiles"] = train_profile_chooser([*gold.modern, *gold.predicates], gold.classical)._asdict()
+    if gold.verb_stems:
+        begin("verbs", everything := [*gold.modern, *gold.classical, *gold.predicates])
+        parts["verbs"] = {"lexicon": train_finite_verbs(gold.verb_stems, everything)}
+    if gold.classical:
+        begin("pos", gold.classical)
+        stems = {1 << tense: forms for tense, forms in enumerate(gold.verb_stems)}
+        lexicon = lexicon_of(stems) if stems else part("pos")["verb_stems"]
+        parts["pos"] = pos_part(train_pos(gold.classical, segmented(gold.classical, "classical"), lexicon))
+    if gold.predicates:
+        begin("predicates", gold.predicates)
+        tagger = train_predicates(gold.predicates, segmented(gold.predicates, "modern"), pos_from(part("pos")))
+        parts["predicates"] = tagger.chain._asdict()
+    return parts, notes
+
+
+def _check(gold: Gold) -> None:
+    if not (gold.modern or gold.classical or gold.predicates):
+        raise SettingsError("nothing to learn from. Pass --nanhai, --soas or --lim.")
+    if gold.modern_extra and not gold.modern:
+        raise SettingsError("--nanhai-extra only prepares for --nanhai. Pass both.")
+    if len(gold.word_lists) > MOST_LISTS:
+        raise SettingsError(f"at most {MOST_LISTS} word lists are told apart. Put the others in one folder.")
+    if (tags := len({tag for document in gold.classical for tag in document.xpos})) > MOST_TAGS:
+        raise InputError(f"the SOAS files hold {tags} different tags, and {MOST_TAGS} is the limit.")
