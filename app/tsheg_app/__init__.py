@@ -1,0 +1,1 @@
+"""The command line, and the driver that runs the stages of a build in order."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence, Set
 
 from tsheg.annotator import Annotator
 from tsheg.gold.documents import GoldDocument, Span
+from tsheg.gold.sets import Gold
 from tsheg.segment.dictionary import SEEN
 from tsheg.text.codepoints import from_strings
 from tsheg.text.keys import describe_word
@@ -29,6 +30,12 @@ def bakeoff(right: Set[object], found: Set[object], unseen: Set[object]) -> Scor
         "oov_recall": _percent(len(unseen & found), len(unseen)),
         "iv_recall": _percent(len((right - unseen) & found), len(right - unseen)),
     }
+
+
+def evaluate(annotator: Annotator, gold: Gold) -> dict[str, dict[str, Scores]]:
+    profiles = {"modern": gold.modern, "classical": gold.classical}
+    scores = {name: evaluate_words(annotator, words, name) for name, words in profiles.items() if words}
+    return scores | {"predicates": evaluate_predicates(annotator, gold.predicates)} if gold.predicates else scores
 
 
 def evaluate_words(annotator: Annotator, gold: Sequence[GoldDocument], profile: str) -> dict[str, Scores]:
@@ -59,7 +66,7 @@ def evaluate_predicates(annotator: Annotator, gold: Sequence[GoldDocument]) -> d
         right |= {(number, span) for span in document.predicates}
         spans = [(each.start, each.end) for sentence in result.sentences for each in sentence.predicates]
         found |= {(number, span) for span in spans if not _touches(span, document.unsure)}
-    return {"predicates": agreement(right, found)}
+    return {"spans": agreement(right, found)}
 
 
 def _bare(text: str, start: int, end: int) -> Span:

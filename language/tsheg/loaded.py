@@ -1,14 +1,15 @@
 """A bundle's models, ready to run on Arrow data. Each is unpacked when it is first needed."""
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from tsheg.bundle import Part
+from tsheg.bundle import Bundle, Part
 from tsheg.compiled import Array
-from tsheg.errors import SettingsError
+from tsheg.errors import BundleError, SettingsError
 from tsheg.parts import chain_from, pos_from, segmenter_from
 from tsheg.segment.profiles import AUTO, PROFILES, ProfileChooser
 from tsheg.segment.sentence_table import sentence_table
@@ -54,3 +55,12 @@ class Models:
         profiles = self.choose_profiles(atoms, profile)
         sentences = self.segment_atoms(texts, atoms, profiles)
         return sentences.append_column("profile", pa.array(PROFILES).take(profiles[sentences["document"]]))
+
+
+@lru_cache(maxsize=1)
+def shared_models(folder: Path, bundle_id: str) -> Models:
+    """One copy for all of a process's tasks. The id holds a run to the bundle that it began with."""
+    bundle = Bundle(folder)
+    if bundle.id != bundle_id:
+        raise BundleError(f"{folder}: changed while the build was running. Build again.")
+    return Models(bundle.part)

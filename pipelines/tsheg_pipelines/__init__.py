@@ -1,0 +1,1 @@
+"""The Beam side of a build: read, clean, deduplicate, segment, assemble and learn."""

@@ -1,0 +1,1 @@
+"""What the stages agree on: tables, settings, the manifest and where files go."""

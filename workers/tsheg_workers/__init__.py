@@ -1,0 +1,1 @@
+"""The Ray side of a build: actors that hold a model and work through shards."""

@@ -1,6 +1,7 @@
 """BRAT files from Lexicography in Motion. They link verbs; predicate spans are derived from the links."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ _JOINING_LINKS = {"aux", "aux-lvc", "aux-redup"}
 _LETTERS = "\u0f40-\u0fbc"
 _SYLLABLE = re.compile(f"[{_LETTERS}]+")
 _NOMINALISERS = {"པ", "བ", "རྒྱུ", "མཁན"}
-_BETWEEN_VERBS = _NOMINALISERS | set("གི ཀྱི གྱི ཡི གིན ཀྱིན གྱིན བཞིན མ མི ར པར བར ཨེ".split())
+_BETWEEN_VERBS = _NOMINALISERS | {"གི", "ཀྱི", "གྱི", "ཡི", "གིན", "ཀྱིན", "གྱིན", "བཞིན", "མ", "མི", "ར", "པར", "བར", "ཨེ"}
 _NEGATION_BEFORE = re.compile(f"(?<![{_LETTERS}])མི?[་༌]$")
 _PARTICLE_AFTER = re.compile("(?:[་༌][གངདནབམརལསཏ]|འ)[ོམ](?=[་༌]?[།༎]|\\s)")
 _AUXILIARY_AFTER = re.compile("(?:[་༌](?:གི|ཀྱི|གྱི|བཞིན|པ|བ))?[་༌](?:ཡིན|རེད|ཡོད|འདུག|མེད|སོང)(?=[།༎]|\\s)")
@@ -40,7 +41,8 @@ def _document(file: Path) -> GoldDocument:
 
 def _verb_groups(file: Path, text: str) -> tuple[list[list[_Verb]], set[int]]:
     verbs: dict[str, Span] = {}
-    tagged, nominalised, links = set(), set(), []
+    tagged: set[int] = set()  # positions inside a noun, a verb or the like
+    nominalised, links = set(), []
     for number, line in enumerate(read_text(file).splitlines(), 1):
         try:
             match line.split():
@@ -80,7 +82,7 @@ def _predicate(text: str, verbs: list[_Verb], tagged: set[int]) -> tuple[Span | 
         start = negation.start()
     if particle := _PARTICLE_AFTER.match(text, end):
         end = particle.end()
-    between = " ".join(text[one.end : other.start] for one, other in zip(verbs, verbs[1:], strict=False))
+    between = " ".join(text[one.end : other.start] for one, other in pairwise(verbs))
     interrupted = not _BETWEEN_VERBS.issuperset(_SYLLABLE.findall(between))
     cuts_syllable = _SYLLABLE.match(text, end) or (start > 0 and _SYLLABLE.match(text, start - 1))
     if auxiliary := _AUXILIARY_AFTER.match(text, end):

@@ -10,7 +10,7 @@ _AFFIX_HYPHEN = re.compile(f"(?<={_LETTER})-(?=[འསར])")
 _TAKES_TSHEG = re.compile(f"{_LETTER}[\u0f40-\u0f6c༠-༩]|ང།")
 _TAKES_NOTHING = re.compile(f"{_LETTER}།|་{_LETTER}")
 # Some files leave the hyphen out. ས is also a word, so only an open syllable takes it.
-_LOOSE_AFFIX = re.compile(f" (?=(?:འི|འོ|འང|འམ|ར)\\s)|(?:(?<=[\u0f71-\u0fbc])|(?<=[་ ][\u0f40-\u0f6c])) (?=ས\\s)")
+_LOOSE_AFFIX = re.compile(" (?=(?:འི|འོ|འང|འམ|ར)\\s)|(?:(?<=[\u0f71-\u0fbc])|(?<=[་ ][\u0f40-\u0f6c])) (?=ས\\s)")
 
 
 def read_nanhai(path: Path, hyphenated: bool = True) -> list[GoldDocument]:

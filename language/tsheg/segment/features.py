@@ -5,8 +5,9 @@ import numpy as np
 from tsheg.chain.model import Items, Template, items_of, window
 from tsheg.compiled import Array, kernel
 from tsheg.segment.dictionary import CONTINUED, LISTED, LONGEST_MATCH, SEEN
-from tsheg.segment.labels import MAY_CONTINUE, MAY_CUT
+from tsheg.segment.labels import MAY_CONTINUE, MAY_CUT, MAY_END_WHOLE
 from tsheg.text.atoms import SYLLABLE, WRAP, Atoms
+from tsheg.text.grammar import GENITIVE_SUFFIX, GRAMMAR
 from tsheg.text.keys import join
 from tsheg.text.lexicon import flags_of
 
@@ -46,11 +47,13 @@ def _describe(codes: Array, atoms: Atoms, starts: Array, ends: Array, dictionary
         first, limit = starts[sequence], ends[sequence]
         for atom in range(first, limit):
             columns[atom, KEY], columns[atom, STEM] = keys[atom], stems[atom]
+            masks[atom] = MAY_END_WHOLE
             if cuts[atom]:
-                masks[atom] = MAY_CUT
+                certain = flags_of(GRAMMAR, keys[atom]) & GENITIVE_SUFFIX
+                masks[atom] = MAY_CUT if certain else MAY_CUT | MAY_END_WHOLE
                 columns[atom, AFFIX] = codes[cuts[atom]] << 16 | codes[atoms.body_end[atom] - 1] & 0xFFFF
             if atom > first and kinds[atom - 1] == kinds[atom] == SYLLABLE and atoms.gap[atom] <= WRAP:
-                masks[atom - 1] |= MAY_CONTINUE
+                masks[atom - 1] |= MAY_CONTINUE if masks[atom - 1] & MAY_END_WHOLE else 0
         for atom in range(first, limit):
             word = 0
             for last in range(atom, min(limit, atom + LONGEST_MATCH)):

@@ -10,9 +10,9 @@ BEGIN, MIDDLE, END, SINGLE, END_AFFIXED, SINGLE_AFFIXED = range(6)
 LABELS = 6
 
 # An atom's mask is the sum of what it may do.
-MAY_CONTINUE, MAY_CUT = 1, 2
+MAY_CONTINUE, MAY_CUT, MAY_END_WHOLE = 1, 2, 4
 ALLOWED = np.array(
-    [[mask & MAY_CONTINUE] * 2 + [True] * 2 + [mask & MAY_CUT] * 2 for mask in range(4)], dtype=bool
+    [np.repeat([mask & MAY_CONTINUE, mask & MAY_END_WHOLE, mask & MAY_CUT], 2) for mask in range(8)], dtype=bool
 )
 
 # The extra row and column stand for the edges of the sequence.

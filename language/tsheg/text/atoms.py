@@ -30,14 +30,14 @@ from tsheg.text.codepoints import Texts
 from tsheg.text.grammar import AFTER_NUMBER, BEFORE_NUMBER, GRAMMAR, HONOURED
 from tsheg.text.keys import host_key, syllable_key
 from tsheg.text.lexicon import flags_of
-from tsheg.text.wraps import AFTER_TSHEG, NEVER, shortest_wrapped_line
+from tsheg.text.wraps import AFTER_TSHEG, NEVER, ends_line, shortest_wrapped_line
 
 SYLLABLE = LETTER  # an atom's kind is the class of its first character
 
 # What stands between an atom and the one before it. Only the first two can lie inside a word.
 TOUCHING, WRAP, BLANK, PARAGRAPH = range(4)
 
-_SEVEN, _RETURN, _NEWLINE = map(ord, "༧\r\n")
+_SEVEN = ord("༧")
 _INSIDE_NUMBER = tuple(map(ord, ".,:།"))
 _INSIDE_FOREIGN = tuple(map(ord, ".:/@_-'&=?#%+~"))
 
@@ -112,8 +112,7 @@ def _gap(codes: Array, start: int, end: int, line_length: int, shortest_wrap: in
     """The kind of the white space `codes[start:end]`, and whether it holds a line break."""
     breaks = 0
     for at in range(start, end):
-        before_newline = codes[at] == _RETURN and at + 1 < end and codes[at + 1] in (_RETURN, _NEWLINE)
-        breaks += class_of(codes[at]) == LINE_BREAK and not before_newline
+        breaks += ends_line(codes, at, end)
     if breaks == 0:
         return BLANK, False
     after_tsheg = class_of(codes[start - 1]) in (TSHEG, VISARGA)

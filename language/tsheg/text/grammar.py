@@ -4,12 +4,10 @@ from tsheg.text.lexicon import lexicon_of
 
 (
     AUXILIARY, CONNECTIVE, NEGATION, IMPERATIVE, QUESTION, QUOTATIVE, BOUND, HONOURED, BEFORE_NUMBER,
-    AFTER_NUMBER, LINKING, EXISTENTIAL, TIBETAN_ONLY, DZONGKHA_ONLY,
-) = (1 << bit for bit in range(14))  # fmt: skip
+    AFTER_NUMBER, LINKING, EXISTENTIAL, TIBETAN_ONLY, DZONGKHA_ONLY, GENITIVE_SUFFIX,
+) = (1 << bit for bit in range(15))  # fmt: skip
 
 _CASE = "གི ཀྱི གྱི ཡི གིས ཀྱིས གྱིས ཡིས ལ ན སུ ཏུ དུ རུ ནས ལས དང"
-_LINKING = "ཡིན རེད མིན ལགས"
-_EXISTENTIAL = "ཡོད འདུག མེད མཆིས ཡོག གདའ"
 
 _SYLLABLES = {
     # Finite wherever they stand last, even inside what looks like a compound.
@@ -27,8 +25,10 @@ _SYLLABLES = {
     HONOURED: "གོང རྒྱལ སྐྱབས པཎ སྐུ སྐུའི དཔལ ཏཱ ཀུན མགོན བླ རྗེ ཡོངས ཞབས ཀརྨ ཡབ",
     BEFORE_NUMBER: "ཟླ ཚེས ལོ ཉིན ཚོད སྐར ཐེངས ཨང གྲངས ངོས ཁྲི ཕྱུར སྒོར མི རྒྱ ལེ ཆ",
     AFTER_NUMBER: f"{_CASE} པ བ པའི བའི པར བར པས པོ ཚེས ཉིན ཙམ ལྷག བཅས ཡས ཡོད ཡིན རེད ཟིན རིང ནང སྟེང ཐོག དེ",
-    LINKING: _LINKING,
-    EXISTENTIAL: _EXISTENTIAL,
+    # A noun's suffix with the genitive. Gold data leaves a few set phrases uncut; here all are cut alike.
+    GENITIVE_SUFFIX: "པའི བའི པོའི བོའི མའི མོའི",
+    LINKING: "ཡིན རེད མིན ལགས",
+    EXISTENTIAL: "ཡོད འདུག མེད མཆིས ཡོག གདའ",
     # Grammar words of one language that the other seldom uses.
     TIBETAN_ONLY: "ལ ནས དུ ཡིན རེད བྱས བྱེད ཞིག རྣམས ཚོ ཚོས ཞེས",
     DZONGKHA_ONLY: "ལུ ཨིན ཨིནམ ཚུ སྦེ ཡོདཔ མེདཔ ནུག འགྱོ བཟུམ འབདཝ དགོཔ འདྲཝ རྐྱབ སླབ",

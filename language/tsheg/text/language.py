@@ -16,7 +16,7 @@ _SYLLABLES, _TIBETAN_LETTERS, _OTHER_LETTERS, _TIBETAN_WORDS, _DZONGKHA_WORDS = 
 
 
 def describe_languages(atoms: Atoms, least_share: float = LEAST_TIBETAN_SHARE) -> pa.Table:
-    """`language`, `tibetan_share` (of all letters) and `syllables` for each text."""
+    """`language`, `tibetan_share` (of all letters) and `syllable_count` for each text."""
     counts = _count(atoms)
     share = counts[_TIBETAN_LETTERS] / np.maximum(counts[_TIBETAN_LETTERS] + counts[_OTHER_LETTERS], 1)
     dzongkha = counts[_DZONGKHA_WORDS]
@@ -28,7 +28,7 @@ def describe_languages(atoms: Atoms, least_share: float = LEAST_TIBETAN_SHARE) -
         {
             "language": pa.array(language.tolist(), pa.string()),
             "tibetan_share": share.astype(np.float32),
-            "syllables": counts[_SYLLABLES].astype(np.int32),
+            "syllable_count": counts[_SYLLABLES].astype(np.int32),
         }
     )
 

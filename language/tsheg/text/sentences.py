@@ -20,10 +20,12 @@ from tsheg.text.lexicon import flags_of
 
 # Flags of the verb lexicon that a bundle holds.
 FINITE = 1
-COMPOUND = 2  # two syllables that end a noun, though the second alone is a verb
+STEM = 2  # more often a noun, but a verb when negated
+COMPOUND = 4  # two syllables that end a noun, though the second alone is a verb
 
 _ACHUNG, _TA, _DA, _NA, _MA, _RA, _LA, _SA, _SHORTHAND_GS, _O, _SUBJOINED_HA = map(ord, "འཏདནམརལསཊ\u0f7c\u0fb7")
 _SHADS_OF_A_SECTION = 4
+_FOOTNOTE_MARK = 3  # atoms
 
 
 @kernel
@@ -32,11 +34,10 @@ def _is_finite(atoms: Atoms, verbs: Array, atom: int, first: int) -> bool:
     grammar = flags_of(GRAMMAR, key)
     if grammar & (AUXILIARY | CONNECTIVE):
         return grammar & AUXILIARY != 0
-    if not flags_of(verbs, key) & FINITE:
+    previous = int(atoms.key[atom - 1]) if atom > first else 0
+    if flags_of(verbs, join(previous, int(key))) & COMPOUND:
         return False
-    if atom == first or flags_of(GRAMMAR, atoms.key[atom - 1]) & NEGATION:
-        return True
-    return not flags_of(verbs, join(int(atoms.key[atom - 1]), int(key))) & COMPOUND
+    return flags_of(verbs, key) & (FINITE | STEM if flags_of(GRAMMAR, previous) & NEGATION else FINITE) != 0
 
 
 @kernel
@@ -91,14 +92,18 @@ def sentence_bounds(codes: Array, atoms: Atoms, units: Array, verbs: Array) -> A
             text += 1
         while word + 1 < units[unit + 1] and atoms.kind[word] > IDEOGRAPH:
             word += 1
-        opening = flags_of(GRAMMAR, atoms.key[word])
+        # A footnote's number may stand between a quotation and its quotative.
+        syllable = word
+        while syllable + 1 < min(units[unit + 1], word + _FOOTNOTE_MARK) and atoms.kind[syllable] != SYLLABLE:
+            syllable += 1
+        opening = flags_of(GRAMMAR, atoms.key[syllable])
         if first == atoms.bounds[text] or atoms.kind[first] == HEAD_MARK:
             starts = True
         elif opening & QUOTATIVE:
             starts = False
         elif atoms.gap[first] == PARAGRAPH:
             starts = True
-        elif opening & BOUND or atoms.kind[word] > IDEOGRAPH:
+        elif (opening & BOUND and syllable == word) or atoms.kind[word] > IDEOGRAPH:
             starts = False
         else:
             starts = _closes_sentence(codes, atoms, verbs, units[unit - 1], first)

@@ -10,6 +10,16 @@ AFTER_TSHEG = 0  # too short to tell: only a break straight after a tsheg is a w
 
 _FEWEST_LINES = 5
 _WIDEST_WRAP = 400  # code points; a line of a woodblock folio has about 250
+_RETURN, _NEWLINE = map(ord, "\r\n")
+
+
+@kernel
+def ends_line(codes: Array, at: int, limit: int) -> bool:
+    """Whether a line break ends here. CRLF is one break, and so is CR CR LF, a CRLF converted twice."""
+    if codes[at] == _RETURN and at + 1 < limit:
+        doubled = at + 2 < limit and codes[at + 1] == _RETURN
+        return bool(codes[at + 1 + doubled] != _NEWLINE)
+    return class_of(codes[at]) == LINE_BREAK
 
 
 @kernel

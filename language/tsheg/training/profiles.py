@@ -10,9 +10,11 @@ from tsheg.segment.profiles import BUCKETS, ProfileChooser, buckets_of
 from tsheg.text.atoms import SYLLABLE, atoms_of
 from tsheg.text.codepoints import from_strings
 
-_PASSAGE = 40  # atoms
-_STEPS_PER_PASSAGE = 6
-_RATE = 0.02
+_PASSAGE = 15  # atoms
+_STEPS_PER_PASSAGE = 10
+_RATE = 0.05
+# Evidence that each syllable must bring. Modern essays quote scripture at length, but not the reverse.
+_CLASSICAL_THRESHOLD = 0.045
 
 
 def train_profile_chooser(modern: Sequence[GoldDocument], classical: Sequence[GoldDocument]) -> ProfileChooser:
@@ -22,7 +24,8 @@ def train_profile_chooser(modern: Sequence[GoldDocument], classical: Sequence[Go
     sides = np.arange(_STEPS_PER_PASSAGE * (edges[-1] // _PASSAGE + 1)) % 2
     starts = np.random.default_rng(0).integers(edges[sides], edges[sides + 1])
     ends = np.minimum(starts + _PASSAGE, edges[sides + 1])
-    return ProfileChooser(_learn(atoms.key, atoms.kind, starts, ends, sides))
+    weights = _learn(atoms.key, atoms.kind, starts, ends, sides)
+    return ProfileChooser(weights - np.float32(_CLASSICAL_THRESHOLD / 2))  # a syllable reads two weights
 
 
 @kernel
@@ -32,7 +35,9 @@ def _learn(keys: Array, kinds: Array, starts: Array, ends: Array, sides: Array) 
         buckets, previous = [], 0
         for atom in range(starts[step], ends[step]):
             if kinds[atom] == SYLLABLE:
-                buckets.extend(buckets_of(previous, keys[atom]))
+                single, pair = buckets_of(previous, keys[atom])
+                buckets.append(single)
+                buckets.append(pair)
             previous = keys[atom]
         evidence = 0.0
         for bucket in buckets:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tsheg.chain.model import Chain, Items, quantized, untrained
+from tsheg.chain.model import Items, quantized, untrained
 from tsheg.chain.perceptron import Schedule, train_perceptron
 from tsheg.compiled import Array
 from tsheg.gold.documents import GoldDocument
 from tsheg.segment.dictionary import dictionary_of
 from tsheg.segment.features import TEMPLATES, syllable_items
-from tsheg.segment.labels import ALLOWED, FOLLOWS, MAY_CONTINUE, labels_of
+from tsheg.segment.labels import ALLOWED, FOLLOWS, MAY_CONTINUE, MAY_CUT, labels_of
 from tsheg.segment.segmenter import Segmenter
 from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import from_strings
@@ -59,6 +59,6 @@ def _examples(gold: Sequence[GoldDocument], dictionary: Array) -> tuple[Items, A
     items = syllable_items(texts.codes, atoms, units[:-1], units[1:], dictionary)
     opens_word = np.zeros(len(texts.codes) + 1, bool)
     opens_word[flat_spans(texts, [document.words for document in gold])[0]] = True
-    cut = opens_word[atoms.cut] & (atoms.cut > 0)
+    cut = opens_word[atoms.cut] & (atoms.cut > 0) | (items.mask == MAY_CUT)
     continues = (items.mask & MAY_CONTINUE > 0) & ~np.roll(opens_word[atoms.start], -1) & ~cut
     return items, labels_of(continues, cut)

@@ -19,7 +19,7 @@ from tsheg.text.codepoints import from_strings
 from tsheg.training.spans import flat_spans
 
 _POS_BITS, _POS_STEP = 17, 1.0
-_POS_SCHEDULE = Schedule(epochs=12, margin=40, dropout=0.2)
+_POS_SCHEDULE = Schedule(epochs=12, margin=15, dropout=0.1)
 _CRF_BITS, _CRF_STEP = 19, 1 / 512
 _CRF_L1, _CRF_L2, _CRF_ITERATIONS = 0.1, 0.5, 150
 MOST_TAGS = 250  # a label is one byte

@@ -1,7 +1,6 @@
 """Make a bundle from gold data. What the data cannot teach is carried over from another bundle."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import pyarrow as pa
 from tsheg.bundle import PARTS, Bundle, Part, check_unused, write_bundle
 from tsheg.errors import InputError, SettingsError
 from tsheg.gold.documents import GoldDocument
+from tsheg.gold.sets import Gold
 from tsheg.loaded import Models
 from tsheg.parts import pos_from, pos_part, segmenter_part
 from tsheg.segment.dictionary import MOST_LISTS
@@ -18,16 +18,6 @@ from tsheg.training.profiles import train_profile_chooser
 from tsheg.training.segmenter import train_segmenter
 from tsheg.training.taggers import MOST_TAGS, train_pos, train_predicates
 from tsheg.training.verbs import train_finite_verbs
-
-
-@dataclass
-class Gold:
-    modern: Sequence[GoldDocument] = ()  # words
-    classical: Sequence[GoldDocument] = ()  # words and their tags
-    predicates: Sequence[GoldDocument] = ()
-    modern_extra: Sequence[GoldDocument] = ()  # words in a nearby convention
-    word_lists: Sequence[Sequence[str]] = ()
-    verb_stems: Sequence[Sequence[str]] = ()  # for each tense
 
 
 def train_bundle(gold: Gold, base: Bundle, out: Path, progress: Callable[[str], None]) -> None:

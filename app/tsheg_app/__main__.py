@@ -1,0 +1,3 @@
+from tsheg_app.cli import main
+
+main()

@@ -1,0 +1,52 @@
+"""All the gold data of one training or scoring run."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from tsheg.errors import InputError
+from tsheg.gold.documents import GoldDocument
+from tsheg.gold.lim import read_lim
+from tsheg.gold.nanhai import read_nanhai
+from tsheg.gold.soas import read_soas
+from tsheg.gold.wordlists import read_verbs, read_words
+
+
+@dataclass
+class Gold:
+    modern: Sequence[GoldDocument] = ()  # words
+    classical: Sequence[GoldDocument] = ()  # words and their tags
+    predicates: Sequence[GoldDocument] = ()
+    modern_extra: Sequence[GoldDocument] = ()  # words in a nearby convention
+    word_lists: Sequence[Sequence[str]] = ()
+    verb_stems: Sequence[Sequence[str]] = ()  # for each tense
+
+
+def read_gold(
+    nanhai: Sequence[Path],
+    soas: Sequence[Path],
+    lim: Sequence[Path],
+    nanhai_extra: Sequence[Path] = (),
+    word_lists: Sequence[Path] = (),
+    verbs: Path | None = None,
+) -> Gold:
+    return Gold(
+        _read_all(nanhai, read_nanhai),
+        _read_all(soas, read_soas),
+        _read_all(lim, read_lim),
+        _read_all(nanhai_extra, partial(read_nanhai, hyphenated=False)),
+        [read_words(path) for path in word_lists],
+        read_verbs(verbs) if verbs else (),
+    )
+
+
+def _read_all(paths: Sequence[Path], read: Callable[[Path], list[GoldDocument]]) -> list[GoldDocument]:
+    documents = []
+    for path in paths:
+        found = read(path)
+        spans = (each.text[start:end] for each in found for start, end in each.words + each.predicates)
+        if not any("\u0f40" <= character <= "\u0f6c" for span in spans for character in span):
+            raise InputError(f"{path}: no Tibetan words or predicates are marked in it.")
+        documents += found
+    return documents

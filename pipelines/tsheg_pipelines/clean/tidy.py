@@ -1,0 +1,71 @@
+"""Cleaning one text: plain white space, nothing invisible, one spelling. No letter is removed."""
+
+import numpy as np
+import pyarrow as pa
+
+from tsheg.compiled import Array, kernel
+from tsheg.text.characters import LINE_BREAK, SPACE, TSHEG, class_of
+from tsheg.text.codepoints import Texts, from_arrow, to_arrow
+from tsheg.text.normalize import normalize
+from tsheg.text.wraps import ends_line
+
+_SPACE, _NEWLINE = map(ord, " \n")
+_JOINERS = (0x200C, 0x200D)  # they shape emoji and other scripts, but not Tibetan
+
+
+def tidy(texts: pa.Array | pa.ChunkedArray) -> pa.StringArray:
+    return normalize(to_arrow(Texts(*_tidy(*from_arrow(texts)))))
+
+
+@kernel
+def _is_invisible(code: int, previous: int) -> bool:
+    """Controls (C1 ones come from misdecoded quotes), the soft hyphen, zero widths and direction marks."""
+    if code >> 8 == 0x0F:
+        return False
+    if code in _JOINERS:
+        return previous >> 8 == 0x0F or previous <= _SPACE
+    return (
+        code < _SPACE
+        or 0x7F <= code <= 0x9F
+        or code in (0xAD, 0xFEFF)
+        or 0x200B <= code <= 0x200F
+        or 0x202A <= code <= 0x202E
+        or 0x2060 <= code <= 0x2069
+    )
+
+
+@kernel
+def _without_padding(out: Array, first: int, end: int) -> int:
+    """Where a line ends, less the extra tshegs that justify it."""
+    while end > first + 1 and class_of(out[end - 1]) == class_of(out[end - 2]) == TSHEG:
+        end -= 1
+    return end
+
+
+@kernel
+def _tidy(codes: Array, bounds: Array) -> tuple[Array, Array]:
+    """A run of white space becomes a space, a line break or a blank line; at either end, nothing."""
+    out, tidied = np.empty(len(codes), np.int32), np.zeros_like(bounds)
+    count = 0
+    for text in range(len(bounds) - 1):
+        first, limit = count, bounds[text + 1]
+        breaks, spaced, previous = 0, False, 0
+        for at in range(bounds[text], limit):
+            code, kind = codes[at], class_of(codes[at])
+            if kind == LINE_BREAK:
+                breaks += ends_line(codes, at, limit)
+            elif kind == SPACE:
+                spaced = True
+            elif _is_invisible(code, previous):
+                continue
+            else:
+                if count > first and (breaks or spaced):
+                    count = _without_padding(out, first, count) if breaks else count
+                    for _ in range(max(1, min(breaks, 2))):
+                        out[count] = _NEWLINE if breaks else _SPACE
+                        count += 1
+                out[count] = code
+                count, breaks, spaced = count + 1, 0, False
+            previous = code
+        tidied[text + 1] = count
+    return out[:count], tidied

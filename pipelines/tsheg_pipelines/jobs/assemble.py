@@ -1,0 +1,50 @@
+"""Join a shard's cached annotations with what depends on the whole corpus, and write its `sentences`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tsheg.segment.tokens import tokens_in
+from tsheg_pipelines.jobs.repeats import read_repeats
+from tsheg_schemas.output import Workspace
+from tsheg_schemas.shards import read_shard, write_shard
+from tsheg_schemas.tables import SENTENCES, TAGGED, conform
+
+
+class AssembleTask(NamedTuple):
+    shard: str
+    segmented: Path
+    tagged: Path | None
+
+
+def document_rows(sentences: pa.Table) -> pa.Array:
+    """Each sentence's row in its shard of `documents`: both tables keep one order."""
+    return pa.array(np.cumsum(sentences["index"].to_numpy() == 0) - 1)
+
+
+def assemble_shard(task: AssembleTask, workspace: Workspace) -> Iterator[dict[str, int]]:
+    segmented = read_shard(task.segmented)
+    untagged = pa.table({field.name: pa.nulls(len(segmented), field.type) for field in TAGGED})
+    doc_ids = read_shard(workspace.staged("documents", task.shard), ["doc_id"])["doc_id"]
+    repeats = read_repeats(workspace.temporary("repeated-sentences", task.shard))
+    tokens = tokens_in(segmented)
+    sentences = conform(
+        SENTENCES,
+        [segmented, read_shard(task.tagged) if task.tagged else untagged],
+        doc_id=doc_ids.take(document_rows(segmented)),
+        tokens=tokens.nested(tokens.texts()),
+        token_count=np.diff(tokens.bounds),
+        duplicate=np.isin(np.arange(len(segmented)), repeats["row"]),
+    )
+    write_shard(sentences, workspace.staged("sentences", task.shard))
+    yield {
+        "sentences": len(sentences),
+        "repeated_sentences": len(repeats),
+        "shad_units": len(pc.list_flatten(sentences["unit_starts"])),
+        "tokens": len(tokens.start),
+        "predicates": len(pc.list_flatten(sentences["predicates"])),
+    }

@@ -1,0 +1,25 @@
+"""Character-level BPE merges, by subword-nmt."""
+
+import io
+
+from subword_nmt.learn_bpe import learn_bpe as learn_merges
+
+from tsheg_pipelines.learn.files import Lesson
+from tsheg_schemas.shards import atomically
+
+
+def learn_bpe(lesson: Lesson) -> str | None:
+    """Write bpe.codes. Return a note if the corpus was too small for all of it."""
+    counts, codes, wanted = lesson.files.word_counts(), io.StringIO(), lesson.settings.bpe_merges
+    if any(len(word) > 1 for word in counts):
+        try:
+            learn_merges([f"{word} {count}" for word, count in counts.items()], codes, wanted, is_dict=True)
+        except ValueError:  # its way of saying that every word is one piece already
+            if not codes.getvalue():
+                raise
+    merges = codes.getvalue().count("\n") - 1
+    if merges < 1:  # subword-nmt could not open such a file
+        return "bpe.codes was not written: the corpus is too small, with no pair of letters that occurs twice."
+    with atomically(lesson.files.models / "bpe.codes") as path:
+        path.write_bytes(codes.getvalue().encode())
+    return f"bpe.codes has {merges:,} merges: the corpus is too small for {wanted:,}." if merges < wanted else None

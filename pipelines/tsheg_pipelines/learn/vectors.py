@@ -1,0 +1,75 @@
+"""Word vectors: skip-gram with character n-grams by fastText, and CBOW by gensim."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tsheg.errors import TshegError
+from tsheg_pipelines.learn.files import Lesson
+from tsheg_schemas.shards import atomically
+
+_FEWEST_WORDS = 20
+_MOST_BUCKETS = 200_000
+# fastText fills its matrix in eleven pieces, one to a thread. With fewer threads the rest stays unset.
+_FEWEST_FASTTEXT_THREADS = 11
+
+
+def check_vectors(vectors: NDArray[Any], name: str) -> None:
+    bad = int((~np.isfinite(vectors).all(axis=1) | ~vectors.any(axis=1)).sum())
+    if bad:
+        raise TshegError(f"{name}: {bad:,} of {len(vectors):,} vectors are NaN or zero, so nothing was published.")
+
+
+def _frequent_words(lesson: Lesson) -> int:
+    return sum(count >= lesson.settings.min_count for count in lesson.files.word_counts().values())
+
+
+def _too_small(name: str, lesson: Lesson) -> str:
+    return (
+        f"{name} was not written: the corpus is too small, with fewer than {_FEWEST_WORDS} words "
+        f"that occur {lesson.settings.min_count} times."
+    )
+
+
+def learn_fasttext(lesson: Lesson) -> str | None:
+    import fasttext
+
+    if (words := _frequent_words(lesson)) < _FEWEST_WORDS:
+        return _too_small("fasttext.bin", lesson)
+    settings = lesson.settings
+    model = fasttext.train_unsupervised(
+        str(lesson.files.sentences),
+        model="skipgram",
+        dim=settings.dimensions,
+        ws=settings.window,
+        epoch=settings.epochs,
+        minCount=settings.min_count,
+        bucket=min(_MOST_BUCKETS, 20 * words),
+        thread=max(_FEWEST_FASTTEXT_THREADS, lesson.threads),
+        verbose=0,
+    )
+    check_vectors(model.get_input_matrix(), "fasttext.bin")
+    with atomically(lesson.files.models / "fasttext.bin") as path:
+        model.save_model(str(path))
+    return None
+
+
+def learn_word2vec(lesson: Lesson) -> str | None:
+    from gensim.models import Word2Vec
+
+    if _frequent_words(lesson) < _FEWEST_WORDS:
+        return _too_small("word2vec.txt", lesson)
+    settings = lesson.settings
+    model = Word2Vec(
+        corpus_file=str(lesson.files.sentences),
+        vector_size=settings.dimensions,
+        window=settings.window,
+        epochs=settings.epochs,
+        min_count=settings.min_count,
+        workers=lesson.threads,
+    )
+    check_vectors(model.wv.vectors, "word2vec.txt")
+    with atomically(lesson.files.models / "word2vec.txt") as path:
+        model.wv.save_word2vec_format(str(path))
+    return None
