@@ -23,8 +23,8 @@ def segmenter_from(part: Part) -> Segmenter:
 
 def pos_part(tagger: PosTagger) -> Part:
     tags = np.frombuffer(" ".join(tagger.tags).encode(), np.uint8)
-    return tagger.chain._asdict() | {"verb_stems": tagger.verb_stems, "tags": tags}
+    return tagger.chain._asdict() | {"lexicon": tagger.lexicon, "tags": tags}
 
 
 def pos_from(part: Part) -> PosTagger:
-    return PosTagger(chain_from(part), part["verb_stems"], part["tags"].tobytes().decode().split())
+    return PosTagger(chain_from(part), part["lexicon"], part["tags"].tobytes().decode().split())

@@ -108,6 +108,8 @@ def _validate(values: Mapping[str, Any], origin: str) -> Settings:
 
 def _explain(error: ErrorDetails) -> str:
     name = ".".join(part for part in error["loc"] if isinstance(part, str))
+    if isinstance(error["input"], dict) and error["type"] == "float_type":
+        return f'{name} is read as a table. Put a name with a dot in quotes: "example.org" = 2.'
     if error["type"] != "extra_forbidden":
         return f"{name} cannot be {error['input']!r}. {error['msg'].replace('Input should', 'It should')}."
     known = setting_names()

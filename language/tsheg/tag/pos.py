@@ -17,7 +17,12 @@ from tsheg.text.lexicon import flags_of
 # TENSES and LAST_TENSES hold the verb table's flags for the first and the last syllable.
 WORD, FIRST, LAST, LENGTH, TENSES, LAST_TENSES, LAST_LETTER = range(7)
 _COLUMNS = 7
-_TIBETAN, _NUMBER, _FOREIGN, _SIGN = range(4)  # masks
+_SEEN, _UNSEEN, _NUMBER, _FOREIGN, _SIGN = range(5)  # masks
+
+# Flags of the tagger's lexicon.
+ANY_TENSE = 0b1111
+SEEN = 1 << 4  # a word in the training data
+NOUN_ENDING = 1 << 5  # two syllables that make a noun, though the second alone is a verb
 
 TEMPLATES: list[Template] = [
     *(window(WORD, offset) for offset in (-2, -1, 0, 1, 2)),
@@ -38,7 +43,7 @@ TEMPLATES: list[Template] = [
 
 class PosTagger(NamedTuple):
     chain: Chain
-    verb_stems: Array
+    lexicon: Array
     tags: Sequence[str]
 
     def tag(self, words: Items) -> Array:
@@ -46,21 +51,25 @@ class PosTagger(NamedTuple):
         return decode(self.chain, words)
 
 
-def allowed_tags(tags: Sequence[str]) -> Array:
-    """The gold has no digits or foreign words, so what is not a Tibetan word is tagged by its kind."""
+def allowed_tags(tags: Sequence[str], is_open: Array) -> Array:
+    """The gold has no digits or foreign words, so what is not a Tibetan word is tagged by its kind.
+
+    A word that the gold lacks is no particle: it can take only a tag that `is_open`.
+    """
     names = np.array(tags)
-    return np.array([names != PUNCTUATION, names == NUMBER, names == FOREIGN_WORD, names == PUNCTUATION])
+    tibetan = names != PUNCTUATION
+    return np.array([tibetan, tibetan & is_open, names == NUMBER, names == FOREIGN_WORD, names == PUNCTUATION])
 
 
-def word_items(tokens: Tokens, verb_stems: Array) -> Items:
+def word_items(tokens: Tokens, lexicon: Array) -> Items:
     """One sequence for each sentence."""
-    columns, masks = _describe(*tokens.sentences, tokens.bounds, tokens.start, tokens.end, tokens.kinds(), verb_stems)
+    columns, masks = _describe(*tokens.sentences, tokens.bounds, tokens.start, tokens.end, tokens.kinds(), lexicon)
     return items_of(columns, masks, tokens.bounds[:-1], tokens.bounds[1:])
 
 
 @kernel
 def _describe(
-    codes: Array, text_bounds: Array, bounds: Array, starts: Array, ends: Array, kinds: Array, verb_stems: Array
+    codes: Array, text_bounds: Array, bounds: Array, starts: Array, ends: Array, kinds: Array, lexicon: Array
 ) -> tuple[Array, Array]:
     columns, masks = np.zeros((len(starts), _COLUMNS), np.uint32), np.zeros(len(starts), np.uint8)
     for sentence in range(len(bounds) - 1):
@@ -75,6 +84,8 @@ def _describe(
                 end -= 1
             columns[token, WORD], columns[token, FIRST], columns[token, LAST] = word, first, last
             columns[token, LENGTH], columns[token, LAST_LETTER] = min(length, 4), codes[end - 1]
-            columns[token, TENSES] = flags_of(verb_stems, first)
-            columns[token, LAST_TENSES] = flags_of(verb_stems, last)
+            flags = flags_of(lexicon, word)
+            masks[token] = _SEEN if flags & SEEN else _UNSEEN
+            columns[token, TENSES] = flags_of(lexicon, first) & ANY_TENSE
+            columns[token, LAST_TENSES] = flags & NOUN_ENDING or flags_of(lexicon, last) & ANY_TENSE
     return columns, masks

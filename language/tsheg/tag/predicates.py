@@ -12,7 +12,7 @@ from tsheg.chain.model import Chain, Items, Template, items_of, window
 from tsheg.chain.viterbi import decode
 from tsheg.compiled import Array, kernel
 from tsheg.segment.tokens import Tokens
-from tsheg.tag import pos
+from tsheg.tag.pos import ANY_TENSE, WORD
 from tsheg.text.atoms import SYLLABLE, Atoms
 from tsheg.text.grammar import EXISTENTIAL, GRAMMAR, LINKING, NEGATION
 from tsheg.text.lexicon import flags_of
@@ -28,7 +28,6 @@ PREDICATE = pa.struct([("start", pa.int32()), ("end", pa.int32()), ("kind", pa.s
 # WORDS and TAGS are five columns each: the syllable's own word, and two words to either side.
 KEY, PLACE, TENSES, WORDS, TAGS = 0, 1, 2, 5, 10
 _COLUMNS = 13
-_POS_WORD = pos.WORD
 
 
 def _around(column: int, *offsets: int) -> Template:
@@ -72,9 +71,9 @@ class PredicateTagger(NamedTuple):
         return pa.ListArray.from_arrays(bounds, pa.StructArray.from_arrays(fields, fields=list(PREDICATE)))
 
 
-def syllable_items(tokens: Tokens, atoms: Atoms, words: Items, tags: Array, verb_stems: Array) -> Items:
+def syllable_items(tokens: Tokens, atoms: Atoms, words: Items, tags: Array, lexicon: Array) -> Items:
     """One sequence for each sentence. `tags` holds a number for each word's tag."""
-    columns = _describe(atoms, tokens.bounds, tokens.start, tokens.end, words.columns, tags, verb_stems)
+    columns = _describe(atoms, tokens.bounds, tokens.start, tokens.end, words.columns, tags, lexicon)
     return items_of(columns, (atoms.kind != SYLLABLE).view(np.uint8), atoms.bounds[:-1], atoms.bounds[1:])
 
 
@@ -96,7 +95,7 @@ def _heads(keys: Array, stems: Array, firsts: Array, lasts: Array) -> tuple[Arra
 
 @kernel
 def _describe(
-    atoms: Atoms, bounds: Array, starts: Array, ends: Array, words: Array, tags: Array, verb_stems: Array
+    atoms: Atoms, bounds: Array, starts: Array, ends: Array, words: Array, tags: Array, lexicon: Array
 ) -> Array:
     columns = np.zeros((len(atoms.key), _COLUMNS), np.uint32)
     for sentence in range(len(bounds) - 1):
@@ -105,10 +104,10 @@ def _describe(
             while token + 1 < limit and ends[token] <= atoms.start[atom]:
                 token += 1
             columns[atom, KEY] = atoms.key[atom]
-            columns[atom, TENSES] = flags_of(verb_stems, atoms.key[atom])
+            columns[atom, TENSES] = flags_of(lexicon, atoms.key[atom]) & ANY_TENSE
             opens, spare = starts[token] == atoms.start[atom], ends[token] - atoms.end[atom]
             columns[atom, PLACE] = opens + 2 * (spare == 0) + 4 * (spare < 0)
             for offset in range(max(-2, bounds[sentence] - token), min(3, limit - token)):
-                columns[atom, WORDS + offset] = words[token + offset, _POS_WORD]
+                columns[atom, WORDS + offset] = words[token + offset, WORD]
                 columns[atom, TAGS + offset] = tags[token + offset]
     return columns

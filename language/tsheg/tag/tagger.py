@@ -34,9 +34,9 @@ class Tagger(NamedTuple):
 
 def tag_words(pos: PosTagger, tokens: Tokens) -> tuple[Array, Atoms, Items]:
     """Each word's tag, and with it the atoms and features from which predicates are found."""
-    words = word_items(tokens, pos.verb_stems)
+    words = word_items(tokens, pos.lexicon)
     tags = pos.tag(words)
     atoms = atoms_of(tokens.sentences)
     # By name, so that the predicate model still reads a retrained tagger with another tag list.
     names = np.array([zlib.crc32(tag.encode()) for tag in pos.tags], np.uint32)
-    return tags, atoms, syllable_items(tokens, atoms, words, names[tags], pos.verb_stems)
+    return tags, atoms, syllable_items(tokens, atoms, words, names[tags], pos.lexicon)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsheg.compiled import Array, kernel
-from tsheg.text.affixes import affix_start
+from tsheg.text.affixes import achung_affix, affix_start
 from tsheg.text.characters import (
     ATTACHED,
     DIGIT,
@@ -37,7 +37,8 @@ SYLLABLE = LETTER  # an atom's kind is the class of its first character
 # What stands between an atom and the one before it. Only the first two can lie inside a word.
 TOUCHING, WRAP, BLANK, PARAGRAPH = range(4)
 
-_SEVEN = ord("༧")
+_SEVEN, _GA, _SA = map(ord, "༧གས")
+_VOWELS = tuple(map(ord, "\u0f72\u0f74\u0f7a\u0f7c"))
 _INSIDE_NUMBER = tuple(map(ord, ".,:།"))
 _INSIDE_FOREIGN = tuple(map(ord, ".:/@_-'&=?#%+~"))
 
@@ -68,8 +69,25 @@ def _skip(codes: Array, at: int, limit: int, kind: int) -> int:
 
 
 @kernel
+def _lost_space(codes: Array, at: int, limit: int) -> bool:
+    """Whether a new syllable starts at `at`, straight after a vowel and a final ག.
+
+    Only a space follows ག at the end of a clause, and when that is lost, two syllables run together.
+    """
+    if codes[at - 2] not in _VOWELS or class_of(codes[at]) != LETTER or codes[at] == _SA:
+        return False
+    end = at + 1
+    while end < min(limit, at + 4) and class_of(codes[end]) <= MARK:
+        end += 1
+    return achung_affix(codes, at - 1, end) != at
+
+
+@kernel
 def _syllable_end(codes: Array, at: int, limit: int) -> int:
+    start = at
     while at < limit and class_of(codes[at]) <= ATTACHED:
+        if at > start + 2 and codes[at - 1] == _GA and _lost_space(codes, at, limit):
+            return at
         at += 1
     return _skip(codes, at, limit, VISARGA)
 
@@ -168,7 +186,8 @@ def _scan(codes: Array, text_bounds: Array) -> tuple[Array, ...]:
             if kind <= IDEOGRAPH:
                 at = _skip(codes, at, limit, TSHEG)
             starts[n], ends[n], kinds[n], gaps[n], keys[n], stems[n] = start, at, kind, gap, key, stem
-            gap = TOUCHING
+            ran_on = kind == SYLLABLE and at < limit and codes[at - 1] == _GA and class_of(codes[at]) == LETTER
+            gap = BLANK if ran_on else TOUCHING
             n += 1
         bounds[text + 1] = n
     return bounds, starts[:n], body_ends[:n], ends[:n], kinds[:n], gaps[:n], keys[:n], cuts[:n], stems[:n]

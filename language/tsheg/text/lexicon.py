@@ -24,6 +24,10 @@ def lexicon_of_keys(keys_by_flag: Mapping[int, Array]) -> Array:
     return _fill(entries, 1 << (2 * len(np.unique(entries >> 16))).bit_length())
 
 
+def keys_with(lexicon: Array, flag: int) -> Array:
+    return np.asarray(lexicon[lexicon & flag != 0] >> 16)
+
+
 @kernel
 def _slot(lexicon: Array, key: int) -> int:
     mask = len(lexicon) - 1

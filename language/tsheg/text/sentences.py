@@ -66,7 +66,9 @@ def _closes_sentence(codes: Array, atoms: Atoms, verbs: Array, first: int, limit
     start, end = atoms.start[last], atoms.body_end[last]
     if end - start >= 2 and codes[end - 2] == _ACHUNG and codes[end - 1] == _O:
         return True
-    if end - start > 2 and codes[end - 2] == _ACHUNG and codes[end - 1] == _MA:
+    if end - start >= 2 and codes[end - 2] == _ACHUNG and codes[end - 1] == _MA:
+        if end - start == 2:
+            return last > first and _is_finite(atoms, verbs, last - 1, first)
         return flags_of(verbs, atoms.stem[last]) & FINITE != 0
     if last > first:
         grammar = flags_of(GRAMMAR, atoms.key[last])

@@ -1,6 +1,6 @@
 """Learn the part-of-speech tagger and the predicate CRF."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -16,31 +16,54 @@ from tsheg.tag.tagger import tag_words
 from tsheg.tag.upos import FOREIGN_WORD, NUMBER, PUNCTUATION
 from tsheg.text.atoms import SYLLABLE
 from tsheg.text.codepoints import from_strings
-from tsheg.training.spans import flat_spans
+from tsheg.text.lexicon import keys_of, lexicon_of_keys
+from tsheg.training.spans import flat_spans, words_of
 
 _POS_BITS, _POS_STEP = 17, 1.0
-_POS_SCHEDULE = Schedule(epochs=12, margin=15, dropout=0.1)
+_POS_SCHEDULE = Schedule(epochs=8, margin=15, dropout=0.1)
 _CRF_BITS, _CRF_STEP = 19, 1 / 512
 _CRF_L1, _CRF_L2, _CRF_ITERATIONS = 0.1, 0.5, 150
+_WORDS_OF_AN_OPEN_CLASS = 40
 MOST_TAGS = 250  # a label is one byte
 
 
-def train_pos(gold: Sequence[GoldDocument], sentences: pa.Table, verb_stems: Array) -> pos.PosTagger:
-    """`sentences` gives the gold documents' sentence edges; the words are the gold's."""
+def with_negation_joined(document: GoldDocument, nouns: Array) -> GoldDocument:
+    """The modern profile makes one word of a negation and its verb, so the tagger must meet such words.
+
+    `nouns` are the keys of nouns that are spelt the same way, such as མི་རིགས.
+    """
+    joined = GoldDocument(document.name, document.text)
+    for (start, end), tag in zip(document.words, document.xpos, strict=True):
+        negated = joined.xpos[-1:] == ["neg"] and tag.startswith(("v.", "n.v.")) and joined.words[-1][1] == start
+        if negated and keys_of([document.text[joined.words[-1][0] : end]])[0] not in nouns:
+            start = joined.words.pop()[0]
+            joined.xpos.pop()
+        joined.words.append((start, end))
+        joined.xpos.append(tag)
+    return joined
+
+
+def train_pos(gold: Sequence[GoldDocument], sentences: pa.Table, verbs: Mapping[int, Array]) -> pos.PosTagger:
+    """`sentences` gives the gold documents' sentence edges; the words are the gold's.
+
+    `verbs` holds the keys for each of the lexicon's flags that concern verbs.
+    """
+    lexicon = lexicon_of_keys({**verbs, pos.SEEN: keys_of(words_of(gold))})
     texts = from_strings([document.text for document in gold])
     starts, ends = flat_spans(texts, [document.words for document in gold])
     edges = texts.bounds[sentences["document"].to_numpy()] + sentences["start"].to_numpy()
     bounds = np.unique(np.append(np.searchsorted(starts, edges), len(starts)))
     by_sentence = texts._replace(bounds=np.append(starts[bounds[:-1]], len(texts.codes)).astype(np.int64))
-    words = pos.word_items(Tokens(by_sentence, bounds, starts, ends), verb_stems)
+    words = pos.word_items(Tokens(by_sentence, bounds, starts, ends), lexicon)
 
     tagged = [tag for document in gold for tag in document.xpos]
     tags = sorted({*tagged, NUMBER, FOREIGN_WORD, PUNCTUATION})
-    allowed = pos.allowed_tags(tags)
     labels = np.searchsorted(tags, tagged)
+    distinct = np.bincount(np.unique([labels, words.columns[:, pos.WORD]], axis=1)[0], minlength=len(tags))
+    allowed = pos.allowed_tags(tags, distinct >= min(_WORDS_OF_AN_OPEN_CLASS, distinct.max() // 2))
     labels = np.where(allowed[words.mask, labels], labels, allowed.argmax(axis=1)[words.mask]).astype(np.uint8)
     chain = train_perceptron(untrained(pos.TEMPLATES, _POS_BITS, allowed), words, labels, _POS_SCHEDULE)
-    return pos.PosTagger(quantized(chain, _POS_STEP), verb_stems, tags)
+    return pos.PosTagger(quantized(chain, _POS_STEP), lexicon, tags)
 
 
 def train_predicates(

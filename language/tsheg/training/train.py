@@ -10,13 +10,16 @@ from tsheg.bundle import PARTS, Bundle, Part, check_unused, write_bundle
 from tsheg.errors import InputError, SettingsError
 from tsheg.gold.documents import GoldDocument
 from tsheg.gold.sets import Gold
+from tsheg.gold.wordlists import TENSES
 from tsheg.loaded import Models
 from tsheg.parts import pos_from, pos_part, segmenter_part
 from tsheg.segment.dictionary import MOST_LISTS
-from tsheg.text.lexicon import lexicon_of
+from tsheg.tag.pos import NOUN_ENDING
+from tsheg.text.lexicon import keys_of, keys_with
+from tsheg.text.sentences import COMPOUND
 from tsheg.training.profiles import train_profile_chooser
 from tsheg.training.segmenter import train_segmenter
-from tsheg.training.taggers import MOST_TAGS, train_pos, train_predicates
+from tsheg.training.taggers import MOST_TAGS, train_pos, train_predicates, with_negation_joined
 from tsheg.training.verbs import train_finite_verbs
 
 
@@ -62,9 +65,12 @@ def train_parts(
         parts["verbs"] = {"lexicon": train_finite_verbs(gold.verb_stems, everything)}
     if gold.classical:
         begin("pos", gold.classical)
-        stems = {1 << tense: forms for tense, forms in enumerate(gold.verb_stems)}
-        lexicon = lexicon_of(stems) if stems else part("pos")["verb_stems"]
-        parts["pos"] = pos_part(train_pos(gold.classical, segmented(gold.classical, "classical"), lexicon))
+        verbs = {NOUN_ENDING: keys_with(part("verbs")["lexicon"], COMPOUND)}
+        for tense in range(TENSES):
+            given = gold.verb_stems
+            verbs[1 << tense] = keys_of(given[tense]) if given else keys_with(part("pos")["lexicon"], 1 << tense)
+        tagged = [*gold.classical, *(with_negation_joined(each, verbs[NOUN_ENDING]) for each in gold.classical)]
+        parts["pos"] = pos_part(train_pos(tagged, segmented(tagged, "classical"), verbs))
     if gold.predicates:
         begin("predicates", gold.predicates)
         tagger = train_predicates(gold.predicates, segmented(gold.predicates, "modern"), pos_from(part("pos")))
