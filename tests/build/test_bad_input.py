@@ -1,0 +1,74 @@
+import gzip
+
+import pytest
+
+from builds import run_build, tsheg
+from samples import CORPUS
+from tsheg.errors import OutputError
+from tsheg_schemas.output import claim
+
+FILES = {
+    "cut.jsonl.gz": gzip.compress((CORPUS / "news.jsonl").read_bytes())[:-40],
+    "fields.jsonl": b'{"url": "u", "content": "c"}\n',
+    "english.txt": b"Only English here.",
+    "empty.jsonl": b"",
+    "scan.pdf": b"%PDF",
+    "typo.toml": b"profle = 'modern'",
+}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([CORPUS, "missing"], "missing: no such file or folder."),
+        (["*.xz"], "*.xz: nothing matches this pattern."),
+        ([CORPUS, "cut.jsonl.gz"], "cut.jsonl.gz: truncated or damaged"),
+        (["fields.jsonl"], 'fields.jsonl, line 1: no "text" field (it has: url, content).'),
+        (["english.txt"], "no usable text (1 not_tibetan). english.txt, line 1: 0% of its letters"),
+        (["empty.jsonl"], "no usable text: empty.jsonl has no records."),
+        (["scan.pdf"], "scan.pdf: not a kind of file that tsheg reads"),
+        ([CORPUS, "--config", "typo.toml"], "typo.toml: no setting is called profle. Did you mean profile?"),
+        ([CORPUS, "--skip", "tag,bpee"], "--skip cannot be 'bpee'."),
+        ([CORPUS, "--models", "."], "bundle.json: No such file or directory; this is not a whole model bundle."),
+    ],
+)
+def test_the_run_ends_with_one_line_and_publishes_nothing(tmp_path, arguments, message):
+    for name, content in FILES.items():
+        (tmp_path / name).write_bytes(content)
+    result = tsheg("build", *arguments, "--out", "out", cwd=tmp_path)
+    assert result.returncode == 1
+    assert result.stderr.splitlines()[-1].startswith(f"error: {message}")
+    assert "Traceback" not in result.stderr
+    assert not (tmp_path / "out" / "CURRENT").exists()
+    assert not (tmp_path / "out" / "builds").exists()
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "CURRENT", "work/run/notes.txt", "current/notes.txt"])
+def test_other_files_are_never_written_over(tmp_path, name):
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    before = set(tmp_path.rglob("*"))
+    with pytest.raises(OutputError, match="holds files that tsheg did not make"):
+        run_build([CORPUS], tmp_path)
+    assert set(tmp_path.rglob("*")) == before
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_a_second_run_is_refused_while_the_first_lives(tmp_path):
+    with claim(tmp_path) as first:
+        assert "another build is writing here" in tsheg("build", CORPUS, "--out", tmp_path).stderr
+        assert first.build.exists()
+
+
+def test_output_inside_the_input_folder_is_not_read_back(tmp_path):
+    (tmp_path / "a.txt").write_text("ཇ་འདུག", "utf-8")
+    run_build([tmp_path], tmp_path / "out")
+    manifest = run_build([tmp_path, tmp_path / "**"], tmp_path / "out").manifest
+    assert (manifest["counts"]["read"], manifest["skipped_files"]) == (1, [])
+
+
+def test_a_damaged_cache_is_made_again(tmp_path):
+    before = run_build([CORPUS], tmp_path)
+    for pack in (tmp_path / "work").rglob("*.parquet"):
+        pack.write_bytes(pack.read_bytes()[:100])
+    assert run_build([CORPUS], tmp_path).tables == before.tables

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from builds import run_build
+from samples import write_jsonl
+from tsheg.errors import SettingsError, TshegError
+from tsheg_pipelines.learn.vectors import check_vectors
+
+
+def vocabulary(tmp_path, records, **learn):
+    built = run_build(
+        [write_jsonl(tmp_path / "a.jsonl", records)], tmp_path / "out", ["tag", "embeddings"], learn=learn
+    )
+    lines = (built.folder / "models" / "vocabulary.tsv").read_text("utf-8").splitlines()
+    return {word: int(count) for word, count in map(str.split, lines)}
+
+
+def test_words_come_from_distinct_tibetan_sentences_of_bounded_length(tmp_path):
+    text = "\n\n".join(["ཇ་འདུག", "ཇ་འདུག", "མར་ 5 འདུག", "12 abc", "ཆུ་དང་" * 61])
+    counts = vocabulary(tmp_path, [{"text": "ཇ་འདུག"}, {"text": text}])
+    assert "ཆུ" not in counts
+    assert "abc" not in counts
+    assert (counts["ཇ"], counts["འདུག"], counts["5"]) == (1, 2, 1)
+
+
+def test_a_wrapped_word_is_one_word(tmp_path):
+    assert vocabulary(tmp_path, [{"text": "ང་སློབ་\nགྲྭ་ལ་ཡིན།"}]) == {"ང": 1, "སློབ་གྲྭ": 1, "ལ": 1, "ཡིན": 1}
+
+
+def test_sources_can_be_weighted(tmp_path):
+    records = [
+        {"source": source, "text": " ".join(f"{word}་ {number} འདུག" for number in range(400))}
+        for source, word in {"thrice": "ཇ", "half": "མར", "never": "ཆུ", "plain": "ཤ"}.items()
+    ]
+    counts = vocabulary(tmp_path, records, weights={"thrice": 3, "ha*": 0.5, "never": 0})
+    assert (counts["ཇ"], counts.get("ཆུ"), counts["ཤ"]) == (1200, None, 400)
+    assert 160 < counts["མར"] < 240
+
+
+def test_a_weight_that_matches_nothing_is_a_mistake(tmp_path):
+    with pytest.raises(SettingsError, match=r'"cannon" matches no site or file\. Some are: .*canon'):
+        vocabulary(tmp_path, [{"source": "canon", "text": "ཇ་འདུག"}], weights={"cannon": 2})
+
+
+def test_a_corpus_weighted_to_nothing_learns_nothing(tmp_path):
+    assert vocabulary(tmp_path, [{"text": "ཇ་འདུག"}], weights={"*": 0}) == {}
+
+
+@pytest.mark.parametrize("bad", [0, np.nan, np.inf])
+def test_broken_vectors_fail_the_build(bad):
+    with pytest.raises(TshegError, match="1 of 2 vectors are NaN or zero"):
+        check_vectors(np.array([[1, 0], [bad, 0]]), "fasttext.bin")

@@ -1,0 +1,108 @@
+"""The demo, with every stage, opened by the tools that users have."""
+
+import subprocess
+import sys
+
+import duckdb
+import fasttext
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from gensim.models import KeyedVectors
+from gensim.models.fasttext import load_facebook_vectors
+from subword_nmt.apply_bpe import BPE
+
+import tsheg as library
+from builds import Published, run_build, tsheg
+from samples import CORPUS, NEWS, ROOT, write_jsonl
+from tsheg_schemas.tables import DOCUMENTS, REJECTED, SENTENCES
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    out = tmp_path_factory.mktemp("demo")
+    result = tsheg("build", CORPUS, "--config", ROOT / "examples" / "demo.toml", "--out", out)
+    assert result.returncode == 0, result.stderr
+    return Published(out), result
+
+
+def test_the_summary_says_what_was_kept_and_dropped_and_where(demo):
+    built, result = demo
+    assert "Kept     6 documents: 5 modern, 1 classical" in result.stdout
+    assert sorted(row["reason"] for row in built.rejected) == ["duplicate", "empty", "not_tibetan"]
+    assert all(f"1 {row['reason']}" in result.stdout for row in built.rejected)
+    assert str(built.folder) in result.stdout
+    assert [line.rsplit(None, 2)[0] for line in result.stderr.splitlines() if line.endswith(" s")] == [
+        stage for stage in built.manifest["timings"] if "." not in stage
+    ]
+    assert "WARNING" not in result.stderr
+
+
+def test_actors_tag_as_the_library_does(demo):
+    built, _ = demo
+    for document in built.documents:
+        rows = [row for row in built.sentences if row["doc_id"] == document["doc_id"]]
+        for row, sentence in zip(rows, library.annotate(document["text"]).sentences, strict=True):
+            tagged = list(zip(row["tokens"], row["upos"], row["xpos"], strict=True))
+            assert tagged == [(token.text, token.upos, token.xpos) for token in sentence.tokens]
+            assert [library.Predicate(**predicate) for predicate in row["predicates"]] == sentence.predicates
+
+
+def test_tables_have_their_schemas_and_open_in_duckdb(demo):
+    built, _ = demo
+    manual = (ROOT / "docs" / "tables.md").read_text("utf-8")
+    for name, schema in {"documents": DOCUMENTS, "sentences": SENTENCES, "rejected": REJECTED}.items():
+        for shard in (built.folder / name).iterdir():
+            assert pq.read_schema(shard) == schema
+            assert pq.read_metadata(shard).row_group(0).column(0).compression == "ZSTD"
+        assert [column for column in schema.names if f"`{column}`" not in manual] == []
+    query = f"select tokens, token_starts from '{built.folder}/sentences/*.parquet' order by doc_id, index"
+    assert duckdb.sql(query).fetchall() == [(row["tokens"], row["token_starts"]) for row in built.sentences]
+
+
+def test_stock_tools_open_the_models(demo):
+    models = demo[0].folder / "models"
+    with (models / "bpe.codes").open(encoding="utf-8") as codes:
+        bpe = BPE(codes)
+    assert bpe.segment("འདུག") == "འདུག"
+    assert "@@ " in bpe.segment("ཙནྡན་དཀར་པོ")
+    assert np.linalg.norm(KeyedVectors.load_word2vec_format(models / "word2vec.txt")["འདུག"]) > 0
+    vector = fasttext.load_model(str(models / "fasttext.bin")).get_word_vector("འདུག")
+    assert np.linalg.norm(vector) > 0
+    assert np.allclose(load_facebook_vectors(str(models / "fasttext.bin"))["འདུག"], vector, atol=1e-5)
+
+
+def test_the_example_reader(demo):
+    command = [sys.executable, ROOT / "examples" / "read_build.py", demo[0].folder.parent.parent]
+    assert subprocess.check_output(command, encoding="utf-8").count("/PUNCT") >= 3
+
+
+def test_three_sentences_build_and_say_what_was_too_small(tmp_path):
+    (tmp_path / "a.txt").write_text("ང་ཡིན། ཁོ་རེད། ཇ་འདུག", "utf-8")
+    built = run_build([tmp_path / "a.txt"], tmp_path / "out", skip=[])
+    assert [len(row["upos"]) for row in built.sentences] == [3, 3, 2]
+    assert [note.split(":")[0] for note in built.manifest["notes"]] == [
+        f"{name} was not written" for name in ("bpe.codes", "fasttext.bin", "word2vec.txt")
+    ]
+    assert built.rejected == []
+
+
+def test_a_skipped_stage_leaves_nulls_and_moves_no_sentence(demo, tmp_path):
+    built = run_build([CORPUS], tmp_path)
+    untagged = dict.fromkeys(["upos", "xpos", "predicates"])
+    assert built.sentences == [row | untagged for row in demo[0].sentences]
+    assert not (built.folder / "models").exists()
+
+
+def test_only_new_documents_go_through_the_models(tmp_path):
+    def build(out, texts, **settings):
+        path = write_jsonl(tmp_path / "a.jsonl", [{"text": text} for text in texts])
+        return run_build([path], tmp_path / out, skip=["bpe", "embeddings"], **settings)
+
+    build("out", NEWS[:4], shard_megabytes=0.002)
+    again = build("out", NEWS[:0:-1])
+    assert (again.manifest["totals"]["newly_segmented"], again.manifest["totals"]["newly_tagged"]) == (1, 1)
+    assert again.tables == build("fresh", NEWS[:0:-1], workers=1).tables
+    assert build("out", NEWS[:0:-1]).manifest["totals"]["newly_segmented"] == 0
+    other = run_build([tmp_path / "a.jsonl"], tmp_path / "out", profile="classical")
+    assert other.manifest["totals"]["newly_segmented"] == 4

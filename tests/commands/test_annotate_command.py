@@ -1,0 +1,61 @@
+import json
+import re
+import subprocess
+import sys
+
+import conllu
+
+from builds import COMMAND, tsheg
+from samples import NEWS, ROOT, squeezed, write_jsonl
+
+
+def test_text_from_standard_input():
+    assert tsheg("annotate", "--skip", "tag", input="ཁོའི་ཇ་འདུག ང་ཡིན།").stdout == "ཁོ འི་ ཇ་ འདུག\nང་ ཡིན །\n"
+
+
+def test_jsonl_keeps_the_text_unchanged(tmp_path):
+    text = " ང་ཡིན།\r\n\u2028😀 ཁོ\u0f7c་རེད།"
+    (tmp_path / "a.txt").write_bytes(text.encode())
+    write_jsonl(tmp_path / "b.jsonl", [{"id": 7, "text": ""}, {"text": text}])
+    printed = tsheg("annotate", "a.txt", "b.jsonl", "--to", "jsonl", cwd=tmp_path).stdout
+    first, empty, last = map(json.loads, printed.splitlines())
+    assert [document["id"] for document in (first, empty, last)] == ["a.txt", 7, "b.jsonl:2"]
+    assert (first["text"], first["language"], empty["sentences"]) == (text, "bod", [])
+    tokens = [token for sentence in first["sentences"] for token in sentence["tokens"]]
+    assert "".join(text[token["start"] : token["end"]] for token in tokens) == squeezed(text)
+
+
+def test_conllu_reads_back():
+    sentences = conllu.parse(tsheg("annotate", "--to", "conllu", input=NEWS[1]).stdout)
+    misc = [(token["form"], token["misc"] or {}) for sentence in sentences for token in sentence]
+    assert "".join(form + " " * ("SpaceAfter" not in notes) for form, notes in misc).strip() == NEWS[1]
+    assert [(form, notes["Predicate"]) for form, notes in misc if "Predicate" in notes][:2] == [
+        ("བབས་", "B-verbal"),
+        ("སོང་", "I-verbal"),
+    ]
+
+
+def test_a_broken_record_fails_the_run_after_the_others_are_printed(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "ང"}\nnonsense\n{"text": "ཁོ"}\n', "utf-8")
+    result = tsheg("annotate", "a.jsonl", "--skip", "tag", cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (1, "ང\nཁོ\n")
+    assert result.stderr == "error: a.jsonl, line 2: Expecting value at column 1.\n"
+
+
+def test_a_closed_pipe_is_no_error_message(tmp_path):
+    path = write_jsonl(tmp_path / "a.jsonl", [{"text": NEWS[0]}] * 500)
+    with subprocess.Popen([*COMMAND, "annotate", path], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_the_readme_shows_what_the_command_prints():
+    text, shown = re.search(
+        r'\$ echo "(.*)" \| tsheg annotate\n([^`]*)', (ROOT / "README.md").read_text("utf-8")
+    ).groups()
+    assert tsheg("annotate", input=text).stdout == shown
+
+
+def test_the_python_examples_in_the_manual():
+    subprocess.run([sys.executable, "-m", "doctest", ROOT / "docs" / "annotating.md"], check=True)

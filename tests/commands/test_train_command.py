@@ -1,0 +1,52 @@
+import json
+
+import pytest
+
+from builds import run_build, tsheg
+from gold_files import write_gold
+from tsheg import Annotator
+from tsheg.bundle import Bundle
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = write_gold(tmp_path_factory.mktemp("gold"))
+    for file in [*folder.glob("*/a.*")]:
+        for copy in range(20):
+            file.with_stem(f"copy{copy}").write_bytes(file.read_bytes())
+    (folder / "verbs.csv").write_text("གསུང,གསུངས,གསུང,གསུངས\n", "utf-8")
+    (folder / "words.txt").write_text("སྒྲོལ་མ\n", "utf-8")
+    sets = ["--nanhai", "nanhai", "--soas", "soas", "--lim", "lim"]
+    result = tsheg("train", *sets, "--verbs", "verbs.csv", "--word-list", "words.txt", "--out", "bundle", cwd=folder)
+    assert result.returncode == 0, result.stderr
+    return folder, sets
+
+
+def test_a_bundle_learns_its_gold(trained):
+    folder, sets = trained
+    scores = json.loads(tsheg("evaluate", *sets, "--models", "bundle", cwd=folder).stdout)
+    assert scores["modern"]["words"]["f"] == scores["classical"]["words_with_xpos"]["f"] == 100
+    assert scores["predicates"]["spans"]["f"] == 100
+    assert (scores["modern"]["words"]["oov_rate"], scores["modern"]["words"]["oov_recall"]) == (0, None)
+    assert not set(Bundle(folder / "bundle").checksums.values()) & set(Bundle().checksums.values())
+
+
+def test_unseen_words_are_out_of_vocabulary(trained, tmp_path):
+    (tmp_path / "new.txt").write_text("ཁོ གཡག ཡིན །", "utf-8")
+    scores = json.loads(tsheg("evaluate", "--nanhai", tmp_path, "--models", trained[0] / "bundle").stdout)
+    assert scores["modern"]["words"]["oov_rate"] == 25
+
+
+def test_one_set_retrains_its_own_parts_and_a_build_uses_them(tmp_path):
+    (tmp_path / "gold.txt").write_text("ཇ་དང་མར འདུག ། " * 50, "utf-8")
+    assert tsheg("train", "--nanhai", tmp_path / "gold.txt", "--out", tmp_path / "bundle").returncode == 0
+    shipped, mine = Bundle().checksums, Annotator(tmp_path / "bundle").bundle.checksums
+    assert [name for name in shipped if shipped[name] != mine[name]] == ["modern"]
+    (tmp_path / "a.txt").write_text("ཇ་དང་མར་འདུག", "utf-8")
+    for models, first in [(None, "ཇ་"), (tmp_path / "bundle", "ཇ་དང་མར་")]:
+        assert run_build([tmp_path / "a.txt"], tmp_path / "out", models=models).sentences[0]["tokens"][0] == first
+
+
+def test_training_never_writes_over_a_folder(trained):
+    result = tsheg("train", "--nanhai", "nanhai", "--out", "soas", cwd=trained[0])
+    assert (result.returncode, result.stderr) == (1, "error: soas: already exists. Name a new folder for the bundle.\n")

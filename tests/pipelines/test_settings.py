@@ -1,0 +1,41 @@
+import pytest
+
+from samples import ROOT
+from tsheg.errors import SettingsError
+from tsheg_schemas.settings import load_settings, setting_names
+
+
+def load(tmp_path, text, encoding="utf-8", **options):
+    (tmp_path / "tsheg.toml").write_text(text, encoding)
+    return load_settings(tmp_path / "tsheg.toml", options)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_options_override_the_file(tmp_path, encoding):
+    text = 'workers = 3\nprofile = "Modern"\nmodels = "mine"\n[learn]\nwindow = 2'
+    settings = load(tmp_path, text, encoding, workers=1, profile=None, skip=["tag, BPE", "refine"])
+    assert (settings.workers, settings.profile, settings.learn.window) == (1, "modern", 2)
+    assert settings.skip == ["bpe", "refine", "tag"]
+    assert settings.models == tmp_path / "mine"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("wrokers = 2", "no setting is called wrokers. Did you mean workers?"),
+        ("epochs = 2", r"Did you mean learn\.epochs"),
+        ("[learn]\nbpe_merge = 2", r"learn\.bpe_merge\. Did you mean learn\.bpe_merges"),
+        ("workers = 0", "workers cannot be 0"),
+        ('skip = ["tags"]', "skip cannot be 'tags'. It should be 'refine', 'tag'"),
+        ("[learn.weights]\nexample.org = 2", "in quotes"),
+        ("workers =", "not valid TOML"),
+    ],
+)
+def test_mistakes_are_named(tmp_path, text, message):
+    with pytest.raises(SettingsError, match=rf"tsheg\.toml: .*{message}"):
+        load(tmp_path, text)
+
+
+def test_every_setting_is_in_the_manual():
+    manual = (ROOT / "docs" / "building.md").read_text("utf-8")
+    assert [name for name in setting_names() if f"`{name}`" not in manual] == []
