@@ -7,6 +7,12 @@ setup: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+# The tests were run with this release of torch.
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet torch==2.13.0
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@
 
@@ -14,10 +20,10 @@ demo: setup
 	$(BIN)/tsheg build examples/corpus --config examples/demo.toml --out out/demo
 	$(BIN)/python examples/read_build.py out/demo
 
-test: setup
+test: .venv/installed-dev
 	$(BIN)/pytest
 
-lint: setup
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -37,7 +37,11 @@ def main() -> None:
 
     models = Annotator().models
     sentences = models.segment(pa.array(texts))
-    stages = {"segment": lambda: models.segment(pa.array(texts)), "tag": lambda: models.tagger.tag(sentences)}
+    stages = {
+        "baseline": lambda: models.segment(pa.array(texts)),
+        "refined": lambda: models.refine(models.segment(pa.array(texts))),
+        "tag": lambda: models.tagger.tag(sentences),
+    }
     for name, work in stages.items():
         speeds = sorted(megabytes(texts) / each for each in seconds(work, time.process_time))
         median = statistics.median(speeds)

@@ -10,7 +10,7 @@ from tsheg_app.build import build
 from tsheg_schemas.settings import Settings
 
 COMMAND = [sys.executable, "-m", "tsheg_app"]
-TABLES_ONLY = ["tag", "bpe", "embeddings"]
+TABLES_ONLY = ["refine", "tag", "bpe", "embeddings"]
 
 
 def tsheg(*arguments, **options):

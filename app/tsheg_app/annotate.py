@@ -39,7 +39,8 @@ def annotate_files(files: Sequence[Path], to: str, settings: Settings) -> None:
                     names.append(place if record.id is None else record.id)
                     yield record.text
 
-    for document in annotator.annotate_many(texts(), profile=settings.profile, tag="tag" not in settings.skip):
+    refine, tag = (stage not in settings.skip for stage in ("refine", "tag"))
+    for document in annotator.annotate_many(texts(), profile=settings.profile, refine=refine, tag=tag):
         sys.stdout.buffer.write(write(names.popleft(), document).encode())
     sys.stdout.buffer.flush()
     for message in broken[:-1]:

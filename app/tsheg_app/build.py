@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pyarrow as pa
 
-import tsheg
 from tsheg.bundle import Bundle
 from tsheg.errors import InputError
 from tsheg_app.progress import Stages
@@ -20,15 +19,18 @@ from tsheg_pipelines.jobs.assemble import AssembleTask, assemble_shard
 from tsheg_pipelines.jobs.learn import run_learner
 from tsheg_pipelines.jobs.read import group_files, read_and_clean
 from tsheg_pipelines.jobs.segment import SegmentTask, segment_shard
-from tsheg_pipelines.jobs.words import check_weights, gather_words, write_words
+from tsheg_pipelines.jobs.weights import check_weights
+from tsheg_pipelines.jobs.words import gather_words, write_words
 from tsheg_pipelines.learn.files import LearningFiles, Lesson
 from tsheg_pipelines.runner import Runner
+from tsheg_schemas.cache import library_key, pack_in
 from tsheg_schemas.manifest import Counts, Input, Manifest
 from tsheg_schemas.output import Workspace, claim
 from tsheg_schemas.settings import Settings
 from tsheg_schemas.shards import atomically, checksum, key_of, read_shard, write_shard
-from tsheg_schemas.tables import REJECTED, SEGMENTED, TAGGED
-from tsheg_workers.tagging import tag_packs
+from tsheg_schemas.tables import REFINED, REJECTED, SEGMENTED, TAGGED
+from tsheg_workers.annotating import RefiningActor, TaggingActor, annotate_packs
+from tsheg_workers.pool import Pools
 
 
 def build(inputs: Sequence[str], out: Path, settings: Settings) -> Manifest:
@@ -38,16 +40,10 @@ def build(inputs: Sequence[str], out: Path, settings: Settings) -> Manifest:
         shards = run.read(found.files)
         run.drop_duplicates(shards)
         packs = run.segment(shards)
-        if "tag" not in settings.skip:
-            run.tag(packs)
+        run.annotate(packs)
         run.assemble(packs)
         run.learn(sorted(packs))
         return run.publish(found, packs)
-
-
-def _library_key() -> bytes:
-    """Rules live in code as well as in models, so cached annotations depend on both."""
-    return key_of(file.read_bytes() for file in sorted(Path(tsheg.__file__).parent.rglob("*.py"))).encode()
 
 
 class _Run:
@@ -57,9 +53,14 @@ class _Run:
         self.workspace, self.settings = workspace, settings
         self.bundle = bundle.folder.absolute(), bundle.id
         self.runner, self.stages = Runner(settings.workers, workspace.scratch), Stages()
-        made_by = [_library_key(), bundle.id.encode(), settings.profile.encode()]
+        made_by = [library_key(), bundle.id.encode(), settings.profile.encode()]
         self.segmented = workspace.cache("segmented", key_of([*made_by, str(SEGMENTED).encode()]))
-        self.tagged = workspace.cache("tagged", key_of([*made_by, str(TAGGED).encode()]))
+        self.refined = self.tagged = None
+        if bundle.presets and "refine" not in settings.skip:
+            made_by.append(str(REFINED).encode())
+            self.refined = workspace.cache("refined", key_of(made_by))
+        if "tag" not in settings.skip:
+            self.tagged = workspace.cache("tagged", key_of([*made_by, str(TAGGED).encode()]))
         self.inputs: list[Input] = []
         self.reasons: Counter[str] = Counter()
         self.profiles: Counter[str] = Counter()
@@ -77,7 +78,7 @@ class _Run:
         if not shards:
             raise InputError(self._nothing_usable())
         sites = (site for result in results for site in result["sites"])
-        check_weights(self.settings.learn.weights, sites, (file.path for file in self.inputs))
+        check_weights(self.settings.learn.weights, [*sites, *(file.path for file in self.inputs)])
         return shards
 
     def _nothing_usable(self) -> str:
@@ -110,16 +111,23 @@ class _Run:
             self.totals.update(newly_segmented=result["newly_segmented"])
         return dict(sorted((result["shard"], result["pack"]) for result in results))
 
-    def tag(self, packs: dict[str, str]) -> None:
-        with self.stages.run("tag") as progress:
-            paths = [self.segmented.folder / pack for pack in packs.values()]
-            self.totals["newly_tagged"] = tag_packs(paths, self.tagged, self.bundle, self.settings.workers, progress)
+    def annotate(self, packs: dict[str, str]) -> None:
+        paths = [self.segmented.folder / pack for pack in packs.values()]
+        stages = [
+            ("refine", "newly_refined", RefiningActor, self.refined, None),
+            ("tag", "newly_tagged", TaggingActor, self.tagged, self.refined),
+        ]
+        with Pools(min(self.settings.workers, len(paths))) as pools:
+            for stage, total, actor, cache, tokens in stages:
+                if cache:
+                    with self.stages.run(stage) as progress:
+                        self.totals[total] = annotate_packs(pools, actor, self.bundle, cache, paths, tokens, progress)
 
     def assemble(self, packs: dict[str, str]) -> None:
         segmented = {shard: self.segmented.folder / pack for shard, pack in packs.items()}
         self._find_repeats("repeated-sentences", segmented, repeats.sentence_keys, "flag repeats")
         tasks = [
-            AssembleTask(shard, path, None if "tag" in self.settings.skip else self.tagged.folder / path.name)
+            AssembleTask(shard, path, pack_in(self.refined, path), pack_in(self.tagged, path))
             for shard, path in segmented.items()
         ]
         with self.stages.run("assemble") as progress:
@@ -136,7 +144,8 @@ class _Run:
         files = LearningFiles(sentences=workspace.scratch / "words.txt", models=workspace.build / "models")
         with self.stages.run("words") as progress:
             results = self.runner.each(shards, write_words, workspace, settings.learn, progress=progress)
-            results += self.runner.each([shards], gather_words, workspace, files, progress=progress)
+            parts = [workspace.temporary("words", shard) for shard in shards]
+            results += self.runner.each([parts], gather_words, files, progress=progress)
         for result in results:
             self.totals.update(result)
         lessons = [
@@ -179,6 +188,6 @@ class _Run:
         with atomically(staged / "manifest.json") as path:
             path.write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
         self.workspace.publish(manifest.id)
-        for cache in (self.segmented,) if "tag" in self.settings.skip else (self.segmented, self.tagged):
+        for cache in filter(None, (self.segmented, self.refined, self.tagged)):
             cache.keep_only(set(packs.values()))
         return manifest

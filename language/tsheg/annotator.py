@@ -21,20 +21,22 @@ class Annotator:
 
     def __init__(self, models: str | Path | None = None) -> None:
         self.bundle = Bundle(models)
-        self.models = Models(self.bundle.part)
+        self.models = Models(self.bundle.part, self.bundle.presets)
 
-    def annotate(self, text: str, *, profile: str = AUTO, tag: bool = True) -> Document:
-        """Sentences and words; with `tag`, also parts of speech and predicates."""
-        return self._annotate_batch([text], profile, tag)[0]
+    def annotate(self, text: str, *, profile: str = AUTO, refine: bool = True, tag: bool = True) -> Document:
+        """Sentences and words. `refine` lets the neural refiner mend the words; `tag` adds tags and predicates."""
+        return self._annotate_batch([text], profile, refine, tag)[0]
 
-    def annotate_many(self, texts: Iterable[str], *, profile: str = AUTO, tag: bool = True) -> Iterator[Document]:
+    def annotate_many(
+        self, texts: Iterable[str], *, profile: str = AUTO, refine: bool = True, tag: bool = True
+    ) -> Iterator[Document]:
         """The same for each text, in order. `texts` is read a batch at a time."""
         if isinstance(texts, str):
             raise TypeError("annotate_many takes several texts; for one string, call annotate")
         check_profile(profile)
-        return (document for batch in _batches(texts) for document in self._annotate_batch(batch, profile, tag))
+        return (document for batch in _batches(texts) for document in self._annotate_batch(batch, profile, refine, tag))
 
-    def _annotate_batch(self, batch: list[str], profile: str, tag: bool) -> list[Document]:
+    def _annotate_batch(self, batch: list[str], profile: str, refine: bool, tag: bool) -> list[Document]:
         texts = from_strings(batch)
         atoms = atoms_of(texts)
         profiles = self.models.choose_profiles(atoms, profile)
@@ -44,6 +46,7 @@ class Annotator:
             for text, language, chosen in zip(batch, languages, profiles, strict=True)
         ]
         sentences = self.models.segment_atoms(texts, atoms, profiles)
+        sentences = self.models.refine(sentences) if refine else sentences
         tags = self.models.tagger.tag(sentences).to_pylist() if tag else repeat({})
         for row, tagged in zip(sentences.to_pylist(), tags, strict=False):
             document = documents[row["document"]]

@@ -19,14 +19,16 @@ def _shipped() -> Annotator:
     return Annotator()
 
 
-def annotate(text: str, *, profile: str = AUTO, tag: bool = True) -> Document:
-    """Sentences and words; with `tag`, also parts of speech and predicates."""
-    return _shipped().annotate(text, profile=profile, tag=tag)
+def annotate(text: str, *, profile: str = AUTO, refine: bool = True, tag: bool = True) -> Document:
+    """Sentences and words. `refine` lets the neural refiner mend the words; `tag` adds tags and predicates."""
+    return _shipped().annotate(text, profile=profile, refine=refine, tag=tag)
 
 
-def annotate_many(texts: Iterable[str], *, profile: str = AUTO, tag: bool = True) -> Iterator[Document]:
+def annotate_many(
+    texts: Iterable[str], *, profile: str = AUTO, refine: bool = True, tag: bool = True
+) -> Iterator[Document]:
     """The same for each text, in order, and much faster than a call for each."""
-    return _shipped().annotate_many(texts, profile=profile, tag=tag)
+    return _shipped().annotate_many(texts, profile=profile, refine=refine, tag=tag)
 
 
 def words(text: str, *, profile: str = AUTO) -> list[str]:
@@ -35,7 +37,7 @@ def words(text: str, *, profile: str = AUTO) -> list[str]:
 
 
 def sentences(text: str) -> list[str]:
-    return [sentence.text for sentence in annotate(text, tag=False).sentences]
+    return [sentence.text for sentence in annotate(text, refine=False, tag=False).sentences]
 
 
 def shad_units(text: str) -> list[str]:

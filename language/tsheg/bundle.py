@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from tsheg.errors import BundleError, OutputError
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "models"
 PARTS = ("modern", "classical", "profiles", "verbs", "pos", "predicates")
+REFINERS = {"refiner-modern": "modern", "refiner-classical": "classical"}  # optional; each fits one baseline
 _INDEX = "bundle.json"
 _FIX = "Copy the bundle again, or retrain it with tsheg train."
 
@@ -35,8 +36,12 @@ class Bundle:
             self.index: dict[str, Any] = json.loads(index.read_bytes())
             if (version := self.index["format_version"]) != FORMAT_VERSION:
                 raise BundleError(f"{index}: format_version {version} is unknown to this release. Upgrade tsheg.")
-            self.checksums: dict[str, str] = {name: self.index["parts"][name]["sha256"] for name in PARTS}
-            self._packed = {name: _file(self.folder, name).read_bytes() for name in PARTS}
+            notes = self.index["parts"]
+            self.checksums: dict[str, str] = {name: notes[name]["sha256"] for name in _names(notes)}
+            self._packed = {name: _file(self.folder, name).read_bytes() for name in self.checksums}
+            refiners = {profile: notes[name] for name, profile in REFINERS.items() if name in notes}
+            self.presets: dict[str, str] = {profile: note["preset"] for profile, note in refiners.items()}
+            strays = [profile for profile, note in refiners.items() if note["baseline"] != self.checksums[profile]]
         except OSError as error:
             raise BundleError(f"{error.filename}: {error.strerror}; this is not a whole model bundle.") from error
         except (ValueError, KeyError, TypeError) as error:
@@ -44,6 +49,8 @@ class Bundle:
         for name, packed in self._packed.items():
             if hashlib.sha256(packed).hexdigest() != self.checksums[name]:
                 raise BundleError(f"{_file(self.folder, name)}: damaged, or from another bundle. {_FIX}")
+        if strays:
+            raise BundleError(f"{index}: the {strays[0]} refiner was trained for another baseline. {_FIX}")
 
     @cached_property
     def id(self) -> str:
@@ -71,15 +78,21 @@ def write_bundle(folder: Path, parts: Mapping[str, Part], notes: Mapping[str, Ma
     try:
         staged, described = scratch / "bundle", {}
         staged.mkdir()
-        for name in PARTS:
+        for name in _names(parts):
             packed = pa.Codec("zstd", 15).compress(safetensors.numpy.save(parts[name]), asbytes=True)
             _file(staged, name).write_bytes(packed)
             described[name] = {**notes[name], "sha256": hashlib.sha256(packed).hexdigest()}
+            if name in REFINERS:
+                described[name]["baseline"] = described[REFINERS[name]]["sha256"]
         index = {"format_version": FORMAT_VERSION, "parts": described}
         (staged / _INDEX).write_text(json.dumps(index, indent=2) + "\n")
         staged.replace(folder)
     finally:
         shutil.rmtree(scratch)
+
+
+def _names(present: Container[str]) -> list[str]:
+    return [*PARTS, *(name for name in REFINERS if name in present)]
 
 
 def _file(folder: Path, part: str) -> Path:

@@ -32,20 +32,22 @@ def bakeoff(right: Set[object], found: Set[object], unseen: Set[object]) -> Scor
     }
 
 
-def evaluate(annotator: Annotator, gold: Gold) -> dict[str, dict[str, Scores]]:
+def evaluate(annotator: Annotator, gold: Gold, refine: bool = True) -> dict[str, dict[str, Scores]]:
     profiles = {"modern": gold.modern, "classical": gold.classical}
-    scores = {name: evaluate_words(annotator, words, name) for name, words in profiles.items() if words}
-    return scores | {"predicates": evaluate_predicates(annotator, gold.predicates)} if gold.predicates else scores
+    scores = {name: evaluate_words(annotator, words, name, refine) for name, words in profiles.items() if words}
+    return (
+        scores | {"predicates": evaluate_predicates(annotator, gold.predicates, refine)} if gold.predicates else scores
+    )
 
 
-def evaluate_words(annotator: Annotator, gold: Sequence[GoldDocument], profile: str) -> dict[str, Scores]:
+def evaluate_words(annotator: Annotator, gold: Sequence[GoldDocument], profile: str, refine: bool) -> dict[str, Scores]:
     """From raw text. Where the gold has tags, also words with their tags."""
     tagged = any(document.xpos for document in gold)
     dictionary = annotator.bundle.part(profile)["dictionary"]
     right: dict[object, str | None] = {}
     found: dict[object, str | None] = {}
     unseen = set()
-    results = annotator.annotate_many((document.text for document in gold), profile=profile, tag=tagged)
+    results = annotator.annotate_many((document.text for document in gold), profile=profile, refine=refine, tag=tagged)
     for number, (document, result) in enumerate(zip(gold, results, strict=True)):
         codes = from_strings([document.text]).codes
         for index, (start, end) in enumerate(document.words):
@@ -58,10 +60,10 @@ def evaluate_words(annotator: Annotator, gold: Sequence[GoldDocument], profile: 
     return scores | {"words_with_xpos": agreement(right.items(), found.items())} if tagged else scores
 
 
-def evaluate_predicates(annotator: Annotator, gold: Sequence[GoldDocument]) -> dict[str, Scores]:
+def evaluate_predicates(annotator: Annotator, gold: Sequence[GoldDocument], refine: bool) -> dict[str, Scores]:
     """Exact spans, from raw text. A span that touches an unsure one is not judged."""
     right, found = set(), set()
-    results = annotator.annotate_many(document.text for document in gold)
+    results = annotator.annotate_many((document.text for document in gold), refine=refine)
     for number, (document, result) in enumerate(zip(gold, results, strict=True)):
         right |= {(number, span) for span in document.predicates}
         spans = [(each.start, each.end) for sentence in result.sentences for each in sentence.predicates]

@@ -1,6 +1,6 @@
 """A bundle's models, ready to run on Arrow data. Each is unpacked when it is first needed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
@@ -11,7 +11,11 @@ from tsheg.bundle import Bundle, Part
 from tsheg.compiled import Array
 from tsheg.errors import BundleError, SettingsError
 from tsheg.parts import chain_from, pos_from, segmenter_from
+from tsheg.refine.presets import load_refiner
+from tsheg.refine.refining import refine_sentences, with_tokens
+from tsheg.refine.units import Refiner
 from tsheg.segment.profiles import AUTO, PROFILES, ProfileChooser
+from tsheg.segment.segmenter import Segmenter
 from tsheg.segment.sentence_table import sentence_table
 from tsheg.tag.predicates import PredicateTagger
 from tsheg.tag.tagger import Tagger
@@ -25,9 +29,22 @@ def check_profile(profile: str) -> None:
 
 
 class Models:
-    def __init__(self, part: Callable[[str], Part]) -> None:
-        """`part` gives a part by its name, as `Bundle.part` does."""
-        self._part = cache(part)
+    def __init__(
+        self, part: Callable[[str], Part], presets: Mapping[str, str] | None = None, gpu: bool = False
+    ) -> None:
+        """`part` gives a part by its name, as `Bundle.part` does. `presets` names each profile's refiner."""
+        self._part, self._presets, self._gpu = cache(part), presets or {}, gpu
+        self.refiner = cache(self._load_refiner)
+
+    def segmenter(self, profile: str) -> Segmenter:
+        return segmenter_from(self._part(profile))
+
+    def _load_refiner(self, profile: str) -> Refiner | None:
+        if profile not in self._presets:
+            return None
+        return load_refiner(
+            self._presets[profile], self._part(f"refiner-{profile}"), self.segmenter(profile), self._gpu
+        )
 
     @property
     def finite_verbs(self) -> Array:
@@ -45,22 +62,24 @@ class Models:
         return np.full(len(atoms.bounds) - 1, PROFILES.index(profile), np.uint8)
 
     def segment_atoms(self, texts: Texts, atoms: Atoms, profiles: Array) -> pa.Table:
-        segmenters = {PROFILES[used]: segmenter_from(self._part(PROFILES[used])) for used in np.unique(profiles)}
+        segmenters = {PROFILES[used]: self.segmenter(PROFILES[used]) for used in np.unique(profiles)}
         return sentence_table(texts, atoms, profiles, segmenters, self.finite_verbs)
 
     def segment(self, documents: pa.Array | pa.ChunkedArray, profile: str = AUTO) -> pa.Table:
-        """One row for each sentence, as `sentence_table` makes it, with its document's `profile`."""
+        """One row for each sentence, as `sentence_table` makes it."""
         texts = from_arrow(documents)
         atoms = atoms_of(texts)
-        profiles = self.choose_profiles(atoms, profile)
-        sentences = self.segment_atoms(texts, atoms, profiles)
-        return sentences.append_column("profile", pa.array(PROFILES).take(profiles[sentences["document"]]))
+        return self.segment_atoms(texts, atoms, self.choose_profiles(atoms, profile))
+
+    def refine(self, sentences: pa.Table) -> pa.Table:
+        """The same table, with the refiners' tokens."""
+        return with_tokens(sentences, refine_sentences(sentences, self.refiner))
 
 
 @lru_cache(maxsize=1)
-def shared_models(folder: Path, bundle_id: str) -> Models:
+def shared_models(folder: Path, bundle_id: str, gpu: bool = False) -> Models:
     """One copy for all of a process's tasks. The id holds a run to the bundle that it began with."""
     bundle = Bundle(folder)
     if bundle.id != bundle_id:
         raise BundleError(f"{folder}: changed while the build was running. Build again.")
-    return Models(bundle.part)
+    return Models(bundle.part, bundle.presets, gpu)

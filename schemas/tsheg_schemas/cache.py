@@ -14,7 +14,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+import tsheg
 from tsheg_schemas.shards import key_of, read_shard, write_shard
+
+
+def library_key() -> bytes:
+    """Rules live in code as well as in models, so cached annotations depend on both."""
+    return key_of(file.read_bytes() for file in sorted(Path(tsheg.__file__).parent.rglob("*.py"))).encode()
 
 
 def pack_name(keys: pa.ChunkedArray) -> str:
@@ -66,6 +72,11 @@ class Cache:
         for pack in self.folder.iterdir():
             if pack.name not in packs:
                 pack.unlink()
+
+
+def pack_in(cache: Cache | None, segmented: Path) -> Path | None:
+    """A later stage's pack for the same documents, unless that stage is skipped."""
+    return cache.folder / segmented.name if cache else None
 
 
 def _distinct_keys(path: Path) -> list[str]:

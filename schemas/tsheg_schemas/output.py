@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from tsheg.errors import OutputError
+from tsheg.errors import InputError, OutputError
 from tsheg_schemas.cache import Cache
 from tsheg_schemas.shards import atomically, sync
 
@@ -25,6 +25,15 @@ def is_output(folder: Path) -> bool:
         published = (folder / "CURRENT").read_text().strip()
         return bool(_BUILD_ID.fullmatch(published)) and (folder / "builds" / published / "manifest.json").is_file()
     return False
+
+
+def published_build(folder: Path) -> Path:
+    """The build that an output folder publishes, or `folder` if it is a build itself."""
+    current = folder / "CURRENT"
+    build = folder / "builds" / current.read_text().strip() if current.is_file() else folder
+    if not (build / "manifest.json").is_file():
+        raise InputError(f"{folder}: holds no build. Make one with tsheg build.")
+    return build.resolve()
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,13 @@
 """Every setting of a build, with its default and its help. A TOML file has the same shape."""
 
-import difflib
 import os
-import tomllib
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-import webencodings
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
-from pydantic_core import ErrorDetails
-
-from tsheg.errors import SettingsError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 Stage = Literal["refine", "tag", "bpe", "embeddings"]
+Weights = dict[str, Annotated[float, Field(ge=0, le=100)]]
 
 
 def available_cores() -> int:
@@ -36,24 +30,24 @@ def _stages(value: object) -> object:
     return sorted({name for group in names for name in str(group).lower().replace(",", " ").split()})
 
 
-class _Section(BaseModel):
+class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class InputSettings(_Section):
+class InputSettings(Section):
     text_field: str = Field(default="text", description="The JSONL field that holds the text.")
     id_field: str | None = Field(default=None, description='The field that holds the id; "id" if there is one.')
 
 
-class CleanSettings(_Section):
+class CleanSettings(Section):
     min_tibetan_share: float = Field(
         default=0.3, ge=0, le=1, description="The least share of a document's letters that must be Tibetan."
     )
 
 
-class LearnSettings(_Section):
+class LearnSettings(Section):
     max_words: int = Field(default=120, ge=1, description="Longer sentences are not learned from.")
-    weights: dict[str, Annotated[float, Field(ge=0, le=100)]] = Field(
+    weights: Weights = Field(
         default={}, description="How often a sentence counts, by its site or a pattern for its source file."
     )
     bpe_merges: int = Field(default=20_000, ge=1, description="How many BPE merges to learn.")
@@ -63,7 +57,7 @@ class LearnSettings(_Section):
     epochs: int = Field(default=5, ge=1, description="Passes over the sentences for each kind of vector.")
 
 
-class Settings(_Section):
+class Settings(Section):
     profile: Annotated[Literal["auto", "modern", "classical"], BeforeValidator(_lower)] = Field(
         default="auto", description="The word convention; auto chooses for each document."
     )
@@ -74,54 +68,3 @@ class Settings(_Section):
     input: InputSettings = InputSettings()
     clean: CleanSettings = CleanSettings()
     learn: LearnSettings = LearnSettings()
-
-
-def load_settings(file: Path | None, options: Mapping[str, Any]) -> Settings:
-    """The file's settings under the command line's. An option's name is dotted, and None is not given."""
-    values = _read_toml(file) if file else {}
-    _validate(values, f"{file}: ")
-    for name, value in options.items():
-        if value is not None:
-            section, _, key = name.rpartition(".")
-            (values.setdefault(section, {}) if section else values)[key] = value
-    return _validate(values, "--")
-
-
-def _read_toml(file: Path) -> dict[str, Any]:
-    try:
-        values = tomllib.loads(webencodings.decode(file.read_bytes(), "utf-8", errors="strict")[0])
-    except OSError as error:
-        raise SettingsError(f"{file}: {error.strerror}.") from error
-    except ValueError as error:
-        raise SettingsError(f"{file}: not valid TOML: {error}.") from error
-    if isinstance(values.get("models"), str):
-        values["models"] = file.parent / Path(values["models"]).expanduser()
-    return values
-
-
-def _validate(values: Mapping[str, Any], origin: str) -> Settings:
-    try:
-        return Settings.model_validate(values)
-    except ValidationError as error:
-        raise SettingsError(origin + _explain(error.errors()[0])) from error
-
-
-def _explain(error: ErrorDetails) -> str:
-    name = ".".join(part for part in error["loc"] if isinstance(part, str))
-    if isinstance(error["input"], dict) and error["type"] == "float_type":
-        return f'{name} is read as a table. Put a name with a dot in quotes: "example.org" = 2.'
-    if error["type"] != "extra_forbidden":
-        return f"{name} cannot be {error['input']!r}. {error['msg'].replace('Input should', 'It should')}."
-    known = setting_names()
-    by_key = {setting.rpartition(".")[2]: setting for setting in known}
-    close = difflib.get_close_matches(str(error["loc"][-1]).lower(), by_key, 1)
-    advice = f"Did you mean {by_key[close[0]]}?" if close else f"The settings are: {', '.join(known)}."
-    return f"no setting is called {name}. {advice}"
-
-
-def setting_names() -> list[str]:
-    names = []
-    for name, field in Settings.model_fields.items():
-        section = field.default
-        names += [f"{name}.{key}" for key in type(section).model_fields] if isinstance(section, _Section) else [name]
-    return names

@@ -13,7 +13,7 @@ _TYPES = {
     **dict.fromkeys(["reason", "detail", "text_key", "sentence_key"], pa.string()),
     **dict.fromkeys(["index", "start", "end", "length", "replaced_characters"], pa.int32()),
     **dict.fromkeys(["syllable_count", "token_count", "sentence_count"], pa.int32()),
-    **dict.fromkeys(["token_starts", "token_ends", "unit_starts", "unit_ends"], _OFFSETS),
+    **dict.fromkeys(["token_starts", "token_ends", "unit_starts", "unit_ends", "unit_margins"], _OFFSETS),
     **dict.fromkeys(["tokens", "upos", "xpos"], _STRINGS),
     "line": pa.int64(),
     "tibetan_share": pa.float32(),
@@ -29,14 +29,15 @@ def _schema(names: str) -> pa.Schema:
 _SPANS = "token_starts token_ends unit_starts unit_ends"
 _MEASURES = "line length syllable_count tibetan_share replaced_characters"
 
-DOCUMENTS = _schema(f"doc_id source source_id site profile text metadata {_MEASURES} sentence_count token_count")
+DOCUMENTS = _schema(f"doc_id source source_id site profile text metadata {_MEASURES} sentence_count")
 SENTENCES = _schema(f"doc_id index start end text tokens upos xpos predicates duplicate {_SPANS} token_count")
 REJECTED = _schema("source line source_id reason detail text")
 
 # Between stages. `text_key` hashes a document's cleaned text.
 RECORDS = _schema("doc_id source source_id site text metadata line replaced_characters")
 CLEANED = _schema(f"doc_id source source_id site text metadata {_MEASURES} text_key")
-SEGMENTED = _schema(f"text_key profile index start end text {_SPANS} sentence_key")
+SEGMENTED = _schema(f"text_key profile index start end text {_SPANS} unit_margins sentence_key")
+REFINED = _schema("text_key token_starts token_ends")
 TAGGED = _schema("text_key upos xpos predicates")
 
 

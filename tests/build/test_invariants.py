@@ -20,7 +20,7 @@ from tsheg_schemas.shards import checksum
 
 texts = st.sampled_from([*NEWS, TALE, "", "English"]) | rough_text | rough_text.map(lambda text: NEWS[1] + text)
 records = st.fixed_dictionaries({"text": texts}, optional={"id": st.integers(0, 3), "page": st.integers(0, 1)})
-lines = records.map(json.dumps) | st.sampled_from(["{", "7", '{"text": 7}'])
+lines = records.map(json.dumps) | st.sampled_from(["{", "7", r'{"text": "\ud800"}', '{"text": 7}'])
 corpora = st.lists(st.lists(lines, min_size=2, max_size=12), min_size=2, max_size=3)
 
 
@@ -124,7 +124,7 @@ def test_text_in_memory_is_bounded_by_the_shard(tmp_path):
     code = (
         "import sys, tracemalloc, pathlib, pyarrow\n"
         "from tsheg_app.build import Settings, build\n"
-        "settings = Settings(skip='tag,bpe,embeddings', shard_megabytes=0.3, workers=1, profile='modern')\n"
+        "settings = Settings(skip='refine,tag,bpe,embeddings', shard_megabytes=0.3, workers=1, profile='modern')\n"
         "build(sys.argv[1:2], pathlib.Path(sys.argv[3]), settings)\n"
         "arrow = pyarrow.default_memory_pool().max_memory()\n"
         "tracemalloc.start()\n"

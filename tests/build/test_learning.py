@@ -9,7 +9,7 @@ from tsheg_pipelines.learn.vectors import check_vectors
 
 def vocabulary(tmp_path, records, **learn):
     built = run_build(
-        [write_jsonl(tmp_path / "a.jsonl", records)], tmp_path / "out", ["tag", "embeddings"], learn=learn
+        [write_jsonl(tmp_path / "a.jsonl", records)], tmp_path / "out", ["refine", "tag", "embeddings"], learn=learn
     )
     lines = (built.folder / "models" / "vocabulary.tsv").read_text("utf-8").splitlines()
     return {word: int(count) for word, count in map(str.split, lines)}

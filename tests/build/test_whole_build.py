@@ -38,7 +38,7 @@ def test_the_summary_says_what_was_kept_and_dropped_and_where(demo):
     assert "WARNING" not in result.stderr
 
 
-def test_actors_tag_as_the_library_does(demo):
+def test_actors_refine_and_tag_as_the_library_does(demo):
     built, _ = demo
     for document in built.documents:
         rows = [row for row in built.sentences if row["doc_id"] == document["doc_id"]]
@@ -89,8 +89,11 @@ def test_three_sentences_build_and_say_what_was_too_small(tmp_path):
 
 def test_a_skipped_stage_leaves_nulls_and_moves_no_sentence(demo, tmp_path):
     built = run_build([CORPUS], tmp_path)
-    untagged = dict.fromkeys(["upos", "xpos", "predicates"])
-    assert built.sentences == [row | untagged for row in demo[0].sentences]
+    assert {row[name] for row in built.sentences for name in ("upos", "xpos", "predicates")} == {None}
+    for name in ("doc_id", "start", "end", "unit_starts", "duplicate"):
+        assert [row[name] for row in built.sentences] == [row[name] for row in demo[0].sentences]
+    baseline = (library.annotate(document["text"], refine=False) for document in built.documents)
+    assert [token for row in built.sentences for token in row["tokens"]] == [t.text for d in baseline for t in d.tokens]
     assert not (built.folder / "models").exists()
 
 
@@ -101,7 +104,7 @@ def test_only_new_documents_go_through_the_models(tmp_path):
 
     build("out", NEWS[:4], shard_megabytes=0.002)
     again = build("out", NEWS[:0:-1])
-    assert (again.manifest["totals"]["newly_segmented"], again.manifest["totals"]["newly_tagged"]) == (1, 1)
+    assert [again.manifest["totals"][f"newly_{done}"] for done in ("segmented", "refined", "tagged")] == [1, 1, 1]
     assert again.tables == build("fresh", NEWS[:0:-1], workers=1).tables
     assert build("out", NEWS[:0:-1]).manifest["totals"]["newly_segmented"] == 0
     other = run_build([tmp_path / "a.jsonl"], tmp_path / "out", profile="classical")

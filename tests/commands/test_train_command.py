@@ -41,7 +41,8 @@ def test_one_set_retrains_its_own_parts_and_a_build_uses_them(tmp_path):
     (tmp_path / "gold.txt").write_text("ཇ་དང་མར འདུག ། " * 50, "utf-8")
     assert tsheg("train", "--nanhai", tmp_path / "gold.txt", "--out", tmp_path / "bundle").returncode == 0
     shipped, mine = Bundle().checksums, Annotator(tmp_path / "bundle").bundle.checksums
-    assert [name for name in shipped if shipped[name] != mine[name]] == ["modern"]
+    assert [name for name in shipped if shipped[name] != mine.get(name)] == ["modern", "refiner-modern"]
+    assert "refiner-modern" not in mine
     (tmp_path / "a.txt").write_text("ཇ་དང་མར་འདུག", "utf-8")
     for models, first in [(None, "ཇ་"), (tmp_path / "bundle", "ཇ་དང་མར་")]:
         assert run_build([tmp_path / "a.txt"], tmp_path / "out", models=models).sentences[0]["tokens"][0] == first

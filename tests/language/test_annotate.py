@@ -117,7 +117,6 @@ def test_mistakes_in_calling():
 
 
 def test_annotating_loads_no_engine():
-    code = (
-        "import sys, tsheg_app.annotate, tsheg; tsheg.annotate('ང'); print({'ray', 'apache_beam'} & set(sys.modules))"
-    )
+    code = "import sys, tsheg_app.annotate, tsheg; tsheg.annotate('ང')\n"
+    code += "print({'ray', 'apache_beam', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,6 +1,7 @@
 import pytest
 
 from gold_files import LIM, SOAS, write_gold
+from samples import NEWS
 from tsheg.errors import InputError
 from tsheg.evaluation import bakeoff
 from tsheg.gold.lim import read_lim
@@ -35,6 +36,12 @@ def test_soas(tmp_path, encoding, newline):
     ]
 
 
+@pytest.mark.parametrize("line", ["ང་,p.pers -", '"ང་";"p.pers -";', "ང་ P.PERS", "ང་ \t p.pers~quote.B\t"])
+def test_soas_as_a_spreadsheet_saves_it(tmp_path, line):
+    (tmp_path / "a.txt").write_text(line, "utf-8")
+    assert [(document.text, document.xpos) for document in read_soas(tmp_path)] == [("ང་", ["p.pers"])]
+
+
 def test_lim_spans_follow_the_rule(tmp_path):
     (document,) = read_lim(write_gold(tmp_path) / "lim")
     assert cut(document, document.predicates) == ["འགྲོ་གི་འདུག", "མི་ཤེས་སོ"]
@@ -45,6 +52,10 @@ def test_lim_spans_follow_the_rule(tmp_path):
     ("name", "text", "reader", "message"),
     [
         ("soas/a.txt", "ང་\tp.pers -\nཡིན\n", read_soas, r"a\.txt, line 2: expected a word"),
+        ("soas/a.txt", "My corpus\n" + SOAS, read_soas, r"a\.txt, line 1: expected a word"),
+        ("soas/a.txt", "p.pers -\tང་\n", read_soas, r"a\.txt, line 1: expected a word"),
+        ("nanhai/a.txt", SOAS, read_nanhai, r"a\.txt, line 2: .*Pass it as --soas"),
+        ("nanhai/a.txt", "ང ཡིན །\n" + NEWS[1], read_nanhai, r"a\.txt, line 2: this text is not segmented"),
         ("lim/a.ann", "T1\tVERB 0 3\tཡིན\n", read_lim, r"a\.ann, line 1: .*offsets do not match"),
         ("lim/a.ann", LIM + "T9\tVERB\n", read_lim, r"a\.ann, line 15: .*too few fields"),
     ],

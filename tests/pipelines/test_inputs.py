@@ -95,6 +95,15 @@ def test_utf16_with_a_stray_last_byte_is_read_and_counted(tmp_path):
     assert record_row(record, "a.txt")["replaced_characters"] == 1
 
 
+def test_a_replacement_character_in_good_bytes_is_only_text(tmp_path):
+    assert read(tmp_path / "a.txt", "ང\ufffd".encode()) == [Record(1, "ང\ufffd")]
+
+
+def test_bad_bytes_outside_the_text_cost_only_themselves(tmp_path):
+    content = b'{"id": "a\xff", "title": ["\\ud800"], "text": "b"}'
+    assert read(tmp_path / "a.jsonl", content) == [Record(1, "b", "a\ufffd", {"title": ["\ufffd"]})]
+
+
 def test_field_names(tmp_path):
     content = '{"url": "u", "content": "ང"}\n'.encode()
     with pytest.raises(InputError, match=r'line 1: no "text" field \(it has: url, content\)\. Pass --text-field'):

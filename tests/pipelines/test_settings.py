@@ -2,12 +2,14 @@ import pytest
 
 from samples import ROOT
 from tsheg.errors import SettingsError
-from tsheg_schemas.settings import load_settings, setting_names
+from tsheg_schemas.config import load_settings, setting_names
+from tsheg_schemas.settings import Settings
+from tsheg_schemas.train_settings import ExperimentSettings
 
 
 def load(tmp_path, text, encoding="utf-8", **options):
     (tmp_path / "tsheg.toml").write_text(text, encoding)
-    return load_settings(tmp_path / "tsheg.toml", options)
+    return load_settings(Settings, tmp_path / "tsheg.toml", options)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -36,6 +38,7 @@ def test_mistakes_are_named(tmp_path, text, message):
         load(tmp_path, text)
 
 
-def test_every_setting_is_in_the_manual():
-    manual = (ROOT / "docs" / "building.md").read_text("utf-8")
-    assert [name for name in setting_names() if f"`{name}`" not in manual] == []
+@pytest.mark.parametrize(("kind", "page"), [(Settings, "building.md"), (ExperimentSettings, "training.md")])
+def test_every_setting_is_in_the_manual(kind, page):
+    manual = (ROOT / "docs" / page).read_text("utf-8")
+    assert [name for name in setting_names(kind) if f"`{name}`" not in manual] == []

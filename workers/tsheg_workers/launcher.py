@@ -26,7 +26,10 @@ _ENVIRONMENT = {
     "RAY_AUTH_TOKEN": secrets.token_hex(32),  # Ray reads it once in a process
     "RAY_PROMETHEUS_HOST": "disabled://",
     "RAY_GRAFANA_HOST": "DISABLED",
+    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.3",  # an epoch's report waits for the next check
     "GLOO_SOCKET_IFNAME": "lo",
+    "NCCL_SOCKET_IFNAME": "lo",
+    "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "1",  # a worker that was given no GPU sees none
 }
 _OBJECT_STORE = 80 * 2**20  # Ray's least; shards travel as files
 _LONGEST_TEMPORARY_PATH = 20  # Ray's socket paths go below it, and may have 103 bytes in all

@@ -57,6 +57,19 @@ def trace_back(transitions: Array, best: Array, following: int, at: int, paths: 
 
 
 @kernel
+def margin_of(transitions: Array, best: Array, length: int, path: Array) -> float:
+    """By how much the best path beats the second best."""
+    margin, following = np.inf, len(transitions) - 1
+    for at in range(length - 1, -1, -1):
+        taken = best[at, path[at]] + transitions[path[at], following]
+        for label in range(len(transitions) - 1):
+            if label != path[at]:
+                margin = min(margin, taken - (best[at, label] + transitions[label, following]))
+        following = path[at]
+    return margin
+
+
+@kernel
 def best_paths(transitions: Array, best: Array, length: int, beam: float, paths: Array, queue: Array) -> int:
     """Fill `paths` with the best paths in order, none more than `beam` below the first; return how many.
 

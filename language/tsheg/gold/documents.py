@@ -38,4 +38,5 @@ def read_text(path: Path) -> str:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
-        raise InputError(f"{path}: bad {error.encoding} at byte {error.start}. Save it as UTF-8.") from error
+        line = error.object[: error.start].count(b"\n") + 1
+        raise InputError(f"{path}, line {line}: not {error.encoding} text. Save it as UTF-8.") from error

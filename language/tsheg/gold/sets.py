@@ -1,7 +1,7 @@
 """All the gold data of one training or scoring run."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +21,12 @@ class Gold:
     modern_extra: Sequence[GoldDocument] = ()  # words in a nearby convention
     word_lists: Sequence[Sequence[str]] = ()
     verb_stems: Sequence[Sequence[str]] = ()  # for each tense
+
+    def words(self, profile: str) -> Sequence[GoldDocument]:
+        return self.modern if profile == "modern" else self.classical
+
+    def with_words(self, profile: str, documents: Sequence[GoldDocument]) -> "Gold":
+        return replace(self, modern=documents) if profile == "modern" else replace(self, classical=documents)
 
 
 def read_gold(

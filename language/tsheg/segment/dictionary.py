@@ -1,6 +1,7 @@
 """The segmenter's dictionary: word lists, and the words of its own training data."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,9 +16,16 @@ LONGEST_MATCH = 6  # syllables
 
 
 def dictionary_of(lists: Sequence[Sequence[str]], seen: Sequence[str]) -> Array:
-    keys = {1 << index: keys_of(words) for index, words in enumerate(lists)}
+    keys, starts = zip(*(_keys(tuple(words)) for words in (seen, *lists)), strict=True)
+    listed = {1 << index: each for index, each in enumerate(keys[1:])}
+    return lexicon_of_keys(listed | {SEEN: keys[0], CONTINUED: np.concatenate(starts)})
+
+
+@lru_cache(maxsize=MOST_LISTS + 1)  # each fold of a training run asks for the same lists
+def _keys(words: tuple[str, ...]) -> tuple[Array, Array]:
+    """The keys of the words, and of their beginnings."""
     starts: set[str] = set()
-    for word in set(seen).union(*lists):
+    for word in words:
         syllables = word.rstrip("་༌").split("་")
         starts.update("་".join(syllables[:count]) for count in range(1, min(len(syllables), LONGEST_MATCH)))
-    return lexicon_of_keys(keys | {SEEN: np.unique(keys_of(seen)), CONTINUED: keys_of(starts)})
+    return keys_of(words), keys_of(starts)

@@ -40,6 +40,12 @@ def syllable_items(codes: Array, atoms: Atoms, starts: Array, ends: Array, dicti
 
 
 @kernel
+def may_continue(kinds: Array, gaps: Array, atom: int) -> bool:
+    """Whether one word may hold this atom and the next."""
+    return bool(kinds[atom] == kinds[atom + 1] == SYLLABLE and gaps[atom + 1] <= WRAP)
+
+
+@kernel
 def _describe(codes: Array, atoms: Atoms, starts: Array, ends: Array, dictionary: Array) -> tuple[Array, Array]:
     keys, stems, cuts, kinds = atoms.key, atoms.stem, atoms.cut, atoms.kind
     columns, masks = np.zeros((len(keys), _COLUMNS), np.uint32), np.zeros(len(keys), np.uint8)
@@ -52,7 +58,7 @@ def _describe(codes: Array, atoms: Atoms, starts: Array, ends: Array, dictionary
                 certain = flags_of(GRAMMAR, keys[atom]) & GENITIVE_SUFFIX
                 masks[atom] = MAY_CUT if certain else MAY_CUT | MAY_END_WHOLE
                 columns[atom, AFFIX] = codes[cuts[atom]] << 16 | codes[atoms.body_end[atom] - 1] & 0xFFFF
-            if atom > first and kinds[atom - 1] == kinds[atom] == SYLLABLE and atoms.gap[atom] <= WRAP:
+            if atom > first and may_continue(kinds, atoms.gap, atom - 1):
                 masks[atom - 1] |= MAY_CONTINUE if masks[atom - 1] & MAY_END_WHOLE else 0
         for atom in range(first, limit):
             word = 0

@@ -4,7 +4,7 @@ import numpy as np
 
 from tsheg.chain.model import Chain, Items
 from tsheg.chain.scores import BLOCK, new_rows, score_sequence
-from tsheg.chain.viterbi import advantages, best_paths, forward, new_table
+from tsheg.chain.viterbi import advantages, best_paths, forward, margin_of, new_table, trace_back
 from tsheg.compiled import Array, kernel
 from tsheg.segment.dictionary import LISTED, SEEN
 from tsheg.segment.features import KEY, STEM
@@ -13,6 +13,7 @@ from tsheg.text.keys import join
 from tsheg.text.lexicon import flags_of
 
 N_BEST = 8
+SUREST = 10_000.0  # the margin of a unit that can be cut in only one way
 _EDGE = LABELS  # in place of a label, before a sequence and after it
 
 
@@ -60,8 +61,9 @@ def shortest_path(
 
 
 @kernel
-def label_units(chain: Chain, items: Items, dictionary: Array, penalty: float, labels: Array) -> None:
-    """Set `labels` for the atoms of every sequence in `items`."""
+def label_units(chain: Chain, items: Items, dictionary: Array, penalty: float, labels: Array) -> Array:
+    """Set `labels` for the atoms of every sequence in `items`, and return each one's margin: how sure it is."""
+    margins = np.empty(len(items.starts), np.float32)
     rows, scores, best = new_rows(chain, BLOCK), new_table(chain, items), new_table(chain, items)
     paths, queue = np.empty((N_BEST, len(scores)), np.uint8), np.empty((N_BEST, 4))
     transitions, gains = chain.transitions, advantages(chain.transitions)
@@ -69,11 +71,14 @@ def label_units(chain: Chain, items: Items, dictionary: Array, penalty: float, l
         first, limit = items.starts[unit], items.ends[unit]
         score_sequence(chain, items, first, limit, rows, scores)
         forward(transitions, gains, scores, limit - first, best)
+        trace_back(transitions, best, LABELS, limit - first - 1, paths, 0)
+        margins[unit] = min(margin_of(transitions, best, limit - first, paths[0]), SUREST)
         # A detour that loses more than the penalty is not worth the unknown word that it avoids.
-        found = best_paths(transitions, best, limit - first, penalty, paths, queue)
-        if found > 1:
+        if penalty and margins[unit] <= penalty:
+            found = best_paths(transitions, best, limit - first, penalty, paths, queue)
             columns = items.columns[first:limit]
             shortest_path(transitions, scores, columns, paths[:found], dictionary, penalty, labels[first:limit])
         else:
             for atom in range(first, limit):
                 labels[atom] = paths[0, atom - first]
+    return margins

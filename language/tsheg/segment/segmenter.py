@@ -14,7 +14,7 @@ class Segmenter(NamedTuple):
     dictionary: Array
     unknown_word_penalty: float
 
-    def label(self, codes: Array, atoms: Atoms, starts: Array, ends: Array, labels: Array) -> None:
-        """Set `labels` for the atoms of the shad units `starts[i]:ends[i]`."""
+    def label(self, codes: Array, atoms: Atoms, starts: Array, ends: Array, labels: Array) -> Array:
+        """Set `labels` for the atoms of the shad units `starts[i]:ends[i]`, and return their margins."""
         items = syllable_items(codes, atoms, starts, ends, self.dictionary)
-        label_units(self.chain, items, self.dictionary, float(self.unknown_word_penalty), labels)
+        return label_units(self.chain, items, self.dictionary, float(self.unknown_word_penalty), labels)

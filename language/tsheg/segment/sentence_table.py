@@ -21,10 +21,11 @@ def sentence_table(
     """`document` is a row of `texts`; offsets count code points of that document."""
     units = unit_bounds(texts.codes, atoms)
     unit_document = np.searchsorted(atoms.bounds, units[:-1], "right") - 1
-    labels = np.empty(len(atoms.key), np.uint8)
+    labels, margins = np.empty(len(atoms.key), np.uint8), np.empty(len(unit_document), np.int32)
     for profile in np.unique(profiles):
         chosen = profiles[unit_document] == profile
-        segmenters[PROFILES[profile]].label(texts.codes, atoms, units[:-1][chosen], units[1:][chosen], labels)
+        segmenter = segmenters[PROFILES[profile]]
+        margins[chosen] = segmenter.label(texts.codes, atoms, units[:-1][chosen], units[1:][chosen], labels)
     token_starts, token_ends = tokens_of(texts.codes, atoms, labels)
 
     sentences = sentence_bounds(texts.codes, atoms, units, verbs)
@@ -48,5 +49,7 @@ def sentence_table(
             "token_ends": nested(token_ends, tokens),
             "unit_starts": nested(unit_starts, sentences),
             "unit_ends": nested(unit_ends, sentences),
+            "unit_margins": pa.ListArray.from_arrays(sentences.astype(np.int32), margins),
+            "profile": pa.array(PROFILES).take(profiles[document]),
         }
     )

@@ -57,8 +57,9 @@ class Atoms(NamedTuple):
     stem: Array  # the key of the host before that cut, or else `key`
 
 
-def atoms_of(texts: Texts) -> Atoms:
-    return Atoms(*_scan(texts.codes, texts.bounds))
+def atoms_of(texts: Texts, wrapped: bool = False) -> Atoms:
+    """With `wrapped`, every single line break is a wrap; otherwise each text is judged by its lines."""
+    return Atoms(*_scan(texts.codes, texts.bounds, wrapped))
 
 
 @kernel
@@ -144,7 +145,7 @@ def _gap(codes: Array, start: int, end: int, line_length: int, shortest_wrap: in
 
 
 @kernel
-def _scan(codes: Array, text_bounds: Array) -> tuple[Array, ...]:
+def _scan(codes: Array, text_bounds: Array, wrapped: bool) -> tuple[Array, ...]:
     size = len(codes)
     starts, body_ends, ends = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int32)
     kinds, gaps, cuts = np.empty(size, np.uint8), np.empty(size, np.uint8), np.empty(size, np.int32)
@@ -153,7 +154,7 @@ def _scan(codes: Array, text_bounds: Array) -> tuple[Array, ...]:
     n = 0
     for text in range(len(text_bounds) - 1):
         at, limit = text_bounds[text], text_bounds[text + 1]
-        shortest_wrap = shortest_wrapped_line(codes, at, limit)
+        shortest_wrap = 1 if wrapped else shortest_wrapped_line(codes, at, limit)
         gap, line_start, key = PARAGRAPH, at, 0
         while at < limit:
             start, kind = at, class_of(codes[at])
@@ -163,7 +164,7 @@ def _scan(codes: Array, text_bounds: Array) -> tuple[Array, ...]:
                 broken = True
                 if n > bounds[text]:
                     gap, broken = _gap(codes, start, at, start - line_start, shortest_wrap)
-                line_start = at if broken else line_start
+                line_start, key = at if broken else line_start, 0 if gap == PARAGRAPH else key
                 continue
             if kind == ATTACHED:  # nothing precedes it, so it goes with a syllable that follows
                 at = _skip(codes, at, limit, ATTACHED)

@@ -40,6 +40,23 @@ def slices(codes: Array, starts: Array, ends: Array) -> pa.StringArray:
     return pa.StringArray.from_buffers(len(starts), pa.py_buffer(offsets), pa.py_buffer(utf8))
 
 
+def gather(codes: Array, starts: Array, ends: Array) -> Texts:
+    """One text for each `codes[start:end]`."""
+    return Texts(*_gather(codes, starts.astype(np.int64, copy=False), ends.astype(np.int64, copy=False)))
+
+
+@kernel
+def _gather(codes: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
+    out, bounds = np.empty(ends.sum() - starts.sum(), np.int32), np.zeros(len(starts) + 1, np.int64)
+    at = 0
+    for text in range(len(starts)):
+        for position in range(starts[text], ends[text]):
+            out[at] = codes[position]
+            at += 1
+        bounds[text + 1] = at
+    return out, bounds
+
+
 @kernel
 def _decode(utf8: Array, edges: Array) -> tuple[Array, Array]:
     codes = np.empty(edges[-1] - edges[0], np.int32)

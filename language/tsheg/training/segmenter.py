@@ -32,16 +32,16 @@ def train_segmenter(
     dictionary = dictionary_of(lists, words_of(gold))
     chain = untrained(TEMPLATES, _BUCKET_BITS, ALLOWED, FOLLOWS)
     if related:
-        chain = train_perceptron(chain, *_examples(related, dictionary), _WARM_UP)
-    chain = train_perceptron(chain, *_held_out_examples(gold, lists), _SCHEDULE)
+        chain = train_perceptron(chain, *gold_examples(related, dictionary), _WARM_UP)
+    chain = train_perceptron(chain, *held_out_examples(gold, lists), _SCHEDULE)
     return Segmenter(quantized(chain, _STEP), dictionary, _UNKNOWN_WORD_PENALTY / _STEP)
 
 
-def _held_out_examples(gold: Sequence[GoldDocument], lists: Sequence[Sequence[str]]) -> tuple[Items, Array]:
+def held_out_examples(gold: Sequence[GoldDocument], lists: Sequence[Sequence[str]]) -> tuple[Items, Array]:
     """Describe each document by the other folds' words, or the model would trust "seen" blindly."""
     size = -(-len(gold) // _FOLDS)
     folds = [
-        _examples(gold[at : at + size], dictionary_of(lists, words_of([*gold[:at], *gold[at + size :]])))
+        gold_examples(gold[at : at + size], dictionary_of(lists, words_of([*gold[:at], *gold[at + size :]])))
         for at in range(0, len(gold), size)
     ]
     offsets = np.cumsum([0] + [len(labels) for _, labels in folds])
@@ -52,7 +52,7 @@ def _held_out_examples(gold: Sequence[GoldDocument], lists: Sequence[Sequence[st
     return Items(*map(np.concatenate, zip(*shifted, strict=True))), np.concatenate([fold[1] for fold in folds])
 
 
-def _examples(gold: Sequence[GoldDocument], dictionary: Array) -> tuple[Items, Array]:
+def gold_examples(gold: Sequence[GoldDocument], dictionary: Array) -> tuple[Items, Array]:
     texts = from_strings([document.text for document in gold])
     atoms = atoms_of(texts)
     units = unit_bounds(texts.codes, atoms)

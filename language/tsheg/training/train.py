@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from tsheg.bundle import PARTS, Bundle, Part, check_unused, write_bundle
+from tsheg.bundle import REFINERS, Bundle, Part, check_unused, write_bundle
 from tsheg.errors import InputError, SettingsError
 from tsheg.gold.documents import GoldDocument
 from tsheg.gold.sets import Gold
@@ -26,8 +26,11 @@ from tsheg.training.verbs import train_finite_verbs
 def train_bundle(gold: Gold, base: Bundle, out: Path, progress: Callable[[str], None]) -> None:
     check_unused(out)
     parts, notes = train_parts(gold, base.part, progress)
-    for name in PARTS:
-        if name not in parts:
+    retrained = set(parts)
+    for name in base.checksums:
+        if REFINERS.get(name) in retrained:
+            progress(f"{name}: left out, because it was trained for the old baseline; see --refiner")
+        elif name not in retrained:
             progress(f"{name}: kept from {base.folder}")
             parts[name], notes[name] = base.part(name), base.index["parts"][name]
     write_bundle(out, parts, notes)

@@ -13,7 +13,7 @@ import webencodings
 from tsheg.errors import InputError
 from tsheg_pipelines.inputs.jsonl import read_jsonl
 from tsheg_pipelines.inputs.plain import read_plain
-from tsheg_pipelines.inputs.records import Broken, Record
+from tsheg_pipelines.inputs.records import MARK_UNDECODABLE, Broken, Record
 from tsheg_schemas.settings import InputSettings
 
 Reader = Callable[[Iterable[str], str, InputSettings], Iterator[Record | Broken]]
@@ -39,7 +39,7 @@ def source_name(path: Path) -> str:
 
 
 def read_stream(stream: IO[bytes], source: str, reader: Reader, settings: InputSettings) -> Iterator[Record | Broken]:
-    chunks, _ = webencodings.iter_decode(iter(lambda: stream.read(_CHUNK), b""), "utf-8", errors="replace")
+    chunks, _ = webencodings.iter_decode(iter(lambda: stream.read(_CHUNK), b""), "utf-8", errors=MARK_UNDECODABLE)
     return reader(chunks, source, settings)
 
 

@@ -2,15 +2,13 @@
 
 import io
 import json
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tsheg.errors import InputError
-from tsheg_pipelines.inputs.records import TOO_LARGE, Broken, Pieces, Record, unless_damaged
+from tsheg_pipelines.inputs.records import TOO_LARGE, Broken, Pieces, Record, mended, unless_damaged
 from tsheg_schemas.settings import InputSettings
 
-_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 # Not strict: a raw tab in a string loses nothing. NaN and Infinity, which pandas writes, become null.
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
@@ -36,7 +34,7 @@ def read_jsonl(chunks: Iterable[str], source: str, settings: InputSettings) -> I
             yield _record(number, line, fields, settings)
     if first and unseen:  # no record has it, so the name is wrong rather than the records
         role, name = next(iter(unseen.items()))
-        has = ", ".join(first[1][:12]) or "no fields"
+        has = mended(", ".join(first[1][:12]))[0] or "no fields"
         raise InputError(f'{source}, line {first[0]}: no "{name}" field (it has: {has}). Pass --{role}-field NAME.')
 
 
@@ -57,10 +55,7 @@ def _parse(line: str) -> dict[str, Any]:
     fields = _DECODER.decode(line)
     if not isinstance(fields, dict):
         raise ValueError("the line is JSON, but not an object")
-    if _ESCAPED_SURROGATE.search(line):  # half of a pair has no UTF-8 form
-        halves = json.dumps(fields, ensure_ascii=False).encode("utf-16", "surrogatepass")
-        fields = _DECODER.decode(halves.decode("utf-16", "replace"))
-    return dict(fields)
+    return fields
 
 
 def _stops_short(line: str, error: Exception) -> bool:
@@ -82,8 +77,10 @@ def _spelling(fields: dict[str, Any], name: str) -> str:
 
 def _record(number: int, line: str, fields: dict[str, Any], settings: InputSettings) -> Record | Broken:
     text = fields.pop(_spelling(fields, settings.text_field), None)
+    others, replaced = mended(json.dumps(fields, ensure_ascii=False))
+    fields = _parse(others) if replaced else fields
     own_id = fields.pop(_spelling(fields, settings.id_field or "id"), None)
     if not isinstance(text, str):
         problem = "is missing or null" if text is None else "is not a string"
         return Broken(number, "no_text", f'the "{settings.text_field}" field {problem}', line, own_id)
-    return unless_damaged(Record(number, text, own_id, fields))
+    return unless_damaged(number, text, own_id, fields)

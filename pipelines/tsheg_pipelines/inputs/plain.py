@@ -13,4 +13,4 @@ def read_plain(chunks: Iterable[str], source: str, settings: InputSettings) -> I
         if pieces.too_large:
             yield Broken(1, "too_large", f"{TOO_LARGE}; split the file, or use JSONL", pieces.text())
             return
-    yield unless_damaged(Record(1, pieces.text()))
+    yield unless_damaged(1, pieces.text())

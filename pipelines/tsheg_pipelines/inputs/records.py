@@ -1,11 +1,18 @@
 """What a reader yields: a record, or the reason why one could not be read."""
 
+import codecs
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 LARGEST_RECORD = 64_000_000  # bytes, once decompressed
 TOO_LARGE = f"over the limit of {LARGEST_RECORD // 1_000_000} MB for one record"
 _MOST_REPLACED = 0.01
+
+# Bad bytes decode to a lone surrogate, which no good text has. So they are told from a U+FFFD that was really there.
+MARK_UNDECODABLE = "tsheg-mark"
+codecs.register_error(MARK_UNDECODABLE, lambda error: ("\udc80", getattr(error, "end", 0)))
+_UNDECODABLE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +21,7 @@ class Record:
     text: str
     id: Any = None  # as the input spells it
     fields: dict[str, Any] = field(default_factory=dict)  # all the others
+    replaced_characters: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,16 +33,17 @@ class Broken:
     id: Any = None
 
 
-def replaced_characters(text: str) -> int:
-    return text.count("\ufffd")
+def mended(text: str) -> tuple[str, int]:
+    """The text with U+FFFD for each undecodable character, and how many there were."""
+    return _UNDECODABLE.subn("\ufffd", text)
 
 
-def unless_damaged(record: Record) -> Record | Broken:
-    replaced = replaced_characters(record.text)
-    if replaced <= _MOST_REPLACED * len(record.text):
-        return record
-    detail = f"{replaced} of {len(record.text)} characters could not be decoded; save the text as UTF-8"
-    return Broken(record.line, "bad_encoding", detail, record.text, record.id)
+def unless_damaged(line: int, text: str, own_id: Any = None, fields: dict[str, Any] | None = None) -> Record | Broken:
+    text, replaced = mended(text)
+    if replaced <= _MOST_REPLACED * len(text):
+        return Record(line, text, own_id, fields or {}, replaced)
+    detail = f"{replaced} of {len(text)} characters could not be decoded; save the text as UTF-8"
+    return Broken(line, "bad_encoding", detail, text, own_id)
 
 
 class Pieces:
@@ -51,7 +60,7 @@ class Pieces:
     def add(self, piece: str) -> None:
         if not self.too_large:
             self._pieces.append(piece)
-            self._bytes += len(piece.encode())
+            self._bytes += len(piece.encode(errors="surrogatepass"))
 
     def text(self) -> str:
         return "".join(self._pieces[:2] if self.too_large else self._pieces)

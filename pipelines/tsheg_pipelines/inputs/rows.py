@@ -4,7 +4,7 @@ import json
 from typing import Any
 from urllib.parse import urlsplit
 
-from tsheg_pipelines.inputs.records import Broken, Record, replaced_characters
+from tsheg_pipelines.inputs.records import Broken, Record, mended
 from tsheg_schemas.shards import key_of
 
 EXCERPT = 1000  # code points of a rejected record's text that are kept
@@ -20,7 +20,7 @@ def record_row(record: Record, source: str) -> dict[str, Any]:
         "text": record.text,
         "metadata": json.dumps(record.fields, ensure_ascii=False),
         "line": record.line,
-        "replaced_characters": replaced_characters(record.text),
+        "replaced_characters": record.replaced_characters,
     }
 
 
@@ -31,7 +31,7 @@ def broken_row(broken: Broken, source: str) -> dict[str, Any]:
         "source_id": _id_text(broken.id),
         "reason": broken.reason,
         "detail": broken.detail,
-        "text": broken.text[:EXCERPT],
+        "text": mended(broken.text[:EXCERPT])[0],
     }
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tsheg.refine.refining import with_tokens
 from tsheg.segment.tokens import tokens_in
 from tsheg_pipelines.jobs.repeats import read_repeats
 from tsheg_schemas.output import Workspace
@@ -18,6 +19,7 @@ from tsheg_schemas.tables import SENTENCES, TAGGED, conform
 class AssembleTask(NamedTuple):
     shard: str
     segmented: Path
+    refined: Path | None
     tagged: Path | None
 
 
@@ -28,6 +30,7 @@ def document_rows(sentences: pa.Table) -> pa.Array:
 
 def assemble_shard(task: AssembleTask, workspace: Workspace) -> Iterator[dict[str, int]]:
     segmented = read_shard(task.segmented)
+    segmented = with_tokens(segmented, read_shard(task.refined)) if task.refined else segmented
     untagged = pa.table({field.name: pa.nulls(len(segmented), field.type) for field in TAGGED})
     doc_ids = read_shard(workspace.staged("documents", task.shard), ["doc_id"])["doc_id"]
     repeats = read_repeats(workspace.temporary("repeated-sentences", task.shard))

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tsheg.loaded import Models, shared_models
 from tsheg_pipelines.clean.documents import rejected_rows
@@ -42,14 +41,13 @@ def segment_shard(
         task.donors,
         lambda missing: segment_documents(documents.filter(missing), models, profile),
     )
-    sentences = read_shard(cache.folder / pack, ["index", "profile", "token_starts"])
+    sentences = read_shard(cache.folder / pack, ["index", "profile"])
     firsts = np.flatnonzero(sentences["index"].to_numpy() == 0)
     documents = conform(
         DOCUMENTS,
         [documents],
         profile=sentences["profile"].take(firsts),
         sentence_count=np.diff(firsts, append=len(sentences)),
-        token_count=np.add.reduceat(pc.list_value_length(sentences["token_starts"]).to_numpy(), firsts),
     )
     write_shard(documents, workspace.staged("documents", task.shard))
     profiles = Counter(documents["profile"].to_pylist())

@@ -1,0 +1,118 @@
+"""The commands that make and score models."""
+
+import json
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tsheg.errors import SettingsError
+from tsheg_app.options import Config, Dev, Gpus, HoldOut, Lim, Models, Nanhai, Soas, WordList, Workers
+from tsheg_app.progress import say
+
+_BUILD_HELP = "A build, whose text a refiner learns from."
+
+
+class Preset(StrEnum):
+    compact = "compact"
+    paper = "paper"
+
+
+def train(
+    out: Annotated[Path, typer.Option(help="A new folder for the bundle.")],
+    nanhai: Nanhai = None,
+    nanhai_extra: Annotated[list[Path] | None, typer.Option(help="More Nanhai files, with no hyphens.")] = None,
+    soas: Soas = None,
+    lim: Lim = None,
+    word_list: WordList = None,
+    verbs: Annotated[Path | None, typer.Option(help="A CSV of stems: present, past, future, imperative.")] = None,
+    models: Annotated[Path | None, typer.Option(help="The bundle that supplies what is not retrained.")] = None,
+    refiner: Annotated[Preset | None, typer.Option(help="Also train a neural refiner of this kind.")] = None,
+    build: Annotated[Path | None, typer.Option(help=_BUILD_HELP)] = None,
+    dev_nanhai: Dev = None,
+    dev_soas: Dev = None,
+    hold_out: HoldOut = None,
+    config: Config = None,
+    workers: Workers = None,
+    gpus: Gpus = None,
+) -> None:
+    """Make a model bundle from gold data. Each gold option takes a file or a folder, and may be repeated."""
+    if refiner and not build:
+        raise SettingsError("a refiner also learns from raw text. Pass --build DIR.")
+    if not refiner and any(each is not None for each in (build, dev_nanhai, dev_soas, hold_out, config, workers, gpus)):
+        raise SettingsError("--build, --dev-*, --hold-out, --config, --workers and --gpus need --refiner.")
+    from tsheg.bundle import Bundle
+    from tsheg.gold.sets import read_gold
+    from tsheg.refine.presets import require_torch
+    from tsheg.training.train import train_bundle
+
+    gold = read_gold(nanhai or [], soas or [], lim or [], nanhai_extra or [], word_list or [], verbs)
+    if refiner and build:
+        require_torch("training a refiner")
+        from tsheg_app.training.refiner import train_refiner
+        from tsheg_app.training.workshop import Material, read_held_out
+        from tsheg_schemas.config import load_settings
+        from tsheg_schemas.output import published_build
+        from tsheg_schemas.train_settings import TrainSettings
+
+        settings = load_settings(TrainSettings, config, {"workers": workers, "gpus": gpus})
+        dev = read_gold(dev_nanhai or [], dev_soas or [], [])
+        material = Material(gold, dev, read_held_out(hold_out or []), published_build(build))
+        train_refiner(refiner.value, material, Bundle(models), out, settings)
+    else:
+        train_bundle(gold, Bundle(models), out, say)
+    say(f"Wrote {out}. Use it with --models {out}", sys.stdout)
+
+
+def evaluate(
+    nanhai: Nanhai = None,
+    soas: Soas = None,
+    lim: Lim = None,
+    models: Models = None,
+    skip: Annotated[str | None, typer.Option(help="refine, to score the baseline.")] = None,
+) -> None:
+    """Score a bundle on gold data, from raw text. Prints percentages as JSON."""
+    if not (nanhai or soas or lim):
+        raise SettingsError("nothing to score. Pass --nanhai, --soas or --lim.")
+    if skip not in (None, "refine"):
+        raise SettingsError(f"--skip cannot be {skip!r}. It should be 'refine'.")
+    from tsheg.annotator import Annotator
+    from tsheg.evaluation import evaluate as score
+    from tsheg.gold.sets import read_gold
+
+    gold = read_gold(nanhai or [], soas or [], lim or [])
+    print(json.dumps(score(Annotator(models), gold, refine=not skip), indent=2))
+
+
+def experiment(
+    out: Annotated[Path, typer.Option(help="A new folder for the results.")],
+    build: Annotated[Path, typer.Option(help=_BUILD_HELP)],
+    nanhai: Annotated[Path | None, typer.Option(help="Modern gold: a folder with train, dev and test.")] = None,
+    soas: Annotated[Path | None, typer.Option(help="Classical gold: a folder with train, dev and test.")] = None,
+    word_list: WordList = None,
+    config: Config = None,
+    workers: Workers = None,
+    gpus: Gpus = None,
+) -> None:
+    """Rerun the segmentation paper's experiment: a baseline from 2% of the gold, refined with all of it."""
+    if bool(nanhai) == bool(soas):
+        raise SettingsError("pass either --nanhai or --soas.")
+    from tsheg.refine.presets import require_torch
+
+    require_torch("the experiment")
+    from tsheg.gold.sets import read_gold
+    from tsheg_app.training.experiment import as_table, run_experiment
+    from tsheg_app.training.workshop import Material
+    from tsheg_schemas.config import load_settings
+    from tsheg_schemas.output import published_build
+    from tsheg_schemas.train_settings import ExperimentSettings
+
+    settings = load_settings(ExperimentSettings, config, {"workers": workers, "gpus": gpus})
+    gold, dev, test = (
+        read_gold([nanhai / name] if nanhai else [], [soas / name] if soas else [], [], word_lists=lists or [])
+        for name, lists in {"train": word_list, "dev": None, "test": None}.items()
+    )
+    held_out = [document.text for document in (*test.modern, *test.classical)]
+    print(as_table(run_experiment(Material(gold, dev, held_out, published_build(build)), test, out, settings)))

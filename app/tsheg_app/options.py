@@ -1,0 +1,20 @@
+"""Options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Config = Annotated[Path | None, typer.Option(help="A TOML file of settings. Options override it.")]
+Profile = Annotated[str | None, typer.Option(help="modern, classical, or auto (the default): chosen per document.")]
+Models = Annotated[Path | None, typer.Option(help="A model bundle's folder. Default: the shipped bundle.")]
+TextField = Annotated[str | None, typer.Option(help='The JSONL field that holds the text. Default: "text".')]
+IdField = Annotated[str | None, typer.Option(help='The JSONL field that holds the id. Default: "id".')]
+Nanhai = Annotated[list[Path] | None, typer.Option(help="Modern words, in the Nanhai format.")]
+Soas = Annotated[list[Path] | None, typer.Option(help="Classical words and tags, in the SOAS format.")]
+Lim = Annotated[list[Path] | None, typer.Option(help="Verbs and their links, as BRAT files.")]
+WordList = Annotated[list[Path] | None, typer.Option(help="A word a line, in the first column.")]
+Dev = Annotated[list[Path] | None, typer.Option(help="Gold that chooses a refiner's epoch.")]
+HoldOut = Annotated[list[Path] | None, typer.Option(help="Text or JSONL that a refiner must not learn from.")]
+Workers = Annotated[int | None, typer.Option(help="Ray Train workers. Default: 1.")]
+Gpus = Annotated[int | None, typer.Option(help="0, or one for each worker. Default: what Ray sees.")]

@@ -1,0 +1,1 @@
+"""Drivers for `tsheg train --refiner` and `tsheg experiment`."""

@@ -1,0 +1,54 @@
+"""`tsheg train --refiner`: a baseline, then a refiner for each profile that it improves."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from tsheg.bundle import Bundle, check_unused, write_bundle
+from tsheg.errors import InputError
+from tsheg.refine.presets import COMPACT
+from tsheg_app.progress import say
+from tsheg_app.training.compact import train_compact
+from tsheg_app.training.paper import train_paper
+from tsheg_app.training.workshop import Material, Trained, open_workshop
+from tsheg_schemas.train_settings import TrainSettings
+
+_DEV_EVERY = 10
+
+
+def with_dev(material: Material) -> Material:
+    """A profile that has no dev gold gives up every tenth document for it."""
+    for profile in material.profiles:
+        documents = list(material.gold.words(profile))
+        if material.dev.words(profile):
+            continue
+        if len(documents) < 2:
+            raise InputError(f"the {profile} gold is one document, so none can be spared as dev. Pass dev gold too.")
+        dev = documents[::_DEV_EVERY]
+        del documents[::_DEV_EVERY]
+        say(f"{profile}: {len(dev)} documents are set aside as dev")
+        material = replace(
+            material, gold=material.gold.with_words(profile, documents), dev=material.dev.with_words(profile, dev)
+        )
+    return material
+
+
+def train_refiner(preset: str, material: Material, base: Bundle, out: Path, settings: TrainSettings) -> None:
+    check_unused(out)
+    if not material.profiles:
+        raise InputError("a refiner learns from gold words. Pass --nanhai or --soas.")
+    material = with_dev(material)
+    with open_workshop(material, material.gold, base, out, settings) as shop:
+        trained: Trained = train_compact(shop) if preset == COMPACT else {}
+        if preset != COMPACT:
+            for profile in material.profiles:
+                trained |= train_paper(shop, profile, settings.paper)
+        parts = {name: shop.baseline.part(name) for name in shop.baseline.checksums}
+        notes = dict(shop.baseline.index["parts"])
+        for profile, (dev_f, part) in sorted(trained.items()):
+            baseline_f = shop.dev(profile)[1]
+            verdict = "" if dev_f > baseline_f else "; that is no gain, so the bundle has no refiner for it"
+            say(f"{profile}: dev F {baseline_f:.2f} for the baseline and {dev_f:.2f} refined{verdict}")
+            if dev_f > baseline_f:
+                parts[f"refiner-{profile}"] = part
+                notes[f"refiner-{profile}"] = {"preset": preset, "dev_f": dev_f, "baseline_dev_f": baseline_f}
+        write_bundle(out, parts, notes)

@@ -1,0 +1,1 @@
+"""Refiners: neural networks that mend the baseline segmenter. Only some modules here import torch."""

@@ -1,0 +1,1 @@
+"""Beam jobs that make a refiner's training shards from gold data and a build."""

@@ -1,0 +1,14 @@
+"""Training shards are named arrays, in the format that bundles use."""
+
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import save_file
+
+from tsheg.bundle import Part
+from tsheg_schemas.shards import atomically
+
+
+def write_arrays(arrays: Part, path: Path) -> None:
+    with atomically(path) as scratch:
+        save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, scratch)
