@@ -23,13 +23,13 @@ from tsheg_pipelines.jobs.weights import check_weights
 from tsheg_pipelines.jobs.words import gather_words, write_words
 from tsheg_pipelines.learn.files import LearningFiles, Lesson
 from tsheg_pipelines.runner import Runner
-from tsheg_schemas.cache import library_key, pack_in
+from tsheg_schemas.cache import Cache, library_key, pack_in
 from tsheg_schemas.manifest import Counts, Input, Manifest
 from tsheg_schemas.output import Workspace, claim
 from tsheg_schemas.settings import Settings
 from tsheg_schemas.shards import atomically, checksum, key_of, read_shard, write_shard
 from tsheg_schemas.tables import REFINED, REJECTED, SEGMENTED, TAGGED
-from tsheg_workers.annotating import RefiningActor, TaggingActor, annotate_packs
+from tsheg_workers.annotating import PackActor, RefiningActor, TaggingActor, annotate_packs
 from tsheg_workers.pool import Pools
 
 
@@ -113,7 +113,7 @@ class _Run:
 
     def annotate(self, packs: dict[str, str]) -> None:
         paths = [self.segmented.folder / pack for pack in packs.values()]
-        stages = [
+        stages: list[tuple[str, str, type[PackActor], Cache | None, Cache | None]] = [
             ("refine", "newly_refined", RefiningActor, self.refined, None),
             ("tag", "newly_tagged", TaggingActor, self.tagged, self.refined),
         ]

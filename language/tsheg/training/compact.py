@@ -63,9 +63,8 @@ class CompactCourse:
         self.network = torch.nn.ModuleList([self.refiner, self._guesser]).to(device)
         others = [each for each in self.network.parameters() if all(each is not table for table in tables.values())]
         groups: list[dict[str, object]] = [{"params": [table], "weight_decay": 0} for table in tables.values()]
-        self.optimizer = torch.optim.AdamW(
-            [*groups, {"params": others}], betas=(0.9, 0.98), weight_decay=0.05, fused=True
-        )
+        groups.append({"params": others})
+        self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
 
         counts = np.bincount(self._raw.ids[:, SYLLABLE_ID], minlength=len(self.refiner.syllables))
         self._guess_classes = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), _GUESSED_SYLLABLES - 1)
