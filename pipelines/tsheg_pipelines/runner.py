@@ -46,6 +46,13 @@ def _guarded(element: Any, function: Callable[..., Iterable[Any]], mailbox: Mail
             path.write_text(json.dumps([type(error).__name__, str(error)]))
 
 
+def _system_fault(error: BaseException | None) -> errors.OutputError | None:
+    """Beam wraps what a step raises. A full disk cannot be reported through a file, so it arrives this way."""
+    while error is not None and not isinstance(error, OSError):
+        error = error.__cause__ or error.__context__
+    return errors.OutputError(f"the work could not be written: {error.strerror or error}.") if error else None
+
+
 @dataclass(frozen=True)
 class Runner:
     workers: int
@@ -80,6 +87,6 @@ class Runner:
             with beam.Pipeline(FnApiRunner(), options) as pipeline:
                 _ = pipeline | beam.Create(splits) | job(mailbox) | "post" >> beam.Map(mailbox.post)
         except BaseException as error:
-            finished.set_exception(error)
+            finished.set_exception(_system_fault(error) or error)
         else:
             finished.set_result(None)

@@ -1,4 +1,5 @@
 import gzip
+import resource
 
 import pytest
 
@@ -52,6 +53,16 @@ def test_other_files_are_never_written_over(tmp_path, name):
         run_build([CORPUS], tmp_path)
     assert set(tmp_path.rglob("*")) == before
     assert (tmp_path / name).read_text() == "mine"
+
+
+def test_a_full_disk_is_one_line_too(tmp_path):
+    def small_files_only():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    run_build([CORPUS], tmp_path / "warm")  # so that the limit meets no kernel that is still to be cached
+    result = tsheg("build", CORPUS, "--out", tmp_path / "out", preexec_fn=small_files_only)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "could not be written" in result.stderr
 
 
 def test_a_second_run_is_refused_while_the_first_lives(tmp_path):

@@ -125,11 +125,14 @@ def test_text_in_memory_is_bounded_by_the_shard(tmp_path):
         "import sys, tracemalloc, pathlib, pyarrow\n"
         "from tsheg_app.build import Settings, build\n"
         "settings = Settings(skip='refine,tag,bpe,embeddings', shard_megabytes=0.3, workers=1, profile='modern')\n"
-        "build(sys.argv[1:2], pathlib.Path(sys.argv[3]), settings)\n"
-        "arrow = pyarrow.default_memory_pool().max_memory()\n"
+        "def peak(source, out):\n"
+        "    tracemalloc.reset_peak()\n"
+        "    build([source], pathlib.Path(out), settings)\n"
+        "    return tracemalloc.get_traced_memory()[1] + pyarrow.default_memory_pool().max_memory()\n"
+        "small, large, out = sys.argv[1:]\n"
+        "peak(small, out + '-warm')\n"
         "tracemalloc.start()\n"
-        "build(sys.argv[2:3], pathlib.Path(sys.argv[3]), settings)\n"
-        "print(tracemalloc.get_traced_memory()[1] + pyarrow.default_memory_pool().max_memory() - arrow)"
+        "print(-peak(small, out + '-small') + peak(large, out))"
     )
     small, large = (
         write_jsonl(tmp_path / f"{count}.jsonl", [{"text": f"{number} {text}"} for number in range(count)])

@@ -7,6 +7,7 @@ from pathlib import Path
 from tsheg.errors import InputError
 from tsheg.refine.paper.pieces import Merges, merges_of
 from tsheg.training.paper import PaperCourse
+from tsheg_app.progress import say
 from tsheg_app.training.workshop import Trained, Workshop
 from tsheg_pipelines.jobs.learn import run_learner
 from tsheg_pipelines.jobs.words import gather_words
@@ -58,4 +59,6 @@ def _learn(
     (result,) = shop.step(f"{name}-{learner}", [lesson], run_learner)
     if not (folder / ("bpe.codes" if learner == "bpe" else "fasttext.bin")).exists():
         raise InputError(f"{shop.material.build}: {result['note']} Pass a larger --build.")
+    if result["note"]:
+        say(result["note"])
     return files
