@@ -3,12 +3,15 @@
 import contextlib
 import json
 import random
+import statistics
 import sys
 import time
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 _PIECE = 4000  # code points
+_ROUNDS = 5
 
 
 def sample(corpus: Path, megabytes: float) -> list[str]:
@@ -42,3 +45,17 @@ def botok_speed(packs: Path, texts: list[str]) -> float:
         for text in texts:
             tokenizer.tokenize(text, split_affixes=True)
         return megabytes(texts) / (time.process_time() - began)
+
+
+def seconds(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> list[float]:
+    work()  # compiles, and loads the models
+    times = []
+    for _ in range(_ROUNDS):
+        began = clock()
+        work()
+        times.append(clock() - began)
+    return times
+
+
+def median_seconds(work: Callable[[], object]) -> float:
+    return statistics.median(seconds(work))

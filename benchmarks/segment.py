@@ -5,25 +5,12 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import pyarrow as pa
 
-from peer import botok_speed, megabytes, sample
+from peer import botok_speed, megabytes, sample, seconds
 from tsheg import Annotator
-
-_ROUNDS = 5
-
-
-def seconds(work: Callable[[], object], clock: Callable[[], float]) -> list[float]:
-    work()  # compiles, and loads the models
-    times = []
-    for _ in range(_ROUNDS):
-        began = clock()
-        work()
-        times.append(clock() - began)
-    return times
 
 
 def main() -> None:
@@ -36,11 +23,9 @@ def main() -> None:
     print(f"{'Botok':<10} {peer:7.3f} MB/s")
 
     models = Annotator().models
-    sentences = models.segment(pa.array(texts))
     stages = {
         "baseline": lambda: models.segment(pa.array(texts)),
         "refined": lambda: models.refine(models.segment(pa.array(texts))),
-        "tag": lambda: models.tagger.tag(sentences),
     }
     for name, work in stages.items():
         speeds = sorted(megabytes(texts) / each for each in seconds(work, time.process_time))

@@ -19,12 +19,12 @@ from tsheg_schemas.settings import Settings
 STANDARD_INPUT = Path("-")
 
 
-def annotate_files(files: Sequence[Path], to: str, settings: Settings) -> None:
+def annotate_files(files: Sequence[Path], to: str, settings: Settings, pretokenized: bool) -> None:
     """Print every record that can be read. Any that cannot is named, and fails the run at its end."""
     for file in files:
         if file != STANDARD_INPUT and (file.is_dir() or not file.exists()):
             raise InputError(f"{file}: " + ("is a folder. Name its files." if file.is_dir() else "no such file."))
-    annotator, write = Annotator(settings.models), WRITERS[to]
+    annotator, write = Annotator(settings.models, settings.words), WRITERS[to]
     names: deque[Any] = deque()
     broken: list[str] = []
 
@@ -40,7 +40,15 @@ def annotate_files(files: Sequence[Path], to: str, settings: Settings) -> None:
                     yield record.text
 
     refine, tag = (stage not in settings.skip for stage in ("refine", "tag"))
-    for document in annotator.annotate_many(texts(), profile=settings.profile, refine=refine, tag=tag):
+    documents = annotator.annotate_many(
+        texts(),
+        profile=settings.profile,
+        refine=refine,
+        tag=tag,
+        keep_affixes=settings.keep_affixes,
+        pretokenized=pretokenized,
+    )
+    for document in documents:
         sys.stdout.buffer.write(write(names.popleft(), document).encode())
     sys.stdout.buffer.flush()
     for message in broken[:-1]:

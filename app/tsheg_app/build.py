@@ -12,6 +12,8 @@ import pyarrow as pa
 
 from tsheg.bundle import Bundle
 from tsheg.errors import InputError
+from tsheg.gold.wordlists import read_user_words
+from tsheg.segment.user_words import user_lexicon
 from tsheg_app.progress import Stages
 from tsheg_pipelines.inputs.discover import Discovered, discover
 from tsheg_pipelines.jobs import repeats
@@ -53,6 +55,7 @@ class _Run:
         self.workspace, self.settings = workspace, settings
         self.bundle = bundle.folder.absolute(), bundle.id
         self.runner, self.stages = Runner(settings.workers, workspace.scratch), Stages()
+        self.words = user_lexicon(read_user_words(settings.words)) if settings.words else None
         made_by = [library_key(), bundle.id.encode(), settings.profile.encode()]
         self.segmented = workspace.cache("segmented", key_of([*made_by, str(SEGMENTED).encode()]))
         self.refined = self.tagged = None
@@ -60,6 +63,7 @@ class _Run:
             made_by.append(str(REFINED).encode())
             self.refined = workspace.cache("refined", key_of(made_by))
         if "tag" not in settings.skip:
+            made_by.append(b"" if self.words is None else self.words.tobytes())
             self.tagged = workspace.cache("tagged", key_of([*made_by, str(TAGGED).encode()]))
         self.inputs: list[Input] = []
         self.reasons: Counter[str] = Counter()
@@ -121,7 +125,9 @@ class _Run:
             for stage, total, actor, cache, tokens in stages:
                 if cache:
                     with self.stages.run(stage) as progress:
-                        self.totals[total] = annotate_packs(pools, actor, self.bundle, cache, paths, tokens, progress)
+                        self.totals[total] = annotate_packs(
+                            pools, actor, self.bundle, self.words, cache, paths, tokens, progress
+                        )
 
     def assemble(self, packs: dict[str, str]) -> None:
         segmented = {shard: self.segmented.folder / pack for shard, pack in packs.items()}
@@ -131,7 +137,9 @@ class _Run:
             for shard, path in segmented.items()
         ]
         with self.stages.run("assemble") as progress:
-            for result in self.runner.each(tasks, assemble_shard, self.workspace, progress=progress):
+            for result in self.runner.each(
+                tasks, assemble_shard, self.workspace, self.words, self.settings.keep_affixes, progress=progress
+            ):
                 self.totals.update(result)
 
     def learn(self, shards: list[str]) -> None:

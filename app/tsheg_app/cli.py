@@ -12,8 +12,9 @@ from typing import Annotated
 import typer
 
 from tsheg.errors import TshegError
-from tsheg_app.model_commands import evaluate, experiment, train
-from tsheg_app.options import Config, IdField, Models, Profile, TextField
+from tsheg_app.experiment_commands import experiment
+from tsheg_app.model_commands import evaluate, train
+from tsheg_app.options import Config, IdField, KeepAffixes, Models, Profile, TextField, Words
 from tsheg_app.progress import say
 
 app = typer.Typer(
@@ -40,6 +41,8 @@ def build(
     models: Models = None,
     skip: Annotated[list[str] | None, typer.Option(help="Any of refine,tag,bpe,embeddings.")] = None,
     workers: Annotated[int | None, typer.Option(help="Default: the cores available.")] = None,
+    words: Words = None,
+    keep_affixes: KeepAffixes = None,
     text_field: TextField = None,
     id_field: IdField = None,
 ) -> None:
@@ -48,6 +51,7 @@ def build(
     from tsheg_schemas.settings import Settings
 
     options = {"profile": profile, "models": models, "skip": skip or None, "workers": workers}
+    options |= {"words": words, "keep_affixes": keep_affixes}
     settings = load_settings(Settings, config, options | {"input.text_field": text_field, "input.id_field": id_field})
 
     from tsheg_app.build import build as run_build
@@ -64,6 +68,11 @@ def annotate(
     profile: Profile = None,
     models: Models = None,
     skip: Annotated[list[str] | None, typer.Option(help="Any of refine,tag.")] = None,
+    words: Words = None,
+    keep_affixes: KeepAffixes = None,
+    pretokenized: Annotated[
+        bool, typer.Option("--pretokenized", help="A line is a sentence, with spaces between its tokens.")
+    ] = False,
     text_field: TextField = None,
     id_field: IdField = None,
 ) -> None:
@@ -72,13 +81,14 @@ def annotate(
     from tsheg_schemas.config import load_settings
     from tsheg_schemas.settings import Settings
 
-    options = {"profile": profile, "models": models, "skip": skip or None}
+    options = {"profile": profile, "models": models, "skip": skip or None, "words": words, "keep_affixes": keep_affixes}
     settings = load_settings(Settings, None, options | {"input.text_field": text_field, "input.id_field": id_field})
-    annotate_files(files or [STANDARD_INPUT], to, settings)
+    annotate_files(files or [STANDARD_INPUT], to, settings, pretokenized)
 
 
-for command in (train, evaluate, experiment):
+for command in (train, evaluate):
     app.command()(command)
+app.add_typer(experiment, name="experiment")
 
 
 def main() -> None:

@@ -12,8 +12,6 @@ from tsheg.errors import SettingsError
 from tsheg_app.options import Config, Dev, Gpus, HoldOut, Lim, Models, Nanhai, Soas, WordList, Workers
 from tsheg_app.progress import say
 
-_BUILD_HELP = "A build, whose text a refiner learns from."
-
 
 class Preset(StrEnum):
     compact = "compact"
@@ -30,7 +28,7 @@ def train(
     verbs: Annotated[Path | None, typer.Option(help="A CSV of stems: present, past, future, imperative.")] = None,
     models: Annotated[Path | None, typer.Option(help="The bundle that supplies what is not retrained.")] = None,
     refiner: Annotated[Preset | None, typer.Option(help="Also train a neural refiner of this kind.")] = None,
-    build: Annotated[Path | None, typer.Option(help=_BUILD_HELP)] = None,
+    build: Annotated[Path | None, typer.Option(help="A build, whose text a refiner learns from.")] = None,
     dev_nanhai: Dev = None,
     dev_soas: Dev = None,
     hold_out: HoldOut = None,
@@ -84,35 +82,3 @@ def evaluate(
 
     gold = read_gold(nanhai or [], soas or [], lim or [])
     print(json.dumps(score(Annotator(models), gold, refine=not skip), indent=2))
-
-
-def experiment(
-    out: Annotated[Path, typer.Option(help="A new folder for the results.")],
-    build: Annotated[Path, typer.Option(help=_BUILD_HELP)],
-    nanhai: Annotated[Path | None, typer.Option(help="Modern gold: a folder with train, dev and test.")] = None,
-    soas: Annotated[Path | None, typer.Option(help="Classical gold: a folder with train, dev and test.")] = None,
-    word_list: WordList = None,
-    config: Config = None,
-    workers: Workers = None,
-    gpus: Gpus = None,
-) -> None:
-    """Rerun the segmentation paper's experiment: a baseline from 2% of the gold, refined with all of it."""
-    if bool(nanhai) == bool(soas):
-        raise SettingsError("pass either --nanhai or --soas.")
-    from tsheg.refine.presets import require_torch
-
-    require_torch("the experiment")
-    from tsheg.gold.sets import read_gold
-    from tsheg_app.training.experiment import as_table, run_experiment
-    from tsheg_app.training.workshop import Material
-    from tsheg_schemas.config import load_settings
-    from tsheg_schemas.output import published_build
-    from tsheg_schemas.train_settings import ExperimentSettings
-
-    settings = load_settings(ExperimentSettings, config, {"workers": workers, "gpus": gpus})
-    gold, dev, test = (
-        read_gold([nanhai / name] if nanhai else [], [soas / name] if soas else [], [], word_lists=lists or [])
-        for name, lists in {"train": word_list, "dev": None, "test": None}.items()
-    )
-    held_out = [document.text for document in (*test.modern, *test.classical)]
-    print(as_table(run_experiment(Material(gold, dev, held_out, published_build(build)), test, out, settings)))

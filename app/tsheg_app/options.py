@@ -8,6 +8,8 @@ import typer
 Config = Annotated[Path | None, typer.Option(help="A TOML file of settings. Options override it.")]
 Profile = Annotated[str | None, typer.Option(help="modern, classical, or auto (the default): chosen per document.")]
 Models = Annotated[Path | None, typer.Option(help="A model bundle's folder. Default: the shipped bundle.")]
+Words = Annotated[Path | None, typer.Option(help="Your own names and terms, one a line. Each becomes one token.")]
+KeepAffixes = Annotated[bool | None, typer.Option("--keep-affixes", help="Leave འི, ས and the like on their hosts.")]
 TextField = Annotated[str | None, typer.Option(help='The JSONL field that holds the text. Default: "text".')]
 IdField = Annotated[str | None, typer.Option(help='The JSONL field that holds the id. Default: "id".')]
 Nanhai = Annotated[list[Path] | None, typer.Option(help="Modern words, in the Nanhai format.")]

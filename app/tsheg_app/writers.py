@@ -1,10 +1,11 @@
 """The output formats of `tsheg annotate`. Each turns one document into text."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from typing import Any
 
-from tsheg.document import Document, Sentence, Token
+from tsheg.document import Document, Predicate, PredicatePart, Sentence, Token
 
 
 def _in_one_piece(token: Token) -> str:
@@ -12,29 +13,36 @@ def _in_one_piece(token: Token) -> str:
     return "".join(token.text.split())
 
 
-def _predicate_marks(sentence: Sentence) -> list[tuple[str, bool, bool]]:
-    """For each token: the kind of the predicate that it overlaps, and whether it opens and closes it."""
-    marks = [("", False, False)] * len(sentence.tokens)
+def _overlapped(sentence: Sentence, near: int, span: Predicate | PredicatePart) -> range:
+    """The tokens that a span touches, found from the token `near`."""
+    tokens, first, last = sentence.tokens, near, near
+    while first and tokens[first - 1].end > span.start:
+        first -= 1
+    while last + 1 < len(tokens) and tokens[last + 1].start < span.end:
+        last += 1
+    touched = [at for at in range(first, last + 1) if tokens[at].end > span.start and tokens[at].start < span.end]
+    return range(touched[0], touched[-1] + 1)
+
+
+def _predicate_tokens(sentence: Sentence) -> Iterator[tuple[Predicate, range]]:
+    """A token that two predicates share goes to the earlier one."""
+    free = 0
     for predicate in sentence.predicates:
-        first = last = predicate.head
-        while first and sentence.tokens[first - 1].end > predicate.start:
-            first -= 1
-        while last + 1 < len(marks) and sentence.tokens[last + 1].start < predicate.end:
-            last += 1
-        first += bool(marks[first][0])  # a token that two predicates share goes to the earlier one
-        for index in range(first, last + 1):
-            marks[index] = (predicate.kind, index == first, index == last)
-    return marks
+        touched = _overlapped(sentence, predicate.head, predicate)
+        if own := range(max(free, touched.start), touched.stop):
+            free = own.stop
+            yield predicate, own
 
 
 def as_text(name: Any, document: Document) -> str:
-    """A sentence a line: word/TAG between spaces, with each predicate in brackets."""
+    """A sentence a line: word/TAG between spaces, with each predicate in brackets and its kind in braces."""
     lines = []
     for sentence in document.sentences:
-        words = [
-            "[" * opens + _in_one_piece(token) + (f"/{token.upos}" if token.upos else "") + "]" * closes
-            for token, (_, opens, closes) in zip(sentence.tokens, _predicate_marks(sentence), strict=True)
-        ]
+        words = [_in_one_piece(token) + (f"/{token.upos}" if token.upos else "") for token in sentence.tokens]
+        for predicate, own in _predicate_tokens(sentence):
+            notes = [predicate.kind] + ["negated"] * predicate.negated + ["by-rule"] * predicate.by_rule
+            words[own[0]] = "[" + words[own[0]]
+            words[own[-1]] += "]{" + ",".join(notes) + "}"
         lines.append(" ".join(words) + "\n")
     return "".join(lines)
 
@@ -45,19 +53,36 @@ def as_jsonl(name: Any, document: Document) -> str:
             "start": sentence.start,
             "end": sentence.end,
             "tokens": [
-                {"text": t.text, "start": t.start, "end": t.end, "upos": t.upos, "xpos": t.xpos}
+                {"text": t.text, "start": t.start, "end": t.end, "upos": t.upos, "xpos": t.xpos, "lemma": t.lemma}
                 for t in sentence.tokens
             ],
-            "predicates": [
-                {"start": p.start, "end": p.end, "kind": p.kind, "head": p.head} for p in sentence.predicates
-            ],
+            "predicates": [asdict(predicate) for predicate in sentence.predicates],
         }
         for sentence in document.sentences
     ]
     fields = {"id": name, "text": document.text, "language": document.language, "profile": document.profile}
-    line = json.dumps(fields | {"sentences": sentences}, ensure_ascii=False)
+    return json_line(fields | {"sentences": sentences})
+
+
+def json_line(fields: dict[str, Any]) -> str:
+    line = json.dumps(fields, ensure_ascii=False)
     # JSON allows these three raw, but some readers take them for the end of a line.
     return line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") + "\n"
+
+
+def _predicate_notes(sentence: Sentence) -> list[dict[str, str]]:
+    """What CoNLL-U's MISC column says of each token."""
+    notes: list[dict[str, str]] = [{} for _ in sentence.tokens]
+    for predicate, own in _predicate_tokens(sentence):
+        for index in own:
+            notes[index]["Predicate"] = f"{'B' if index == own[0] else 'I'}-{predicate.kind}"
+        for part in predicate.parts:
+            for index in _overlapped(sentence, predicate.head, part):
+                earlier = notes[index].get("PredicatePart")
+                notes[index]["PredicatePart"] = f"{earlier},{part.role}" if earlier else part.role
+        flags = {"PredicateHead": True, "Negated": predicate.negated, "ByRule": predicate.by_rule}
+        notes[predicate.head] |= {name: "Yes" for name, holds in flags.items() if holds}
+    return notes
 
 
 def as_conllu(name: Any, document: Document) -> str:
@@ -65,13 +90,11 @@ def as_conllu(name: Any, document: Document) -> str:
     lines = [f"# newdoc id = {name}"] if document.sentences else []
     for number, sentence in enumerate(document.sentences, 1):
         rows, text = [], []
-        for index, (token, (kind, opens, _)) in enumerate(
-            zip(sentence.tokens, _predicate_marks(sentence), strict=True)
-        ):
+        for index, (token, notes) in enumerate(zip(sentence.tokens, _predicate_notes(sentence), strict=True), 1):
             spaced = document.text[token.end : token.end + 1].isspace() or token.end == len(document.text)
-            notes = [f"Predicate={'B' if opens else 'I'}-{kind}"] * bool(kind) + ["SpaceAfter=No"] * (not spaced)
-            cells = [str(index + 1), _in_one_piece(token), "_", token.upos or "_", token.xpos or "_", *"____"]
-            rows.append("\t".join([*cells, "|".join(notes) or "_"]))
+            misc = "|".join([*map("=".join, notes.items())] + ["SpaceAfter=No"] * (not spaced))
+            cells = [str(index), _in_one_piece(token), token.lemma, token.upos, token.xpos, *"____", misc]
+            rows.append("\t".join(cell or "_" for cell in cells))
             text.append(_in_one_piece(token) + " " * spaced)
         lines += [f"# sent_id = {name}-{number}", f"# text = {''.join(text).rstrip()}", *rows, ""]
     return "".join(line + "\n" for line in lines)

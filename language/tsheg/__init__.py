@@ -8,7 +8,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from tsheg.document import Document, Predicate, Sentence, Token
+from tsheg.document import Document, Predicate, PredicatePart, Sentence, Token
 from tsheg.errors import TshegError
 
 if TYPE_CHECKING:
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from tsheg.api import annotate, annotate_many, normalize, sentences, shad_units, syllables, words
 
 __all__ = [
-    "Annotator", "Document", "Predicate", "Sentence", "Token", "TshegError", "annotate", "annotate_many",
-    "normalize", "sentences", "shad_units", "syllables", "words",
+    "Annotator", "Document", "Predicate", "PredicatePart", "Sentence", "Token", "TshegError", "annotate",
+    "annotate_many", "normalize", "sentences", "shad_units", "syllables", "words",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

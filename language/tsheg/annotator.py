@@ -1,57 +1,123 @@
 """Annotate strings in this process, and get Python objects back."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import repeat
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import pyarrow as pa
 
 from tsheg.bundle import Bundle
-from tsheg.document import Document, Predicate, Sentence, Token
+from tsheg.document import Document, Predicate, PredicatePart, Sentence, Token
+from tsheg.errors import InputError, SettingsError
+from tsheg.gold.wordlists import as_word, not_a_word, read_user_words
 from tsheg.loaded import Models, check_profile
+from tsheg.pretokenized import Line, line_table, lines_of
 from tsheg.segment.profiles import AUTO, PROFILES
+from tsheg.segment.user_words import honour, user_lexicon
+from tsheg.segment.whole_syllables import with_affixes_kept
+from tsheg.tag.upos import WORD_CLASSES
 from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import from_strings
 from tsheg.text.language import describe_languages
 
 _BATCH = 200_000  # code points
+_TOKEN_COLUMNS = ("upos", "xpos", "lemmas")
+
+Words = str | PathLike[str] | Mapping[str, str | None] | Iterable[str]
+
+
+class _Options(NamedTuple):
+    profile: str
+    refine: bool
+    tag: bool
+    keep_affixes: bool
+    pretokenized: bool
 
 
 class Annotator:
-    """Loads a bundle once; the shipped one unless `models` names a folder. Threads may share it."""
+    """Loads a bundle once; the shipped one unless `models` names a folder. Threads may share it.
 
-    def __init__(self, models: str | Path | None = None) -> None:
+    `words` are kept whole: a word list's path, some words, or a mapping from words to their UPOS.
+    """
+
+    def __init__(self, models: str | Path | None = None, words: Words | None = None) -> None:
         self.bundle = Bundle(models)
         self.models = Models(self.bundle.part, self.bundle.presets)
+        listed = {} if words is None else _listed(words)
+        self._words = user_lexicon(listed) if listed else None
 
-    def annotate(self, text: str, *, profile: str = AUTO, refine: bool = True, tag: bool = True) -> Document:
-        """Sentences and words. `refine` lets the neural refiner mend the words; `tag` adds tags and predicates."""
-        return self._annotate_batch([text], profile, refine, tag)[0]
+    def annotate(self, text: str, **options: Any) -> Document:
+        """Sentences and words, with the options of `annotate_many`."""
+        return next(self.annotate_many([text], **options))
 
     def annotate_many(
-        self, texts: Iterable[str], *, profile: str = AUTO, refine: bool = True, tag: bool = True
+        self,
+        texts: Iterable[str],
+        *,
+        profile: str = AUTO,
+        refine: bool = True,
+        tag: bool = True,
+        keep_affixes: bool = False,
+        pretokenized: bool = False,
     ) -> Iterator[Document]:
-        """The same for each text, in order. `texts` is read a batch at a time."""
+        """A document for each text, in order. `texts` is read a batch at a time.
+
+        `refine` lets the neural refiner mend the words, and `tag` adds tags, lemmas and predicates.
+        `pretokenized` text has a sentence a line, and white space between its tokens.
+        """
         if isinstance(texts, str):
             raise TypeError("annotate_many takes several texts; for one string, call annotate")
         check_profile(profile)
-        return (document for batch in _batches(texts) for document in self._annotate_batch(batch, profile, refine, tag))
+        if keep_affixes and pretokenized:
+            raise SettingsError("pretokenized text keeps its own tokens, so affixes cannot be put back. Choose one.")
+        options = _Options(profile, refine, tag, keep_affixes, pretokenized)
+        return (document for batch in _batches(texts) for document in self._annotate_batch(batch, options))
 
-    def _annotate_batch(self, batch: list[str], profile: str, refine: bool, tag: bool) -> list[Document]:
-        texts = from_strings(batch)
+    def _annotate_batch(self, batch: list[str], options: _Options) -> list[Document]:
+        lines = [lines_of(text) for text in batch] if options.pretokenized else None
+        texts = from_strings(batch if lines is None else ["\n".join(line.text for line in own) for own in lines])
         atoms = atoms_of(texts)
-        profiles = self.models.choose_profiles(atoms, profile)
+        profiles = self.models.choose_profiles(atoms, options.profile)
         languages = describe_languages(atoms)["language"].to_pylist()
         documents = [
             Document(text, language, PROFILES[chosen], [])
             for text, language, chosen in zip(batch, languages, profiles, strict=True)
         ]
-        sentences = self.models.segment_atoms(texts, atoms, profiles)
-        sentences = self.models.refine(sentences) if refine else sentences
-        tags = self.models.tagger.tag(sentences).to_pylist() if tag else repeat({})
-        for row, tagged in zip(sentences.to_pylist(), tags, strict=False):
+        if lines is None:
+            rows = self._finished(self.models.segment_atoms(texts, atoms, profiles), options).to_pylist()
+        else:
+            rows = self._pretokenized_rows(lines, documents, options.tag)
+        for row in rows:
             document = documents[row["document"]]
-            document.sentences.append(_sentence(document.text, row | tagged))
+            document.sentences.append(_sentence(document.text, row))
         return documents
+
+    def _finished(self, sentences: pa.Table, options: _Options) -> pa.Table:
+        sentences = self.models.refine(sentences) if options.refine else sentences
+        sentences = sentences if self._words is None else honour(sentences, self._words)
+        sentences = self.models.tag(sentences, self._words) if options.tag else sentences
+        return with_affixes_kept(sentences) if options.keep_affixes else sentences
+
+    def _pretokenized_rows(self, lines: list[list[Line]], documents: list[Document], tag: bool) -> list[dict[str, Any]]:
+        owned = [(number, line) for number, own in enumerate(lines) for line in own]
+        table = line_table([line for _, line in owned], [documents[number].profile for number, _ in owned])
+        rows = (self.models.tag(table, self._words) if tag else table).to_pylist()
+        return [line.restored(row) | {"document": number} for (number, line), row in zip(owned, rows, strict=True)]
+
+
+def _listed(words: Words) -> dict[str, str | None]:
+    if isinstance(words, str | PathLike):
+        return read_user_words(Path(words))
+    listed = {}
+    for entry, upos in (words if isinstance(words, Mapping) else dict.fromkeys(words)).items():
+        if not (word := as_word(entry)):
+            raise InputError(not_a_word(entry))
+        if upos not in (None, *WORD_CLASSES):
+            raise InputError(f"{entry}: no class is called {upos!r}. Choose from: {', '.join(WORD_CLASSES)}.")
+        listed[word] = upos
+    return listed
 
 
 def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
@@ -67,7 +133,10 @@ def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
 
 
 def _sentence(text: str, row: dict[str, Any]) -> Sentence:
-    columns = (row["token_starts"], row["token_ends"], row.get("upos", repeat(None)), row.get("xpos", repeat(None)))
+    columns = (row["token_starts"], row["token_ends"], *(row.get(name, repeat(None)) for name in _TOKEN_COLUMNS))
     tokens = [Token(text[start:end], start, end, *tags) for start, end, *tags in zip(*columns, strict=False)]
-    predicates = [Predicate(**predicate) for predicate in row.get("predicates", ())]
-    return Sentence(row["text"], row["start"], row["end"], tokens, predicates)
+    predicates = [
+        Predicate(**predicate | {"parts": [PredicatePart(**part) for part in predicate["parts"]]})
+        for predicate in row.get("predicates", ())
+    ]
+    return Sentence(text[tokens[0].start : tokens[-1].end], tokens[0].start, tokens[-1].end, tokens, predicates)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
+from typing import Any
 
 import pyarrow as pa
 
@@ -19,21 +20,19 @@ def _shipped() -> Annotator:
     return Annotator()
 
 
-def annotate(text: str, *, profile: str = AUTO, refine: bool = True, tag: bool = True) -> Document:
-    """Sentences and words. `refine` lets the neural refiner mend the words; `tag` adds tags and predicates."""
-    return _shipped().annotate(text, profile=profile, refine=refine, tag=tag)
+def annotate(text: str, **options: Any) -> Document:
+    """Sentences, words, tags and predicates. The options are those of `Annotator.annotate_many`."""
+    return _shipped().annotate(text, **options)
 
 
-def annotate_many(
-    texts: Iterable[str], *, profile: str = AUTO, refine: bool = True, tag: bool = True
-) -> Iterator[Document]:
+def annotate_many(texts: Iterable[str], **options: Any) -> Iterator[Document]:
     """The same for each text, in order, and much faster than a call for each."""
-    return _shipped().annotate_many(texts, profile=profile, refine=refine, tag=tag)
+    return _shipped().annotate_many(texts, **options)
 
 
-def words(text: str, *, profile: str = AUTO) -> list[str]:
+def words(text: str, *, profile: str = AUTO, keep_affixes: bool = False) -> list[str]:
     """Every token, punctuation included. A word keeps its last tsheg."""
-    return [token.text for token in annotate(text, profile=profile, tag=False).tokens]
+    return [token.text for token in annotate(text, profile=profile, tag=False, keep_affixes=keep_affixes).tokens]
 
 
 def sentences(text: str) -> list[str]:

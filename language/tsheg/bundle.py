@@ -18,7 +18,7 @@ from tsheg.errors import BundleError, OutputError
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "models"
-PARTS = ("modern", "classical", "profiles", "verbs", "pos", "predicates")
+PARTS = ("modern", "classical", "profiles", "verbs", "pos-modern", "pos-classical", "predicates")
 REFINERS = {"refiner-modern": "modern", "refiner-classical": "classical"}  # optional; each fits one baseline
 _INDEX = "bundle.json"
 _FIX = "Copy the bundle again, or retrain it with tsheg train."

@@ -10,14 +10,26 @@ class Token:
     end: int
     upos: str | None = None
     xpos: str | None = None
+    lemma: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PredicatePart:
+    role: str  # adverb, negation, verb, adjective, auxiliary, aspect or mood
+    start: int
+    end: int
 
 
 @dataclass(frozen=True, slots=True)
 class Predicate:
     start: int
     end: int
-    kind: str  # verbal, linking or existential
+    kind: str  # verbal, linking, existential or adjectival
     head: int  # an index into the sentence's tokens
+    headword: str  # the lemma of its first verb, or of its adjective
+    negated: bool
+    by_rule: bool  # derived from parts of speech, and scored against no gold
+    parts: list[PredicatePart]  # an adverb or a mood word may lie outside the span
 
 
 @dataclass(frozen=True, slots=True)

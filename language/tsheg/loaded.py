@@ -1,23 +1,25 @@
 """A bundle's models, ready to run on Arrow data. Each is unpacked when it is first needed."""
 
 from collections.abc import Callable, Mapping
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tsheg.bundle import Bundle, Part
 from tsheg.compiled import Array
 from tsheg.errors import BundleError, SettingsError
-from tsheg.parts import chain_from, pos_from, segmenter_from
+from tsheg.parts import chain_from, lemmatizer_from, pos_from, segmenter_from
 from tsheg.refine.presets import load_refiner
-from tsheg.refine.refining import refine_sentences, with_tokens
+from tsheg.refine.refining import refine_sentences
 from tsheg.refine.units import Refiner
 from tsheg.segment.profiles import AUTO, PROFILES, ProfileChooser
 from tsheg.segment.segmenter import Segmenter
 from tsheg.segment.sentence_table import sentence_table
-from tsheg.tag.predicates import PredicateTagger
+from tsheg.segment.tokens import with_columns
+from tsheg.tag.pos import PosTagger
 from tsheg.tag.tagger import Tagger
 from tsheg.text.atoms import Atoms, atoms_of
 from tsheg.text.codepoints import Texts, from_arrow
@@ -50,9 +52,13 @@ class Models:
     def finite_verbs(self) -> Array:
         return self._part("verbs")["lexicon"]
 
-    @cached_property
-    def tagger(self) -> Tagger:
-        return Tagger(pos_from(self._part("pos")), PredicateTagger(chain_from(self._part("predicates"))))
+    def pos_tagger(self, profile: str) -> PosTagger:
+        return pos_from(self._part(f"pos-{profile}"))
+
+    def tagger(self, profile: str) -> Tagger:
+        """The predicate gold is modern, so other text has no CRF."""
+        crf = chain_from(self._part("predicates")) if profile == "modern" else None
+        return Tagger(profile, self.pos_tagger(profile), lemmatizer_from(self._part("verbs")), crf)
 
     def choose_profiles(self, atoms: Atoms, profile: str) -> Array:
         """An index into PROFILES for each text."""
@@ -73,7 +79,16 @@ class Models:
 
     def refine(self, sentences: pa.Table) -> pa.Table:
         """The same table, with the refiners' tokens."""
-        return with_tokens(sentences, refine_sentences(sentences, self.refiner))
+        return refine_sentences(sentences, self.refiner)
+
+    def tag(self, sentences: pa.Table, user_words: Array | None = None) -> pa.Table:
+        """The same table, with `upos`, `xpos`, `lemmas` and `predicates`."""
+        rows = {name: np.flatnonzero(pc.equal(sentences["profile"], name).to_numpy()) for name in PROFILES}
+        used = [name for name in PROFILES if len(rows[name])] or PROFILES[:1]
+        if len(used) == 1:
+            return with_columns(sentences, self.tagger(used[0]).tag(sentences, user_words))
+        tagged = pa.concat_tables(self.tagger(name).tag(sentences.take(rows[name]), user_words) for name in used)
+        return with_columns(sentences, tagged.take(np.argsort(np.concatenate(list(rows.values())))))
 
 
 @lru_cache(maxsize=1)

@@ -5,6 +5,7 @@ import numpy as np
 from tsheg.bundle import Part
 from tsheg.chain.model import Chain
 from tsheg.segment.segmenter import Segmenter
+from tsheg.tag.lemmas import Lemmatizer
 from tsheg.tag.pos import PosTagger
 
 
@@ -19,6 +20,10 @@ def segmenter_part(segmenter: Segmenter) -> Part:
 
 def segmenter_from(part: Part) -> Segmenter:
     return Segmenter(chain_from(part), part["dictionary"], float(part["unknown_word_penalty"][0]))
+
+
+def lemmatizer_from(part: Part) -> Lemmatizer:
+    return Lemmatizer(*(part[field] for field in Lemmatizer._fields))
 
 
 def pos_part(tagger: PosTagger) -> Part:

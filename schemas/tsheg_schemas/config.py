@@ -34,8 +34,9 @@ def _read_toml(file: Path) -> dict[str, Any]:
         raise SettingsError(f"{file}: {error.strerror}.") from error
     except ValueError as error:
         raise SettingsError(f"{file}: not valid TOML: {error}.") from error
-    if isinstance(values.get("models"), str):
-        values["models"] = file.parent / Path(values["models"]).expanduser()
+    for name in ("models", "words"):
+        if isinstance(values.get(name), str):
+            values[name] = file.parent / Path(values[name]).expanduser()
     return values
 
 

@@ -62,6 +62,8 @@ class Settings(Section):
         default="auto", description="The word convention; auto chooses for each document."
     )
     models: Path | None = Field(default=None, description="A model bundle's folder; the shipped one by default.")
+    words: Path | None = Field(default=None, description="A list of names and terms that are kept whole.")
+    keep_affixes: bool = Field(default=False, description="Leave affixes on their hosts.")
     skip: Annotated[list[Stage], BeforeValidator(_stages)] = Field(default=[], description="Stages to leave out.")
     workers: int = Field(default_factory=available_cores, ge=1, le=1024, description="The cores to use.")
     shard_megabytes: float = Field(default=16, gt=0, le=128, description="The text in one shard; it bounds memory.")

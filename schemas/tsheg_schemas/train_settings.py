@@ -39,3 +39,10 @@ class SweepSettings(Section):
 class ExperimentSettings(TrainSettings):
     baseline_share: float = Field(default=0.02, gt=0, le=1, description="The share of the gold that the baseline sees.")
     sweep: SweepSettings = SweepSettings()
+
+
+class PredicateExperimentSettings(Section):
+    cores: int = Field(default_factory=available_cores, ge=1, description="How many tasks run at once.")
+    weights: Weights = Field(default={}, description="How often a raw sentence counts, as in a build.")
+    epochs: int = Field(default=5, ge=1, description="word2vec's passes over the words.")
+    min_count: int = Field(default=5, ge=1, description="Rarer words get a vector of zeros.")

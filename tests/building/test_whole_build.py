@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import asdict
 
 import duckdb
 import fasttext
@@ -45,7 +46,8 @@ def test_actors_refine_and_tag_as_the_library_does(demo):
         for row, sentence in zip(rows, library.annotate(document["text"]).sentences, strict=True):
             tagged = list(zip(row["tokens"], row["upos"], row["xpos"], strict=True))
             assert tagged == [(token.text, token.upos, token.xpos) for token in sentence.tokens]
-            assert [library.Predicate(**predicate) for predicate in row["predicates"]] == sentence.predicates
+            assert row["predicates"] == [asdict(predicate) for predicate in sentence.predicates]
+            assert row["lemmas"] == [token.lemma for token in sentence.tokens]
 
 
 def test_tables_have_their_schemas_and_open_in_duckdb(demo):
@@ -89,12 +91,24 @@ def test_three_sentences_build_and_say_what_was_too_small(tmp_path):
 
 def test_a_skipped_stage_leaves_nulls_and_moves_no_sentence(demo, tmp_path):
     built = run_build([CORPUS], tmp_path)
-    assert {row[name] for row in built.sentences for name in ("upos", "xpos", "predicates")} == {None}
+    assert {row[name] for row in built.sentences for name in ("upos", "xpos", "lemmas", "predicates")} == {None}
     for name in ("doc_id", "start", "end", "unit_starts", "duplicate"):
         assert [row[name] for row in built.sentences] == [row[name] for row in demo[0].sentences]
     baseline = (library.annotate(document["text"], refine=False) for document in built.documents)
     assert [token for row in built.sentences for token in row["tokens"]] == [t.text for d in baseline for t in d.tokens]
     assert not (built.folder / "models").exists()
+
+
+def test_a_word_list_and_whole_syllables_cost_only_the_tagging(tmp_path):
+    (tmp_path / "a.txt").write_text("བླ་མས་ཆུ་ཚོད་ལྷ་མོའི་ཇ་འཐུང་སོང་།", "utf-8")
+    (tmp_path / "names.csv").write_text("name;class\nཆུ་ཚོད་ལྷ་མོ;propn\n", "utf-8-sig")
+    run_build([tmp_path / "a.txt"], tmp_path / "out")
+    options = {"skip": ["refine", "bpe", "embeddings"], "words": tmp_path / "names.csv", "keep_affixes": True}
+    built = run_build([tmp_path / "a.txt"], tmp_path / "out", **options)
+    (row,) = built.sentences
+    assert (row["tokens"][:2], row["upos"][1], row["lemmas"][0]) == (["བླ་མས་", "ཆུ་ཚོད་ལྷ་མོའི་"], "PROPN", "བླ་མ")
+    assert row["tokens"][row["predicates"][0]["head"]] == "འཐུང་"
+    assert built.manifest["totals"]["newly_segmented"] == 0
 
 
 def test_only_new_documents_go_through_the_models(tmp_path):

@@ -35,6 +35,22 @@ def test_conllu_reads_back():
     ]
 
 
+def test_conllu_holds_lemmas_and_each_predicates_structure():
+    (sentence,) = conllu.parse(tsheg("annotate", "--to", "conllu", input="ཁོས་ཕྱིར་ལོག་མ་ཐུབ། ").stdout)
+    parts = [role for token in sentence for role in (token["misc"] or {}).get("PredicatePart", "").split(",") if role]
+    assert list(dict.fromkeys(parts)) == ["adverb", "verb", "negation", "auxiliary"]
+    (head,) = (token for token in sentence if "PredicateHead" in (token["misc"] or {}))
+    assert (head["misc"]["Negated"], head["lemma"][-3:]) == ("Yes", "ལོག")
+
+
+def test_own_tokens_and_own_words(tmp_path):
+    (tmp_path / "names.txt").write_text("ཇ་མར\r\n", "utf-16")
+    options = ["--skip", "tag", "--words", tmp_path / "names.txt", "--keep-affixes"]
+    assert tsheg("annotate", *options, input="ཁོའི་ཇ་མར་འདུག").stdout == "ཁོའི་ ཇ་མར་ འདུག\n"
+    printed = tsheg("annotate", "--pretokenized", input="ཁོ འི ཇ་མར མི་འདུག །\n").stdout
+    assert printed == "ཁོ/PRON འི/ADP ཇ་མར/NOUN [མི་འདུག/VERB]{existential,negated} །/PUNCT\n"
+
+
 def test_a_broken_record_fails_the_run_after_the_others_are_printed(tmp_path):
     (tmp_path / "a.jsonl").write_text('{"text": "ང"}\nnonsense\n{"text": "ཁོ"}\n', "utf-8")
     result = tsheg("annotate", "a.jsonl", "--skip", "tag", cwd=tmp_path)

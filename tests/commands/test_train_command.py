@@ -1,9 +1,13 @@
 import json
+import shutil
 
+import numpy as np
 import pytest
 
 from builds import run_build, tsheg
 from gold_files import write_gold
+from processes import start, watch
+from samples import CORPUS
 from tsheg import Annotator
 from tsheg.bundle import Bundle
 
@@ -26,7 +30,7 @@ def test_a_bundle_learns_its_gold(trained):
     folder, sets = trained
     scores = json.loads(tsheg("evaluate", *sets, "--models", "bundle", cwd=folder).stdout)
     assert scores["modern"]["words"]["f"] == scores["classical"]["words_with_xpos"]["f"] == 100
-    assert scores["predicates"]["spans"]["f"] == 100
+    assert scores["predicates"]["spans"]["f"] == scores["predicates"]["lemmas"]["accuracy"] == 100
     assert (scores["modern"]["words"]["oov_rate"], scores["modern"]["words"]["oov_recall"]) == (0, None)
     assert not set(Bundle(folder / "bundle").checksums.values()) & set(Bundle().checksums.values())
 
@@ -46,6 +50,31 @@ def test_one_set_retrains_its_own_parts_and_a_build_uses_them(tmp_path):
     (tmp_path / "a.txt").write_text("ཇ་དང་མར་འདུག", "utf-8")
     for models, first in [(None, "ཇ་"), (tmp_path / "bundle", "ཇ་དང་མར་")]:
         assert run_build([tmp_path / "a.txt"], tmp_path / "out", models=models).sentences[0]["tokens"][0] == first
+
+
+def test_the_predicate_experiment_resumes_and_gives_ten_rows(trained, tmp_path):
+    for name in ("train", "dev", "test"):
+        shutil.copytree(trained[0] / "lim", tmp_path / "lim" / name)
+    run_build([CORPUS], tmp_path / "corpus")
+    (tmp_path / "tiny.toml").write_text("min_count = 1\nepochs = 1")
+    command = ["experiment", "predicates", "--lim", tmp_path / "lim", "--build", tmp_path / "corpus"]
+    command += ["--config", tmp_path / "tiny.toml", "--out", tmp_path / "results"]
+    first = start(*command)
+    done = next(files for _ in watch(first, set()) if (files := list(tmp_path.glob("results.*/trials/*.json"))))
+    first.terminate()
+    assert first.wait()
+    # A finished trial is not run again, so what is put in its place must reach the results.
+    for file in {*done, done[0].with_name("baseline-plain.json")}:
+        file.write_text(
+            json.dumps([(np.array(counts) * [1, 1, 0]).tolist() for counts in json.loads(done[0].read_text())])
+        )
+
+    result = tsheg(*command)
+    assert "resuming from" in result.stderr
+    rows = json.loads((tmp_path / "results" / "results.json").read_bytes())["rows"]
+    assert (len(rows), rows[0]["all"]["f"], max(row["all"]["f"] for row in rows)) == (10, 0, 100)
+    assert all(row["all"]["interval"][0] <= row["all"]["f"] <= row["all"]["interval"][1] for row in rows)
+    assert "| 10 | Semantic + skip-gram-100 |" in result.stdout
 
 
 def test_training_never_writes_over_a_folder(trained):

@@ -34,21 +34,6 @@ def test_mistyped_text_is_segmented_like_its_normal_form_and_returned_unchanged(
     assert [tsheg.normalize(word) for word in tsheg.words(typed)] == tsheg.words(tsheg.normalize(typed))
 
 
-def test_tags_and_predicates():
-    (sentence,) = tsheg.annotate("ང་འགྲོ་གི་ཡིན།").sentences
-    assert sentence.tokens[0] == tsheg.Token("ང་", 0, 2, "PRON", "p.pers")
-    assert sentence.predicates == [tsheg.Predicate(2, 13, "verbal", 1)]
-
-
-@pytest.mark.parametrize(
-    ("text", "span", "kind"),
-    [("ཁོ་དགེ་རྒན་མ་རེད།", "མ་རེད", "linking"), ("ཁྲོམ་ལ་མི་མང་པོ་འདུག", "འདུག", "existential")],
-)
-def test_predicate_kinds(text, span, kind):
-    (predicate,) = tsheg.annotate(text).sentences[0].predicates
-    assert (text[predicate.start : predicate.end], predicate.kind) == (span, kind)
-
-
 def test_a_tag_depends_on_context():
     def tag_of_mi(text):
         return next(token.xpos for token in tsheg.annotate(text, profile="classical").tokens if token.text == "མི་")
@@ -95,6 +80,9 @@ def test_no_character_is_lost(text):
         for predicate in sentence.predicates:
             assert sentence.start <= predicate.start < sentence.tokens[predicate.head].end
             assert sentence.tokens[predicate.head].start < predicate.end <= sentence.end
+            edges = [sentence.start, *(at for part in predicate.parts for at in (part.start, part.end)), sentence.end]
+            assert edges == sorted(edges)
+        assert all(token.lemma and token.lemma == squeezed(token.lemma) for token in sentence.tokens)
     assert squeezed("".join(token.text for token in document.tokens)) == squeezed(text)
     assert squeezed("".join(tsheg.shad_units(text))) == squeezed(text)
 

@@ -31,7 +31,7 @@ def test_the_shipped_bundle_is_small_and_has_its_card():
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda b: (b / "pos.safetensors.zst").unlink(), "pos.safetensors.zst: No such file"),
+        (lambda b: (b / "verbs.safetensors.zst").unlink(), "verbs.safetensors.zst: No such file"),
         (lambda b: shutil.copy(b / "modern.safetensors.zst", b / "classical.safetensors.zst"), "from another bundle"),
         (lambda b: (b / "bundle.json").write_text("[1"), "bundle.json: damaged"),
         (lambda b: edit_index(b, lambda index: index.update(format_version=99)), "Upgrade tsheg"),
@@ -55,7 +55,7 @@ def test_loading_a_model_runs_no_code(bundle, tmp_path):
         def __reduce__(self):
             return Path.touch, (tmp_path / "ran",)
 
-    replace_part(bundle, "pos", pickle.dumps(Trap()))
+    replace_part(bundle, "pos-modern", pickle.dumps(Trap()))
     with pytest.raises(BundleError, match="not a model file"):
         tsheg.Annotator(bundle).annotate("ང་ཡིན།")
     assert not (tmp_path / "ran").exists()

@@ -46,6 +46,11 @@ def test_lim_spans_follow_the_rule(tmp_path):
     (document,) = read_lim(write_gold(tmp_path) / "lim")
     assert cut(document, document.predicates) == ["འགྲོ་གི་འདུག", "མི་ཤེས་སོ"]
     assert cut(document, document.unsure) == ["བྱས་ནས་ཡོད", "ཕྱིན་སོང"]
+    assert document.tagged[:3] == [
+        (0, 3, "PRON", None, False),
+        (3, 8, "VERB", "འགྲོ", False),
+        (11, 15, "VERB", None, True),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -68,9 +73,9 @@ def test_bad_gold_names_its_line(tmp_path, name, text, reader, message):
 
 def test_word_lists_and_the_verb_table(tmp_path):
     (tmp_path / "words.txt").write_text("word\r\nཇ་\tNOUN\r\n\r\n# note\r\nསློབ་གྲྭ།\r\n", "utf-16")
-    assert read_words(tmp_path / "words.txt") == ["ཇ", "སློབ་གྲྭ"]
+    assert read_words(tmp_path / "words.txt") == {"ཇ": "NOUN", "སློབ་གྲྭ": None}
     (tmp_path / "verbs.csv").write_text("ད་ལྟ;འདས་པ;མ་འོངས;སྐུལ་ཚིག\nསྟོན;བསྟན༼ད༽;བསྟན;སྟོན༼ད༽;TDC\n", "utf-8")
-    assert read_verbs(tmp_path / "verbs.csv") == [["སྟོན"], ["བསྟན"], ["བསྟན"], ["སྟོན"]]
+    assert read_verbs(tmp_path / "verbs.csv") == [[[], [], [], []], [["སྟོན"], ["བསྟན"], ["བསྟན"], ["སྟོན"]]]
 
 
 def test_bakeoff_measures():

@@ -4,7 +4,7 @@ from samples import ROOT
 from tsheg.errors import SettingsError
 from tsheg_schemas.config import load_settings, setting_names
 from tsheg_schemas.settings import Settings
-from tsheg_schemas.train_settings import ExperimentSettings
+from tsheg_schemas.train_settings import ExperimentSettings, PredicateExperimentSettings
 
 
 def load(tmp_path, text, encoding="utf-8", **options):
@@ -38,7 +38,10 @@ def test_mistakes_are_named(tmp_path, text, message):
         load(tmp_path, text)
 
 
-@pytest.mark.parametrize(("kind", "page"), [(Settings, "building.md"), (ExperimentSettings, "training.md")])
+@pytest.mark.parametrize(
+    ("kind", "page"),
+    [(Settings, "building.md"), (ExperimentSettings, "training.md"), (PredicateExperimentSettings, "training.md")],
+)
 def test_every_setting_is_in_the_manual(kind, page):
     manual = (ROOT / "docs" / page).read_text("utf-8")
     assert [name for name in setting_names(kind) if f"`{name}`" not in manual] == []

@@ -14,10 +14,10 @@ from processes import run_isolated, run_on_loopback, start, watch
 from samples import NEWS, TALE, write_jsonl
 from tsheg import Annotator
 from tsheg.errors import TshegError
-from tsheg.text.codepoints import from_strings
+from tsheg.text.shingles import distinct_shingles
 from tsheg.training.fitting import Fit, Team
 from tsheg_pipelines.training.folds import plan_folds
-from tsheg_pipelines.training.raw import select_raw, shingles
+from tsheg_pipelines.training.raw import select_raw
 from tsheg_schemas.shards import read_shard
 
 LETTERS = "ཀཁགངཅཆཇཉཏཐདནཔཕབམཙཚཛཞཟཡལཤཧ"
@@ -113,7 +113,9 @@ def test_the_papers_refiner_resumes_after_a_kill_and_a_build_uses_it(material, t
 def test_the_experiment_with_two_workers(material, tmp_path):
     (tmp_path / "tiny.toml").write_text(TINY.format(epochs=1))
     options = ["--config", tmp_path / "tiny.toml", "--out", tmp_path / "results", "--workers", 2, "--gpus", 0]
-    printed = run_isolated("experiment", "--nanhai", material, "--build", material / "corpus", *options).stdout
+    printed = run_isolated(
+        "experiment", "segmentation", "--nanhai", material, "--build", material / "corpus", *options
+    ).stdout
     rows = json.loads((tmp_path / "results" / "results.json").read_bytes())["results"]
     assert [row["system"].removesuffix(", tanh") for row in rows] == [
         "baseline",
@@ -146,7 +148,7 @@ def test_no_document_is_labelled_by_a_baseline_that_saw_it(tmp_path):
 
 def test_raw_text_that_overlaps_held_out_text_is_left_out(tmp_path):
     built = run_build([write_jsonl(tmp_path / "a.jsonl", [{"text": NEWS[1]}, {"text": TALE}])], tmp_path / "out")
-    held_out = shingles(from_strings(["ཀ་" + NEWS[1][40:110].replace("།", "")]))[0]
+    held_out = distinct_shingles(["ཀ་" + NEWS[1][40:110].replace("།", "")])
     (shard,) = (built.folder / "sentences").iterdir()
     list(select_raw(shard, tmp_path, {}, held_out))
     left_out = {row["text"] for row in built.sentences} - set(read_shard(tmp_path / shard.name)["text"].to_pylist())

@@ -8,8 +8,10 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tsheg.compiled import Array
 from tsheg.loaded import shared_models
-from tsheg.refine.refining import with_tokens
+from tsheg.segment.tokens import with_columns
+from tsheg.segment.user_words import honour
 from tsheg_schemas.cache import Cache, pack_in
 from tsheg_schemas.shards import read_shard
 from tsheg_schemas.tables import REFINED, TAGGED, conform
@@ -25,8 +27,8 @@ class Task(NamedTuple):
 class PackActor(ABC):
     """Gives its cache a pack for each pack of sentences."""
 
-    def __init__(self, bundle: tuple[Path, str], cache: Cache) -> None:
-        self.bundle, self.cache = bundle, cache
+    def __init__(self, bundle: tuple[Path, str], words: Array | None, cache: Cache) -> None:
+        self.bundle, self.words, self.cache = bundle, words, cache
 
     @abstractmethod
     def annotate(self, sentences: pa.Table) -> pa.Table:
@@ -34,7 +36,7 @@ class PackActor(ABC):
 
     def run(self, task: Task) -> int:
         sentences = read_shard(task.segmented)
-        sentences = with_tokens(sentences, read_shard(task.refined)) if task.refined else sentences
+        sentences = with_columns(sentences, read_shard(task.refined)) if task.refined else sentences
         keys = sentences["text_key"].filter(pc.equal(sentences["index"], 0))
 
         def annotate_missing(missing: object) -> pa.Table:
@@ -54,13 +56,15 @@ class RefiningActor(PackActor):
 
 class TaggingActor(PackActor):
     def annotate(self, sentences: pa.Table) -> pa.Table:
-        return conform(TAGGED, [sentences, shared_models(*self.bundle).tagger.tag(sentences)])
+        sentences = sentences if self.words is None else honour(sentences, self.words)
+        return conform(TAGGED, [shared_models(*self.bundle).tag(sentences, self.words)])
 
 
 def annotate_packs(
     pools: Pools,
     actor: type[PackActor],
     bundle: tuple[Path, str],
+    words: Array | None,
     cache: Cache,
     packs: Sequence[Path],
     refined: Cache | None,
@@ -74,7 +78,7 @@ def annotate_packs(
     ]
     new = 0
     progress(0, len(tasks))
-    for done, documents in enumerate(pools.run(actor, (bundle, cache), tasks), 1):
+    for done, documents in enumerate(pools.run(actor, (bundle, words, cache), tasks), 1):
         new += documents
         progress(done, len(tasks))
     return new

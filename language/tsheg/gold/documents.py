@@ -2,12 +2,21 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import webencodings
 
 from tsheg.errors import InputError
 
 Span = tuple[int, int]
+
+
+class LabelledWord(NamedTuple):
+    start: int
+    end: int
+    upos: str
+    lemma: str | None = None
+    is_auxiliary: bool = False  # linked to an earlier verb
 
 
 @dataclass
@@ -18,6 +27,7 @@ class GoldDocument:
     xpos: list[str] = field(default_factory=list)  # one for each word, if any
     predicates: list[Span] = field(default_factory=list)
     unsure: list[Span] = field(default_factory=list)  # neither trained on nor scored
+    tagged: list[LabelledWord] = field(default_factory=list)  # where only some words are labelled
 
 
 def files_in(path: Path, *suffixes: str) -> list[Path]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tsheg.errors import InputError
-from tsheg.gold.documents import GoldDocument, Span, files_in, read_text
+from tsheg.gold.documents import GoldDocument, LabelledWord, Span, files_in, read_text
 
 _JOINING_LINKS = {"aux", "aux-lvc", "aux-redup"}
 _LETTERS = "\u0f40-\u0fbc"
@@ -30,45 +30,55 @@ def read_lim(path: Path) -> list[GoldDocument]:
 
 def _document(file: Path) -> GoldDocument:
     document = GoldDocument(file.stem, read_text(file.with_suffix(".txt")))
-    groups, tagged = _verb_groups(file, document.text)
-    for verbs in groups:
-        span, sure = _predicate(document.text, verbs, tagged)
+    words, nominalised, links = _annotations(file, document.text)
+    inside_words = {at for word in words.values() for at in range(word.start, word.end)}
+    verbs = {name for name, word in words.items() if word.upos in ("VERB", "AUX")}
+    for group in _groups(verbs, links):
+        head, *followers = sorted(group, key=lambda name: words[name][:2])
+        words |= {name: words[name]._replace(is_auxiliary=True) for name in followers}
+        chain = [_Verb(*words[name][:2], name in nominalised) for name in (head, *followers)]
+        span, sure = _predicate(document.text, chain, inside_words)
         if span:
             (document.predicates if sure else document.unsure).append(span)
     document.predicates.sort()
+    document.unsure.sort()
+    document.tagged = sorted(words.values(), key=lambda word: word[:3])
     return document
 
 
-def _verb_groups(file: Path, text: str) -> tuple[list[list[_Verb]], set[int]]:
-    verbs: dict[str, Span] = {}
-    tagged: set[int] = set()  # positions inside a noun, a verb or the like
-    nominalised, links = set(), []
+def _annotations(file: Path, text: str) -> tuple[dict[str, LabelledWord], set[str], list[tuple[str, str]]]:
+    """The labelled words by name, the names of nominalised verbs, and the links that join verbs."""
+    words: dict[str, LabelledWord] = {}
+    nominalised, links, lemmas = set(), [], {}
     for number, line in enumerate(read_text(file).splitlines(), 1):
         try:
             match line.split():
                 case [name, tag, start, end, *form] if name[0] == "T":
+                    if tag in ("VERB", "AUX") and text[int(start) : int(end)].split() != form:
+                        raise ValueError(f"its offsets do not match {file.stem}.txt")
                     if tag not in ("NOTAG", "PART"):
-                        tagged.update(range(int(start), min(int(end), len(text))))
-                    if tag in ("VERB", "AUX"):
-                        if text[int(start) : int(end)].split() != form:
-                            raise ValueError(f"its offsets do not match {file.stem}.txt")
-                        verbs[name] = (int(start), int(end))
+                        words[name] = LabelledWord(int(start), min(int(end), len(text)), tag)
                 case [name, link, one, other] if name[0] == "R":
                     if link in _JOINING_LINKS:
                         links.append((one.partition(":")[2], other.partition(":")[2]))
                 case [_, "VerbForm", name, "Vnoun"]:
                     nominalised.add(name)
+                case [_, "Reference", name, _, entry, *_]:
+                    lemmas[name] = entry.partition("√")[0].rstrip("་")
                 case [name, *_] if name[0] not in "AEMN#*":
                     raise ValueError("it has too few fields")
         except ValueError as error:
             raise InputError(f"{file}, line {number}: not a BRAT annotation: {error}.") from error
-    groups = {name: {name} for name in verbs}
+    return {name: word._replace(lemma=lemmas.get(name)) for name, word in words.items()}, nominalised, links
+
+
+def _groups(verbs: set[str], links: list[tuple[str, str]]) -> set[frozenset[str]]:
+    groups = {name: frozenset([name]) for name in verbs}
     for one, other in links:
         if one in verbs and other in verbs:
             merged = groups[one] | groups[other]
             groups.update(dict.fromkeys(merged, merged))
-    distinct = {frozenset(group) for group in groups.values()}
-    return sorted(sorted(_Verb(*verbs[n], n in nominalised) for n in group) for group in distinct), tagged
+    return set(groups.values())
 
 
 def _predicate(text: str, verbs: list[_Verb], tagged: set[int]) -> tuple[Span | None, bool]:

@@ -1,6 +1,6 @@
 """All the gold data of one training or scoring run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -19,8 +19,8 @@ class Gold:
     classical: Sequence[GoldDocument] = ()  # words and their tags
     predicates: Sequence[GoldDocument] = ()
     modern_extra: Sequence[GoldDocument] = ()  # words in a nearby convention
-    word_lists: Sequence[Sequence[str]] = ()
-    verb_stems: Sequence[Sequence[str]] = ()  # for each tense
+    word_lists: Sequence[Mapping[str, str | None]] = ()  # each word with its UPOS, if the list has one
+    verbs: Sequence[Sequence[Sequence[str]]] = ()  # for each verb, the forms of each tense
 
     def words(self, profile: str) -> Sequence[GoldDocument]:
         return self.modern if profile == "modern" else self.classical

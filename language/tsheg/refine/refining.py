@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 
 from tsheg.compiled import Array
 from tsheg.refine.units import Refiner, UnitsInPlace
-from tsheg.segment.tokens import tokens_in
+from tsheg.segment.tokens import tokens_in, with_edges
 
 
 def refine_sentences(sentences: pa.Table, refiner_for: Callable[[str], Refiner | None]) -> pa.Table:
-    """New `token_starts` and `token_ends` for each row. A profile with no refiner keeps its tokens."""
+    """The table with the refiners' tokens. A profile with no refiner keeps its tokens."""
     tokens = tokens_in(sentences)
     origins = sentences["start"].to_numpy() - tokens.sentences.bounds[:-1]
     sentence = np.repeat(np.arange(len(sentences)), pc.list_value_length(sentences["unit_starts"]).to_numpy())
@@ -34,20 +34,7 @@ def refine_sentences(sentences: pa.Table, refiner_for: Callable[[str], Refiner |
     found.append((tokens.start[kept], tokens.end[kept]))
     # Tokens do not overlap, so their starts and their ends sort alike.
     starts, ends = (np.sort(np.concatenate(edges), kind="stable") for edges in zip(*found, strict=True))
-    bounds = np.searchsorted(starts, tokens.sentences.bounds).astype(np.int32)
-    shift = np.repeat(origins, np.diff(bounds))
-    return pa.table(
-        {
-            name: pa.ListArray.from_arrays(bounds, (edges + shift).astype(np.int32))
-            for name, edges in {"token_starts": starts, "token_ends": ends}.items()
-        }
-    )
-
-
-def with_tokens(sentences: pa.Table, refined: pa.Table) -> pa.Table:
-    for name in ("token_starts", "token_ends"):
-        sentences = sentences.set_column(sentences.column_names.index(name), name, refined[name])
-    return sentences
+    return with_edges(sentences, tokens.sentences, starts, ends)
 
 
 def _refine(refiner: Refiner, units: UnitsInPlace, chosen: Array) -> Iterator[tuple[Array, Array]]:

@@ -1,6 +1,6 @@
 """The segmenter's dictionary: word lists, and the words of its own training data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -15,7 +15,7 @@ CONTINUED = SEEN << 1  # the start of a longer word, so that matching knows when
 LONGEST_MATCH = 6  # syllables
 
 
-def dictionary_of(lists: Sequence[Sequence[str]], seen: Sequence[str]) -> Array:
+def dictionary_of(lists: Sequence[Iterable[str]], seen: Sequence[str]) -> Array:
     keys, starts = zip(*(_keys(tuple(words)) for words in (seen, *lists)), strict=True)
     listed = {1 << index: each for index, each in enumerate(keys[1:])}
     return lexicon_of_keys(listed | {SEEN: keys[0], CONTINUED: np.concatenate(starts)})

@@ -46,6 +46,19 @@ def tokens_in(sentences: pa.Table) -> Tokens:
     return Tokens(texts, np.append(0, np.cumsum(counts, dtype=np.int64)), start, end)
 
 
+def with_edges(sentences: pa.Table, texts: Texts, starts: Array, ends: Array) -> pa.Table:
+    """The table with other tokens. `texts` are its sentences, and the edges are positions in them."""
+    bounds = np.searchsorted(starts, texts.bounds).astype(np.int32)
+    shift = np.repeat(sentences["start"].to_numpy() - texts.bounds[:-1], np.diff(bounds))
+    edges = {"token_starts": starts, "token_ends": ends}
+    columns = {name: pa.ListArray.from_arrays(bounds, (edges[name] + shift).astype(np.int32)) for name in edges}
+    return with_columns(sentences, pa.table(columns))
+
+
+def with_columns(table: pa.Table, newer: pa.Table) -> pa.Table:
+    return pa.table({name: each[name] for each in (table, newer) for name in each.column_names})
+
+
 @kernel
 def _kinds(codes: Array, starts: Array, ends: Array) -> Array:
     kinds = np.empty(len(starts), np.uint8)

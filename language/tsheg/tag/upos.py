@@ -1,6 +1,9 @@
 """The SOAS tags as Universal Dependencies parts of speech."""
 
+from collections.abc import Container
+
 NUMBER, FOREIGN_WORD, PUNCTUATION = "num.card", "dunno", "punc"  # SOAS tags given by rule
+ASPECT = "cl.aspect"  # modern only: a particle between a verb and its auxiliary
 
 # The longest prefix that matches decides.
 _BY_PREFIX = {
@@ -28,9 +31,16 @@ _BY_PREFIX = {
     "v.aux": "AUX",
     "v.cop": "AUX",
 }
+WORD_CLASSES = ("NOUN", "PROPN", "VERB", "ADJ", "ADV", "PRON", "DET", "NUM", "ADP", "PART", "SCONJ", "INTJ")
 
 
-def upos_of(xpos: str) -> str:
-    while xpos and xpos not in _BY_PREFIX:
+def longest_prefix(xpos: str, table: Container[str]) -> str:
+    while xpos and xpos not in table:
         xpos = xpos.rpartition(".")[0]
-    return _BY_PREFIX.get(xpos, "X")
+    return xpos
+
+
+def upos_of(xpos: str, profile: str) -> str:
+    upos = _BY_PREFIX.get(longest_prefix(xpos, _BY_PREFIX), "X")
+    # The modern gold calls auxiliaries and copulas VERB, and only the SOAS tag tells them apart.
+    return "VERB" if upos == "AUX" and profile == "modern" else upos

@@ -20,9 +20,14 @@ def from_strings(strings: Iterable[str]) -> Texts:
     return from_arrow(pa.array(strings, pa.string()))
 
 
+def combined(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if isinstance(column, pa.ChunkedArray):
+        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    return column
+
+
 def from_arrow(strings: pa.Array | pa.ChunkedArray) -> Texts:
-    if isinstance(strings, pa.ChunkedArray):
-        strings = strings.combine_chunks()
+    strings = combined(strings)
     _, offsets, data = strings.cast(pa.string()).buffers()
     edges = np.frombuffer(offsets, np.int32, len(strings) + 1, 4 * strings.offset)
     utf8 = np.frombuffer(data or b"", np.uint8)

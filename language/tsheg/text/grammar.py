@@ -4,8 +4,8 @@ from tsheg.text.lexicon import lexicon_of
 
 (
     AUXILIARY, CONNECTIVE, NEGATION, IMPERATIVE, QUESTION, QUOTATIVE, BOUND, HONOURED, BEFORE_NUMBER,
-    AFTER_NUMBER, LINKING, EXISTENTIAL, TIBETAN_ONLY, DZONGKHA_ONLY, GENITIVE_SUFFIX,
-) = (1 << bit for bit in range(15))  # fmt: skip
+    AFTER_NUMBER, TIBETAN_ONLY, DZONGKHA_ONLY, GENITIVE_SUFFIX,
+) = (1 << bit for bit in range(13))  # fmt: skip
 
 _CASE = "གི ཀྱི གྱི ཡི གིས ཀྱིས གྱིས ཡིས ལ ན སུ ཏུ དུ རུ ནས ལས དང"
 
@@ -27,8 +27,6 @@ _SYLLABLES = {
     AFTER_NUMBER: f"{_CASE} པ བ པའི བའི པར བར པས པོ ཚེས ཉིན ཙམ ལྷག བཅས ཡས ཡོད ཡིན རེད ཟིན རིང ནང སྟེང ཐོག དེ",
     # A noun's suffix with the genitive. Gold data leaves a few set phrases uncut; here all are cut alike.
     GENITIVE_SUFFIX: "པའི བའི པོའི བོའི མའི མོའི",
-    LINKING: "ཡིན རེད མིན ལགས",
-    EXISTENTIAL: "ཡོད འདུག མེད མཆིས ཡོག གདའ",
     # Grammar words of one language that the other seldom uses.
     TIBETAN_ONLY: "ལ ནས དུ ཡིན རེད བྱས བྱེད ཞིག རྣམས ཚོ ཚོས ཞེས",
     DZONGKHA_ONLY: "ལུ ཨིན ཨིནམ ཚུ སྦེ ཡོདཔ མེདཔ ནུག འགྱོ བཟུམ འབདཝ དགོཔ འདྲཝ རྐྱབ སླབ",

@@ -48,13 +48,16 @@ def syllable_key(codes: Array, start: int, end: int) -> int:
 
 
 @kernel
+def lost_achung(codes: Array, start: int, end: int) -> bool:
+    """Whether a syllable that stands before an affix would end in འ on its own."""
+    return end - start == 2 and codes[start] in (_GA, _DA, _BA, _MA, _ACHUNG) and class_of(codes[start + 1]) == LETTER
+
+
+@kernel
 def host_key(codes: Array, start: int, end: int) -> int:
     """The key of a syllable that stands before an affix, with the འ that it lost there."""
     key = syllable_key(codes, start, end)
-    prefixed = codes[start] in (_GA, _DA, _BA, _MA, _ACHUNG)
-    if end - start == 2 and prefixed and class_of(codes[start + 1]) == LETTER:
-        return _extend(key, _ACHUNG)
-    return key
+    return _extend(key, _ACHUNG) if lost_achung(codes, start, end) else key
 
 
 @kernel

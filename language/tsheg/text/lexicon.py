@@ -24,6 +24,12 @@ def lexicon_of_keys(keys_by_flag: Mapping[int, Array]) -> Array:
     return _fill(entries, 1 << (2 * len(np.unique(entries >> 16))).bit_length())
 
 
+def table_of(numbers: Mapping[int, int]) -> Array:
+    """A lexicon whose flags are one number for each key."""
+    entries = np.array([key << 16 | number for key, number in sorted(numbers.items())], np.int64)
+    return _fill(entries, 1 << (2 * len(entries)).bit_length())
+
+
 def keys_with(lexicon: Array, flag: int) -> Array:
     return np.asarray(lexicon[lexicon & flag != 0] >> 16)
 

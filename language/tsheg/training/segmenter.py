@@ -1,6 +1,6 @@
 """Learn a profile's segmenter from gold words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -26,7 +26,7 @@ _UNKNOWN_WORD_PENALTY = 8.0
 
 
 def train_segmenter(
-    gold: Sequence[GoldDocument], lists: Sequence[Sequence[str]], related: Sequence[GoldDocument] = ()
+    gold: Sequence[GoldDocument], lists: Sequence[Iterable[str]], related: Sequence[GoldDocument] = ()
 ) -> Segmenter:
     """`related` is gold in other conventions. It gives the starting weights, which `gold` then corrects."""
     dictionary = dictionary_of(lists, words_of(gold))
@@ -37,7 +37,7 @@ def train_segmenter(
     return Segmenter(quantized(chain, _STEP), dictionary, _UNKNOWN_WORD_PENALTY / _STEP)
 
 
-def held_out_examples(gold: Sequence[GoldDocument], lists: Sequence[Sequence[str]]) -> tuple[Items, Array]:
+def held_out_examples(gold: Sequence[GoldDocument], lists: Sequence[Iterable[str]]) -> tuple[Items, Array]:
     """Describe each document by the other folds' words, or the model would trust "seen" blindly."""
     size = -(-len(gold) // _FOLDS)
     folds = [

@@ -1,96 +1,100 @@
-"""Learn the part-of-speech tagger and the predicate CRF."""
+"""Learn the parts of a bundle that tag."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
 
+from tsheg.bundle import Part
 from tsheg.chain.crf import train_crf
-from tsheg.chain.model import quantized, untrained
-from tsheg.chain.perceptron import Schedule, train_perceptron
+from tsheg.chain.model import Chain, Items, items_of, quantized, untrained
 from tsheg.compiled import Array
-from tsheg.gold.documents import GoldDocument, Span
-from tsheg.segment.tokens import Tokens, tokens_in
+from tsheg.gold.documents import GoldDocument
+from tsheg.gold.sets import Gold
+from tsheg.gold.wordlists import TENSES, forms_by_tense
+from tsheg.loaded import Models
+from tsheg.parts import pos_from
+from tsheg.segment.tokens import tokens_in
 from tsheg.tag import pos, predicates
-from tsheg.tag.tagger import tag_words
-from tsheg.tag.upos import FOREIGN_WORD, NUMBER, PUNCTUATION
-from tsheg.text.atoms import SYLLABLE
-from tsheg.text.codepoints import from_strings
-from tsheg.text.lexicon import keys_of, lexicon_of_keys
-from tsheg.training.spans import flat_spans, words_of
+from tsheg.tag.tagger import predicate_items
+from tsheg.text.atoms import atoms_of
+from tsheg.text.lexicon import keys_of, keys_with
+from tsheg.text.sentences import COMPOUND
+from tsheg.training.pos import adapted, finished, learn, lesson_of, listed_flags, with_negation_joined
+from tsheg.training.predicate_labels import gold_shifts, labelled
 
-_POS_BITS, _POS_STEP = 17, 1.0
-_POS_SCHEDULE = Schedule(epochs=8, margin=15, dropout=0.1)
+_FOLDS = 4
 _CRF_BITS, _CRF_STEP = 19, 1 / 512
-_CRF_L1, _CRF_L2, _CRF_ITERATIONS = 0.1, 0.5, 150
-_WORDS_OF_AN_OPEN_CLASS = 40
-MOST_TAGS = 250  # a label is one byte
+_CRF_L1, _CRF_L2, _CRF_ITERATIONS = 0.05, 2.0, 100
+_RECALL_BONUS = 0.3  # for each syllable of a span; the likeliest path finds too few for the best F
+
+Fold = tuple[Sequence[GoldDocument], pos.PosTagger]  # documents, and a tagger that has not learned from them
 
 
-def with_negation_joined(document: GoldDocument, nouns: Array) -> GoldDocument:
-    """The modern profile makes one word of a negation and its verb, so the tagger must meet such words.
+class TaggerTraining:
+    def __init__(self, gold: Gold, part: Callable[[str], Part]) -> None:
+        """`part` gives the bundle's other parts."""
+        self._gold, self._part = gold, part
 
-    `nouns` are the keys of nouns that are spelt the same way, such as མི་རིགས.
-    """
-    joined = GoldDocument(document.name, document.text)
-    for (start, end), tag in zip(document.words, document.xpos, strict=True):
-        negated = joined.xpos[-1:] == ["neg"] and tag.startswith(("v.", "n.v.")) and joined.words[-1][1] == start
-        if negated and keys_of([document.text[joined.words[-1][0] : end]])[0] not in nouns:
-            start = joined.words.pop()[0]
-            joined.xpos.pop()
-        joined.words.append((start, end))
-        joined.xpos.append(tag)
-    return joined
+    def _segmented(self, documents: Sequence[GoldDocument], profile: str) -> pa.Table:
+        return Models(self._part).segment(pa.array([document.text for document in documents], pa.string()), profile)
+
+    def _flags(self) -> dict[int, Array]:
+        """Without a verb table or word lists, the old tagger's are kept."""
+        old, gold = self._part("pos-classical")["lexicon"], self._gold
+        flags = {1 << bit: keys_with(old, 1 << bit) for bit in (*range(TENSES), *range(pos.LISTED_SHIFT, 16))}
+        flags[pos.NOUN_ENDING] = keys_with(self._part("verbs")["lexicon"], COMPOUND)
+        if gold.verbs:
+            flags |= {1 << tense: keys_of(forms) for tense, forms in enumerate(forms_by_tense(gold.verbs))}
+        return flags | listed_flags(gold.word_lists) if gold.word_lists else flags
+
+    def classical_pos(self) -> pos.PosTagger:
+        documents = self._gold.classical
+        return finished(learn(lesson_of(documents, self._segmented(documents, "classical"), self._flags())))
+
+    def modern_pos(self) -> tuple[pos.PosTagger, list[Fold]]:
+        """The tagger; and folds, because the CRF must learn from tags that are no better than it will be given."""
+        flags, modern = self._flags(), self._gold.predicates
+        flags[pos.SEEN] = keys_of(
+            each.text[word.start : word.end] for each in modern for word in each.tagged if word.upos != "NOUN"
+        )
+        documents = [with_negation_joined(each, flags[pos.NOUN_ENDING]) for each in self._gold.classical]
+        lesson = lesson_of(documents, self._segmented(documents, "classical"), flags)
+        start = learn(lesson)
+
+        def taught(gold: Sequence[GoldDocument]) -> pos.PosTagger:
+            return finished(adapted(start, lesson, gold, self._segmented(gold, "modern")) if gold else start)
+
+        folds = [
+            (modern[fold::_FOLDS], taught([each for number, each in enumerate(modern) if number % _FOLDS != fold]))
+            for fold in range(min(_FOLDS, len(modern)))
+        ]
+        return taught(modern), folds
+
+    def syllables(self, documents: Sequence[GoldDocument], tagger: pos.PosTagger) -> tuple[Items, Array]:
+        """Labelled syllables, described by predicted words and tags."""
+        sentences = self._segmented(documents, "modern")
+        tokens = tokens_in(sentences)
+        atoms, words = atoms_of(tokens.sentences), pos.word_items(tokens, tagger.lexicon)
+        positions = atoms.start + np.repeat(gold_shifts(documents, sentences, tokens), np.diff(atoms.bounds))
+        return labelled(documents, predicate_items(tagger, tokens, atoms, words, tagger.tag(words)), positions)
+
+    def predicates(self, folds: Sequence[Fold]) -> Chain:
+        """With no folds, the bundle's modern tagger gives the tags."""
+        folds = folds or [(self._gold.predicates, pos_from(self._part("pos-modern")))]
+        return train_predicate_crf([self.syllables(*fold) for fold in folds])
 
 
-def train_pos(gold: Sequence[GoldDocument], sentences: pa.Table, verbs: Mapping[int, Array]) -> pos.PosTagger:
-    """`sentences` gives the gold documents' sentence edges; the words are the gold's.
-
-    `verbs` holds the keys for each of the lexicon's flags that concern verbs.
-    """
-    lexicon = lexicon_of_keys({**verbs, pos.SEEN: keys_of(words_of(gold))})
-    texts = from_strings([document.text for document in gold])
-    starts, ends = flat_spans(texts, [document.words for document in gold])
-    edges = texts.bounds[sentences["document"].to_numpy()] + sentences["start"].to_numpy()
-    bounds = np.unique(np.append(np.searchsorted(starts, edges), len(starts)))
-    by_sentence = texts._replace(bounds=np.append(starts[bounds[:-1]], len(texts.codes)).astype(np.int64))
-    words = pos.word_items(Tokens(by_sentence, bounds, starts, ends), lexicon)
-
-    tagged = [tag for document in gold for tag in document.xpos]
-    tags = sorted({*tagged, NUMBER, FOREIGN_WORD, PUNCTUATION})
-    labels = np.searchsorted(tags, tagged)
-    distinct = np.bincount(np.unique([labels, words.columns[:, pos.WORD]], axis=1)[0], minlength=len(tags))
-    allowed = pos.allowed_tags(tags, distinct >= min(_WORDS_OF_AN_OPEN_CLASS, distinct.max() // 2))
-    labels = np.where(allowed[words.mask, labels], labels, allowed.argmax(axis=1)[words.mask]).astype(np.uint8)
-    chain = train_perceptron(untrained(pos.TEMPLATES, _POS_BITS, allowed), words, labels, _POS_SCHEDULE)
-    return pos.PosTagger(quantized(chain, _POS_STEP), lexicon, tags)
-
-
-def train_predicates(
-    gold: Sequence[GoldDocument], sentences: pa.Table, tagger: pos.PosTagger
-) -> predicates.PredicateTagger:
-    """Learn from predicted words and tags, which is what the CRF will be given."""
-    tokens = tokens_in(sentences)
-    _, atoms, syllables = tag_words(tagger, tokens)
-    documents = from_strings([document.text for document in gold])
-    origins = documents.bounds[sentences["document"].to_numpy()] + sentences["start"].to_numpy()
-    positions = atoms.start + np.repeat(origins - tokens.sentences.bounds[:-1], np.diff(atoms.bounds))
-
-    def span_of_each_atom(spans: list[list[Span]]) -> Array:
-        covering = np.zeros(len(documents.codes), np.int32)
-        for number, (start, end) in enumerate(zip(*flat_spans(documents, spans), strict=True), 1):
-            covering[start:end] = number
-        return np.where(atoms.kind == SYLLABLE, covering[positions], 0)
-
-    span = span_of_each_atom([document.predicates for document in gold])
-    goes_on = span == np.append(0, span[:-1])
-    labels = np.where(span == 0, predicates.OUTSIDE, np.where(goes_on, predicates.INSIDE, predicates.BEGIN))
-
-    # An unsure span is cut out, and the stretches on either side of it are kept.
-    sure = span_of_each_atom([document.unsure for document in gold]) == 0
-    cuts = np.union1d(atoms.bounds, np.flatnonzero(np.diff(sure)) + 1)
-    kept = sure[cuts[:-1]]
-    syllables = syllables._replace(starts=cuts[:-1][kept], ends=cuts[1:][kept])
+def train_predicate_crf(examples: Sequence[tuple[Items, Array]]) -> Chain:
+    each, labels = zip(*examples, strict=True)
+    shifts = np.cumsum([0, *map(len, labels)])
+    items = items_of(
+        np.concatenate([items.columns for items in each]),
+        np.concatenate([items.mask for items in each]),
+        np.concatenate([items.starts + shift for items, shift in zip(each, shifts, strict=False)]),
+        np.concatenate([items.ends + shift for items, shift in zip(each, shifts, strict=False)]),
+    )
     chain = untrained(predicates.TEMPLATES, _CRF_BITS, predicates.ALLOWED, predicates.FOLLOWS)
-    chain = train_crf(chain, syllables, labels, _CRF_L1, _CRF_L2, _CRF_ITERATIONS)
-    return predicates.PredicateTagger(quantized(chain, _CRF_STEP))
+    chain = train_crf(chain, items, np.concatenate(labels), _CRF_L1, _CRF_L2, _CRF_ITERATIONS)
+    chain.transitions[:, [predicates.BEGIN, predicates.INSIDE]] += _RECALL_BONUS
+    return quantized(chain, _CRF_STEP)

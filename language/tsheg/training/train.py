@@ -4,36 +4,37 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
+import numpy as np
 
 from tsheg.bundle import REFINERS, Bundle, Part, check_unused, write_bundle
 from tsheg.errors import InputError, SettingsError
 from tsheg.gold.documents import GoldDocument
 from tsheg.gold.sets import Gold
-from tsheg.gold.wordlists import TENSES
-from tsheg.loaded import Models
-from tsheg.parts import pos_from, pos_part, segmenter_part
+from tsheg.gold.wordlists import forms_by_tense
+from tsheg.parts import pos_part, segmenter_part
 from tsheg.segment.dictionary import MOST_LISTS
-from tsheg.tag.pos import NOUN_ENDING
-from tsheg.text.lexicon import keys_of, keys_with
-from tsheg.text.sentences import COMPOUND
+from tsheg.training.pos import MOST_TAGS
 from tsheg.training.profiles import train_profile_chooser
 from tsheg.training.segmenter import train_segmenter
-from tsheg.training.taggers import MOST_TAGS, train_pos, train_predicates, with_negation_joined
-from tsheg.training.verbs import train_finite_verbs
+from tsheg.training.taggers import Fold, TaggerTraining
+from tsheg.training.verbs import train_finite_verbs, train_lemmatizer
 
 
 def train_bundle(gold: Gold, base: Bundle, out: Path, progress: Callable[[str], None]) -> None:
     check_unused(out)
     parts, notes = train_parts(gold, base.part, progress)
-    retrained = set(parts)
+    changed = {name for name in REFINERS.values() if name in parts and not _same(parts[name], base.part(name))}
     for name in base.checksums:
-        if REFINERS.get(name) in retrained:
+        if REFINERS.get(name) in changed:
             progress(f"{name}: left out, because it was trained for the old baseline; see --refiner")
-        elif name not in retrained:
+        elif name not in parts:
             progress(f"{name}: kept from {base.folder}")
             parts[name], notes[name] = base.part(name), base.index["parts"][name]
     write_bundle(out, parts, notes)
+
+
+def _same(one: Part, other: Part) -> bool:
+    return one.keys() == other.keys() and all(np.array_equal(one[name], other[name]) for name in one)
 
 
 def train_parts(
@@ -51,9 +52,6 @@ def train_parts(
     def part(name: str) -> Part:
         return parts[name] if name in parts else base(name)
 
-    def segmented(documents: Sequence[GoldDocument], profile: str) -> pa.Table:
-        return Models(part).segment(pa.array([document.text for document in documents]), profile)
-
     if gold.modern:
         begin("modern", [*gold.modern, *gold.modern_extra])
         parts["modern"] = segmenter_part(train_segmenter(gold.modern, gold.word_lists, gold.modern_extra))
@@ -63,21 +61,22 @@ def train_parts(
     if gold.modern and gold.classical:
         begin("profiles", [*gold.modern, *gold.predicates, *gold.classical])
         parts["profiles"] = train_profile_chooser([*gold.modern, *gold.predicates], gold.classical)._asdict()
-    if gold.verb_stems:
+    if gold.verbs:
         begin("verbs", everything := [*gold.modern, *gold.classical, *gold.predicates])
-        parts["verbs"] = {"lexicon": train_finite_verbs(gold.verb_stems, everything)}
+        finite = train_finite_verbs(forms_by_tense(gold.verbs), everything)
+        parts["verbs"] = {"lexicon": finite} | train_lemmatizer(gold.verbs, gold.predicates)._asdict()
+    taggers = TaggerTraining(gold, part)
+    folds: list[Fold] = []
     if gold.classical:
-        begin("pos", gold.classical)
-        verbs = {NOUN_ENDING: keys_with(part("verbs")["lexicon"], COMPOUND)}
-        for tense in range(TENSES):
-            given = gold.verb_stems
-            verbs[1 << tense] = keys_of(given[tense]) if given else keys_with(part("pos")["lexicon"], 1 << tense)
-        tagged = [*gold.classical, *(with_negation_joined(each, verbs[NOUN_ENDING]) for each in gold.classical)]
-        parts["pos"] = pos_part(train_pos(tagged, segmented(tagged, "classical"), verbs))
+        begin("pos-classical", gold.classical)
+        parts["pos-classical"] = pos_part(taggers.classical_pos())
+    if gold.classical and gold.predicates:
+        begin("pos-modern", [*gold.classical, *gold.predicates])
+        tagger, folds = taggers.modern_pos()
+        parts["pos-modern"] = pos_part(tagger)
     if gold.predicates:
         begin("predicates", gold.predicates)
-        tagger = train_predicates(gold.predicates, segmented(gold.predicates, "modern"), pos_from(part("pos")))
-        parts["predicates"] = tagger.chain._asdict()
+        parts["predicates"] = taggers.predicates(folds)._asdict()
     return parts, notes
 
 

@@ -1,19 +1,43 @@
-"""The verb forms that end a sentence: the verb table's, less those that gold data shows to be nouns."""
+"""What the verb table teaches, with gold data as a check: which forms end a sentence, and each form's lemma."""
 
 import re
-from collections import Counter
+from bisect import bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from tsheg.compiled import Array
 from tsheg.gold.documents import GoldDocument
-from tsheg.text.lexicon import lexicon_of
+from tsheg.tag.lemmas import Lemmatizer
+from tsheg.text.codepoints import from_strings
+from tsheg.text.lexicon import keys_of, lexicon_of, table_of
 from tsheg.text.sentences import COMPOUND, FINITE, STEM
 
 _LAST_SYLLABLE = re.compile("(?<![\u0f40-\u0fbc])[\u0f40-\u0fbc]+(?=[་༌]?།)")
 _GENITIVE_OR_PLURAL = {"གི", "ཀྱི", "གྱི", "འི", "ཚོ", "ཚོས", "རྣམས", "ཁག"}
 
 
+def train_lemmatizer(verbs: Sequence[Sequence[Sequence[str]]], gold: Sequence[GoldDocument]) -> Lemmatizer:
+    """A form that several verbs share goes to the one that the gold, or else the table, names most often."""
+    listed: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for verb in verbs:
+        for form in {form for forms in verb for form in forms} if verb[0] else ():
+            listed[form][verb[0][0]] += 1
+    used = Counter(
+        (document.text[word.start : word.end].partition("་")[0], word.lemma)
+        for document in gold
+        for word in document.tagged
+    )
+    chosen = {
+        form: max(stems, key=lambda stem: (used[form, stem], stem == form, stems[stem], stem))
+        for form, stems in sorted(listed.items())
+    }
+    stems = sorted(set(chosen.values()))
+    numbers = [bisect_right(stems, stem) for stem in chosen.values()]
+    return Lemmatizer(table_of(dict(zip(keys_of(chosen).tolist(), numbers, strict=True))), *from_strings(stems))
+
+
 def train_finite_verbs(stems: Sequence[Sequence[str]], gold: Sequence[GoldDocument]) -> Array:
+    """The table's forms, less those that the gold shows to be nouns."""
     verb_ends = [
         {end for (_, end), tag in zip(document.words, document.xpos, strict=False) if tag.startswith("v.")}
         | {end for _, end in document.predicates + document.unsure}

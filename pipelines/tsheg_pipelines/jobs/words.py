@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from tsheg.compiled import Array
 from tsheg.segment.tokens import tokens_in
 from tsheg_pipelines.jobs.weights import weighted_rows
 from tsheg_pipelines.learn.files import LearningFiles
@@ -16,18 +18,22 @@ from tsheg_schemas.output import Workspace
 from tsheg_schemas.settings import LearnSettings
 from tsheg_schemas.shards import atomically, read_shard, write_shard
 
+WORD_COLUMNS = ["index", "start", "text", "token_starts", "token_ends", "duplicate"]
 _LONGEST_WORD = 200  # code points; BPE's time grows with the square of a word's length
 _BLOCK = 256  # sentences that stay together in the shuffle
 
 
-def write_words(shard: str, workspace: Workspace, settings: LearnSettings) -> Iterator[dict[str, int]]:
-    columns = ["index", "start", "text", "token_starts", "token_ends", "duplicate"]
-    sentences = read_shard(workspace.staged("sentences", shard), columns)
-    documents = read_shard(workspace.staged("documents", shard), ["site", "source"])
+def learning_words(sentences: pa.Table, documents: pa.Table, usable: Array, settings: LearnSettings) -> pa.ListArray:
     words = tokens_in(sentences).bare_words()
-    usable = pc.list_value_length(words).to_numpy() <= settings.max_words
+    usable = usable & (pc.list_value_length(words).to_numpy() <= settings.max_words)
     usable[pc.list_parent_indices(words).filter(pc.greater(pc.utf8_length(words.values), _LONGEST_WORD))] = False
-    words = words.take(weighted_rows(sentences, documents, settings.weights, usable))
+    return words.take(weighted_rows(sentences, documents, settings.weights, usable))
+
+
+def write_words(shard: str, workspace: Workspace, settings: LearnSettings) -> Iterator[dict[str, int]]:
+    sentences = read_shard(workspace.staged("sentences", shard), WORD_COLUMNS)
+    documents = read_shard(workspace.staged("documents", shard), ["site", "source"])
+    words = learning_words(sentences, documents, np.ones(len(sentences), bool), settings)
     write_lines(words, workspace.temporary("words", shard))
     yield {"learning_sentences": len(words), "learning_words": len(pc.list_flatten(words))}
 

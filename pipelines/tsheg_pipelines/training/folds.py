@@ -1,6 +1,6 @@
 """The baseline's output on gold that it never saw. From its own training output a refiner learns only to copy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,7 +31,7 @@ def plan_folds(taught: Sequence[int], documents: int, folder: Path) -> list[Fold
 
 
 def write_fold(
-    fold: Fold, gold: Sequence[GoldDocument], lists: Sequence[Sequence[str]], related: Sequence[GoldDocument]
+    fold: Fold, gold: Sequence[GoldDocument], lists: Sequence[Iterable[str]], related: Sequence[GoldDocument]
 ) -> Iterator[dict[str, float]]:
     baseline = train_segmenter([gold[index] for index in fold.learn_from], lists, related)
     examples = examples_of([gold[index] for index in fold.label], baseline)

@@ -1,44 +1,46 @@
-"""The raw sentences that a refiner may learn from: a build's, less any that overlap held-out text."""
+"""The raw text that a model may learn from: a build's, less any sentence that overlaps held-out text."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.dataset as ds
 
 from tsheg.compiled import Array
-from tsheg.text.atoms import SYLLABLE, atoms_of
+from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import Texts, from_arrow
-from tsheg_pipelines.jobs.weights import weighted_rows
+from tsheg.text.shingles import count_shared, shingles
+from tsheg_pipelines.jobs.weights import check_weights, weighted_rows
+from tsheg_pipelines.jobs.words import WORD_COLUMNS, learning_words, write_lines
+from tsheg_schemas.settings import LearnSettings
 from tsheg_schemas.shards import read_shard, write_shard
 
-_SHINGLE = 8  # syllables
+
+def check_build_weights(build: Path, weights: Mapping[str, float]) -> None:
+    origins = ds.dataset(build / "documents").to_table(["site", "source"])
+    check_weights(weights, (name for column in origins.columns for name in column.unique().drop_null().to_pylist()))
 
 
-def shingles(texts: Texts) -> tuple[Array, Array]:
-    """A key for each run of syllables within one text, whatever stands between them, and that text's number."""
-    atoms = atoms_of(texts)
-    syllables = np.flatnonzero(atoms.kind == SYLLABLE)
-    owners = np.searchsorted(atoms.bounds, syllables, "right") - 1
-    count = max(len(syllables) - _SHINGLE + 1, 0)
-    keys = np.zeros(count, np.uint64)
-    for offset in range(_SHINGLE):
-        keys = keys * np.uint64(0x9E3779B97F4A7C15) + atoms.key[syllables[offset : offset + count]]
-    within = owners[:count] == owners[_SHINGLE - 1 :]
-    return keys[within], owners[:count][within]
+def _read(shard: Path, columns: list[str], held_out: Array) -> tuple[pa.Table, pa.Table, Array]:
+    """A shard of `sentences`, its documents' origins, and which sentences share no shingle with `held_out`."""
+    sentences = read_shard(shard, columns)
+    documents = read_shard(shard.parent.parent / "documents" / shard.name, ["site", "source"])
+    return sentences, documents, count_shared(*shingles(atoms_of(from_arrow(sentences["text"]))), held_out) == 0
 
 
 def select_raw(shard: Path, folder: Path, weights: Mapping[str, float], held_out: Array) -> Iterator[dict[str, int]]:
-    """`shard` is one of a build's `sentences`, and `held_out` holds shingles."""
-    sentences = read_shard(shard, ["index", "text", "duplicate"])
-    documents = read_shard(shard.parent.parent / "documents" / shard.name, ["site", "source"])
-    texts = sentences["text"].take(weighted_rows(sentences, documents, weights, np.ones(len(sentences), bool)))
-    keys, owners = shingles(from_arrow(texts))
-    overlaps = np.isin(np.arange(len(texts)), owners[pc.is_in(keys, pa.array(held_out)).to_numpy(False)])
-    if not overlaps.all():
-        write_shard(pa.table({"text": texts.filter(~overlaps)}), folder / shard.name)
-    yield {"sentences": int((~overlaps).sum()), "held_out": int(overlaps.sum())}
+    sentences, documents, usable = _read(shard, ["index", "text", "duplicate"], held_out)
+    rows = weighted_rows(sentences, documents, weights, usable)
+    if len(rows):
+        write_shard(pa.table({"text": sentences["text"].take(rows)}), folder / shard.name)
+    yield {"sentences": len(rows), "held_out": len(weighted_rows(sentences, documents, weights, ~usable))}
+
+
+def select_words(shard: Path, folder: Path, settings: LearnSettings, held_out: Array) -> Iterator[dict[str, int]]:
+    words = learning_words(*_read(shard, WORD_COLUMNS, held_out), settings)
+    write_lines(words, folder / shard.name)
+    yield {"words": len(pc.list_flatten(words))}
 
 
 def read_raw(shard: Path) -> Texts:

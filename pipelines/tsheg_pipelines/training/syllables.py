@@ -1,7 +1,7 @@
 """The compact refiner's inputs: labelled syllables from gold and from raw text, and vectors to start from."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ def _write(items: Items, labels: Array, number: int, path: Path) -> dict[str, in
     return {"syllables": len(labels)}
 
 
-def write_gold(task: GoldTask, lists: Sequence[Sequence[str]], baseline: tuple[Path, str]) -> Iterator[dict[str, int]]:
+def write_gold(task: GoldTask, lists: Sequence[Iterable[str]], baseline: tuple[Path, str]) -> Iterator[dict[str, int]]:
     if task.dictionary_of:
         examples = gold_examples(task.documents, shared_models(*baseline).segmenter(task.dictionary_of).dictionary)
     else:

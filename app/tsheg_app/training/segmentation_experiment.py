@@ -1,4 +1,4 @@
-"""`tsheg experiment`: the first paper's experiment, in which a weak baseline is refined with far more data."""
+"""`tsheg experiment segmentation`: the first paper, in which a weak baseline is refined with far more data."""
 
 import json
 import random

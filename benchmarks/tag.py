@@ -1,0 +1,71 @@
+"""Parts of speech and predicates on one core, beside python-crfsuite with the same feature templates.
+
+The peer gets every feature's column for nothing. It only joins them into attribute names, as its API needs, and tags.
+It makes no lemmas and no predicate parts, which tsheg's time includes.
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+import pyarrow as pa
+import pycrfsuite
+
+from peer import median_seconds, sample
+from tsheg import Annotator
+from tsheg.chain.model import Chain, Items
+from tsheg.chain.viterbi import decode
+from tsheg.segment.tokens import tokens_in
+from tsheg.tag.pos import word_items
+from tsheg.tag.tagger import predicate_items
+from tsheg.text.atoms import atoms_of
+
+_TRAINING_SENTENCES = 1500
+
+
+def attributes(chain: Chain, items: Items, sequence: int) -> list[tuple[str, ...]]:
+    first, limit = items.starts[sequence], items.ends[sequence]
+    columns = [["", "", *map(str, column), "", ""] for column in items.columns[first:limit].T.tolist()]
+    named = []
+    for number, template in enumerate(chain.templates.tolist()):
+        cells = [columns[column][2 + offset : 2 + offset + limit - first] for column, offset in template if column >= 0]
+        named.append(map("|".join, zip([str(number)] * (limit - first), *cells, strict=True)))
+    return list(zip(*named, strict=True))
+
+
+def peer_seconds(chain: Chain, items: Items) -> float:
+    """The peer learns briefly from tsheg's own labels: its speed needs a model of the right shape, not a good one."""
+    labels, trainer, tagger = (
+        decode(chain, items).astype(str),
+        pycrfsuite.Trainer("ap", verbose=False),
+        pycrfsuite.Tagger(),
+    )
+    trainer.set("max_iterations", 2)
+    for sequence in range(min(_TRAINING_SENTENCES, len(items.starts))):
+        trainer.append(attributes(chain, items, sequence), labels[items.starts[sequence] : items.ends[sequence]])
+    with tempfile.TemporaryDirectory() as folder:
+        trainer.train(f"{folder}/model")
+        tagger.open(f"{folder}/model")
+    began = time.process_time()
+    for sequence in range(len(items.starts)):
+        tagger.tag(attributes(chain, items, sequence))
+    return time.process_time() - began
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="a folder of JSONL files")
+    models = Annotator().models
+    sentences = models.segment(pa.array(sample(parser.parse_args().corpus, 4)), "modern")
+    tagger, tokens = models.tagger("modern"), tokens_in(sentences)
+    words = word_items(tokens, tagger.pos.lexicon)
+    syllables = predicate_items(tagger.pos, tokens, atoms_of(tokens.sentences), words, tagger.pos.tag(words))
+    peer = len(tokens.start) / (peer_seconds(tagger.pos.chain, words) + peer_seconds(tagger.predicates, syllables))
+    print(f"{'CRFsuite':<10} {peer:9,.0f} words/s")
+    own = len(tokens.start) / median_seconds(lambda: models.tag(sentences))
+    print(f"{'tag':<10} {own:9,.0f} words/s, {own / peer:.1f}x CRFsuite")
+
+
+if __name__ == "__main__":
+    main()

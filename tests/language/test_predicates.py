@@ -1,0 +1,131 @@
+"""Expected values are model-labelled, except the spans of the paper's own examples."""
+
+import numpy as np
+import pyarrow as pa
+import pycrfsuite
+import pytest
+
+import tsheg
+from samples import NEWS
+from tsheg.chain import crf
+from tsheg.chain.model import quantized, untrained
+from tsheg.chain.viterbi import decode
+from tsheg.segment.tokens import tokens_in
+from tsheg.tag import predicates
+from tsheg.tag.pos import word_items
+from tsheg.tag.tagger import predicate_items
+from tsheg.text.atoms import atoms_of
+from tsheg.training.bootstrap import interval, resampled_f
+from tsheg.training.predicate_paper import HEADWORD, PLACE, WORD, describe_headwords
+
+
+def last_predicate(text, **options):
+    predicate = tsheg.annotate(text, **options).sentences[-1].predicates[-1]
+    parts = " ".join(f"{part.role}:{text[part.start : part.end]}" for part in predicate.parts)
+    return predicate, text[predicate.start : predicate.end], parts
+
+
+@pytest.mark.parametrize(
+    ("text", "span", "kind", "parts"),
+    [
+        ("ངས་འབྲོག་པའི་ནང་ལ་འོ་ཇ་འཐུང་མྱོང་ཡོད།", "འཐུང་མྱོང་ཡོད", "verbal", "verb:འཐུང auxiliary:མྱོང aspect:ཡོད"),
+        (
+            "ཁྱོད་ཀྱིས་སྒོར་སིལ་མ་ཕྱིར་བཟློག་མི་དགོས།",
+            "བཟློག་མི་དགོས",
+            "verbal",
+            "adverb:ཕྱིར verb:བཟློག negation:མི auxiliary:དགོས",
+        ),
+        ("བྱང་སྣེའི་གནམ་གཤིས་ཧ་ཅང་གྲང་།", "གྲང", "adjectival", "adverb:ཧ་ཅང adjective:གྲང"),
+        ("འདི་བཀྲ་ཤིས་ལགས་ཀྱི་གཟིམ་ཁང་རེད་པས།", "རེད", "linking", "verb:རེད mood:པས"),
+        ("ཁོ་ལ་བ་གླང་སྟོང་གཉིས་ཡོད།", "ཡོད", "existential", "verb:ཡོད"),
+        ("སྤུས་ཚད་ཧ་ཅང་ཡག་པོ་འདུག", "འདུག", "existential", "verb:འདུག"),
+    ],
+)
+def test_the_papers_six_examples(text, span, kind, parts):
+    predicate, found_span, found_parts = last_predicate(text)
+    assert (found_span, predicate.kind, found_parts) == (span, kind, parts)
+    assert predicate.by_rule == (kind == "adjectival")
+
+
+@pytest.mark.parametrize(
+    ("text", "headword", "negated", "parts"),
+    [
+        ("ང་འགྲོ་གི་ཡིན།", "འགྲོ", False, "verb:འགྲོ aspect:གི་ཡིན"),
+        ("ཁོ་དགེ་རྒན་མ་རེད།", "རེད", True, "negation:མ verb:རེད"),
+        ("ཁོས་ཡི་གེ་བྲིས་མེད།", "འབྲི", True, "verb:བྲིས aspect:མེད"),
+        ("ཁྱོད་ཀྱིས་ཤེས་སམ།", "ཤེས", False, "verb:ཤེས mood:སམ"),
+    ],
+)
+def test_structure(text, headword, negated, parts):
+    predicate, _, found_parts = last_predicate(text)
+    assert (predicate.headword, predicate.negated, found_parts, predicate.by_rule) == (headword, negated, parts, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "parts"),
+    [
+        ("རྒྱལ་པོས་དེ་སྐད་ཅེས་སྨྲས་སོ།", "verbal", "verb:སྨྲས mood:སོ"),
+        ("སངས་རྒྱས་ཐོབ་པར་མི་འགྱུར་རོ།", "verbal", "verb:ཐོབ aspect:པར negation:མི auxiliary:འགྱུར mood:རོ"),
+        ("བདག་ནི་ནགས་སུ་འགྲོའོ།", "verbal", "verb:འགྲོ mood:འོ"),
+        ("འདི་ནི་ཆོས་མ་ཡིན་ནོ།", "linking", "negation:མ verb:ཡིན mood:ནོ"),
+        ("མེ་ཏོག་དེ་ཤིན་ཏུ་དཀར་པོའོ།", "adjectival", "adverb:ཤིན་ཏུ adjective:དཀར་པོ mood:འོ"),
+    ],
+)
+def test_classical_predicates_are_marked_as_derived_by_rule(text, kind, parts):
+    predicate, _, found_parts = last_predicate(text, profile="classical")
+    assert (predicate.kind, found_parts, predicate.by_rule) == (kind, parts, True)
+
+
+@pytest.mark.parametrize("profile", ["modern", "classical"])
+@pytest.mark.parametrize("text", ["ཁང་པ་ཆེན་པོ།", "ཆོས་བྱེད་པ་དང་།"])
+def test_a_noun_phrase_has_no_predicate(text, profile):
+    assert tsheg.annotate(text, profile=profile).sentences[0].predicates == []
+
+
+@pytest.mark.parametrize(
+    ("text", "lemmas"),
+    [
+        ("སེམས་དཔའི་ལས།", "སེམས་དཔའ འི ལས །"),
+        ("ནམ་མཁའི་སྐར་མ་བལྟས།", "ནམ་མཁའ འི སྐར་མ ལྟ །"),
+        ("ཁོས་ལས་ཀ་མ་བྱས་པའི་རྒྱུ་མཚན།", "ཁོ ས ལས་ཀ བྱེད འི རྒྱུ་མཚན །"),
+        ("༧སྐྱབས་མགོན་་་ ས\u0f7c\u0fb3བ༌\nགྲྭ 12", "སྐྱབས་མགོན སློབ་གྲྭ 12"),
+    ],
+)
+def test_lemmas(text, lemmas):
+    assert " ".join(token.lemma for token in tsheg.annotate(text).tokens) == lemmas
+
+
+def test_modern_tags():
+    tokens = tsheg.annotate("ང་ཚོས་དེབ་གསར་པ་ཀློག་བཞིན་ཡོད།").tokens
+    assert [token.upos for token in tokens] == ["PRON", "ADP", "NOUN", "ADJ", "VERB", "PART", "VERB", "PUNCT"]
+    assert tokens[-2].xpos == "v.aux"
+
+
+def test_the_kernel_agrees_with_the_trainer_on_the_shipped_features(tmp_path):
+    models = tsheg.Annotator().models
+    tagger, tokens = models.tagger("modern"), tokens_in(models.segment(pa.array(NEWS), "modern"))
+    words = word_items(tokens, tagger.pos.lexicon)
+    items = predicate_items(tagger.pos, tokens, atoms_of(tokens.sentences), words, tagger.pos.tag(words))
+    blank, path = untrained(predicates.TEMPLATES, 16, predicates.ALLOWED, predicates.FOLLOWS), tmp_path / "model"
+    half = items._replace(starts=items.starts[::2], ends=items.ends[::2])
+    crf.fit(blank, half, decode(tagger.predicates, items), path, l1=0.1, l2=0.5, iterations=50)
+    trainer = pycrfsuite.Tagger()
+    trainer.open(str(path))
+    theirs = [
+        int(label) for each in range(len(items.starts)) for label in trainer.tag(crf.attributes(blank, items, each))
+    ]
+    assert decode(quantized(crf.with_weights(blank, path), 1 / 512), items).tolist() == theirs
+    assert set(theirs) == {0, 1, 2}
+
+
+def test_a_predicted_headword_is_the_first_verb_of_its_group():
+    columns = np.zeros((7, 6), np.uint32)
+    columns[:, WORD] = np.arange(10, 17)
+    describe_headwords(columns, np.array([0, 0, 1, 0, 1, 0, 0], bool), np.ones(7, bool))
+    assert columns[:, HEADWORD].tolist() == [0, 12, 12, 12, 12, 12, 12]
+    assert columns[:, PLACE].tolist() == [0, 1, 2, 3, 4, 5, 6]
+
+
+def test_the_bootstrap_interval_of_a_share_is_near_the_binomial_one():
+    counts = np.array([[1, 1, 1]] * 320 + [[1, 1, 0]] * 80)
+    assert interval(resampled_f(counts)) == pytest.approx([80 - 3.92, 80 + 3.92], abs=0.4)
