@@ -4,10 +4,12 @@ import json
 import subprocess
 import sys
 
-import pyarrow.dataset as ds
+import pyarrow as pa
 
-from tsheg_app.build import build
+from tsheg_app.building.build import build
+from tsheg_schemas.output import Build
 from tsheg_schemas.settings import Settings
+from tsheg_schemas.shards import checksum, read_shard
 
 COMMAND = [sys.executable, "-m", "tsheg_app"]
 TABLES_ONLY = ["refine", "tag", "bpe", "embeddings"]
@@ -27,9 +29,13 @@ class Published:
         self.tables = self.documents, self.sentences, self.rejected
 
     def _rows(self, table, *order):
-        return ds.dataset(self.folder / table).to_table().sort_by([(name, "ascending") for name in order]).to_pylist()
+        rows = pa.concat_tables(map(read_shard, Build(self.folder).shards(table)))
+        return rows.sort_by([(name, "ascending") for name in order]).to_pylist()
+
+    def is_whole(self):
+        return all(checksum(self.folder / name) == right for name, right in self.manifest["checksums"].items())
 
 
-def run_build(inputs, out, skip=TABLES_ONLY, **settings):
-    build([str(path) for path in inputs], out, Settings(skip=skip, **settings))
+def run_build(inputs, out, skip=TABLES_ONLY, force=False, relearn=False, **settings):
+    build([str(path) for path in inputs], out, Settings(skip=skip, **settings), force, relearn)
     return Published(out)

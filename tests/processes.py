@@ -13,9 +13,11 @@ from builds import COMMAND
 ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
 
-def start(*arguments):
+def start(*arguments, **options):
     command = [*COMMAND, *map(str, arguments)]
-    return psutil.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True, start_new_session=True)
+    return psutil.Popen(
+        command, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True, start_new_session=True, **options
+    )
 
 
 def watch(command, seen):

@@ -1,6 +1,8 @@
 """Model-written text and strategies that tests share."""
 
 import json
+import random
+import re
 from pathlib import Path
 
 from hypothesis import strategies as st
@@ -10,6 +12,7 @@ CORPUS = ROOT / "examples" / "corpus"
 NEWS = [json.loads(line)["text"] for line in (CORPUS / "news.jsonl").read_text("utf-8").splitlines()][:5]
 TALE = (CORPUS / "tale.txt").read_text("utf-8")
 
+_SYLLABLES = sorted(set(re.findall("(?<=་)[\u0f40-\u0fbc]+(?=་)", " ".join(NEWS))))
 _PIECES = [
     *("ང་", "ཁོ", "འདུག", "སོང་", "ཡིན", "རྒྱལ་པོ", "དཔ", "འི", "འོ", "འང", "ས", "ར", "མི་", "ཞེས་", "ནོ", "ཊ", "ཨོཾ"),
     *'་་།།༔༄༅༧༸ཿ༡2aé“”"《》()。?.-中😀',
@@ -20,6 +23,12 @@ rough_text = st.lists(st.sampled_from(_PIECES) | st.characters(codec="utf-8"), m
 
 def squeezed(text):
     return "".join(text.split())
+
+
+def made_up(seed, sentences=12):
+    """Sentences of random syllables, so that two seeds share almost nothing."""
+    chance = random.Random(seed)
+    return " ".join("་".join(chance.choices(_SYLLABLES, k=9)) + "་ཡོད།" for _ in range(sentences))
 
 
 def write_jsonl(path, records):

@@ -9,9 +9,8 @@ from typing import Any
 from tsheg.annotator import Annotator
 from tsheg.errors import InputError
 from tsheg_app.progress import say
-from tsheg_app.writers import WRITERS
+from tsheg_app.writers import Writer
 from tsheg_pipelines.inputs.formats import read_file, read_stream, reader_for, source_name
-from tsheg_pipelines.inputs.jsonl import read_jsonl
 from tsheg_pipelines.inputs.plain import read_plain
 from tsheg_pipelines.inputs.records import Broken, Record
 from tsheg_schemas.settings import Settings
@@ -19,12 +18,12 @@ from tsheg_schemas.settings import Settings
 STANDARD_INPUT = Path("-")
 
 
-def annotate_files(files: Sequence[Path], to: str, settings: Settings, pretokenized: bool) -> None:
+def annotate_files(files: Sequence[Path], write: Writer, settings: Settings, pretokenized: bool) -> None:
     """Print every record that can be read. Any that cannot is named, and fails the run at its end."""
     for file in files:
         if file != STANDARD_INPUT and (file.is_dir() or not file.exists()):
             raise InputError(f"{file}: " + ("is a folder. Name its files." if file.is_dir() else "no such file."))
-    annotator, write = Annotator(settings.models, settings.words), WRITERS[to]
+    annotator = Annotator(settings.models, settings.words)
     names: deque[Any] = deque()
     broken: list[str] = []
 
@@ -35,7 +34,7 @@ def annotate_files(files: Sequence[Path], to: str, settings: Settings, pretokeni
                 if isinstance(record, Broken):
                     broken.append(f"{source}, line {record.line}: {record.detail}.")
                 else:
-                    place = f"{source}:{record.line}" if reader_for(file) is read_jsonl else source
+                    place = f"{source}:{record.line}" if reader_for(file) not in (None, read_plain) else source
                     names.append(place if record.id is None else record.id)
                     yield record.text
 

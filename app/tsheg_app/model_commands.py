@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from tsheg.errors import SettingsError
-from tsheg_app.options import Config, Dev, Gpus, HoldOut, Lim, Models, Nanhai, Soas, WordList, Workers
+from tsheg_app.options import Config, Dev, Gpus, HoldOut, Lim, Models, Nanhai, Ray, Soas, WordList, Workers
 from tsheg_app.progress import say
 
 
@@ -35,12 +35,15 @@ def train(
     config: Config = None,
     workers: Workers = None,
     gpus: Gpus = None,
+    ray: Ray = None,
 ) -> None:
     """Make a model bundle from gold data. Each gold option takes a file or a folder, and may be repeated."""
     if refiner and not build:
         raise SettingsError("a refiner also learns from raw text. Pass --build DIR.")
-    if not refiner and any(each is not None for each in (build, dev_nanhai, dev_soas, hold_out, config, workers, gpus)):
-        raise SettingsError("--build, --dev-*, --hold-out, --config, --workers and --gpus need --refiner.")
+    if not refiner and any(
+        each is not None for each in (build, dev_nanhai, dev_soas, hold_out, config, workers, gpus, ray)
+    ):
+        raise SettingsError("--build, --dev-*, --hold-out, --config, --workers, --gpus and --ray need --refiner.")
     from tsheg.bundle import Bundle
     from tsheg.gold.sets import read_gold
     from tsheg.refine.presets import require_torch
@@ -50,14 +53,18 @@ def train(
     if refiner and build:
         require_torch("training a refiner")
         from tsheg_app.training.refiner import train_refiner
-        from tsheg_app.training.workshop import Material, read_held_out
+        from tsheg_app.training.workshop import Material
+        from tsheg_pipelines.inputs.held_out import read_held_out
         from tsheg_schemas.config import load_settings
         from tsheg_schemas.output import published_build
+        from tsheg_schemas.settings import InputSettings
         from tsheg_schemas.train_settings import TrainSettings
 
-        settings = load_settings(TrainSettings, config, {"workers": workers, "gpus": gpus})
+        settings = load_settings(TrainSettings, config, {"workers": workers, "gpus": gpus, "ray": ray})
         dev = read_gold(dev_nanhai or [], dev_soas or [], [])
-        material = Material(gold, dev, read_held_out(hold_out or []), published_build(build))
+        material = Material(
+            gold, dev, read_held_out([str(path) for path in hold_out or []], InputSettings()), published_build(build)
+        )
         train_refiner(refiner.value, material, Bundle(models), out, settings)
     else:
         train_bundle(gold, Bundle(models), out, say)

@@ -1,13 +1,11 @@
-"""Progress on standard error: a bar on a terminal, plain lines anywhere else."""
+"""Progress on standard error, as a bar on a terminal and plain lines anywhere else; results on standard output."""
 
+import json
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
-
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
 _SECONDS_BETWEEN_LINES = 30
 
@@ -18,14 +16,23 @@ def say(message: str, stream: TextIO | None = None) -> None:
     print(shown, file=stream or sys.stderr, flush=True)
 
 
-class Stages:
-    """Shows each stage as it runs, and keeps its time."""
+def answer(facts: object, lines: Iterable[str], as_json: bool) -> None:
+    for line in json.dumps(facts, indent=2).split("\n") if as_json else lines:
+        say(line, sys.stdout)
 
-    def __init__(self) -> None:
+
+class Stages:
+    """Shows each stage as it runs, and keeps its time. `listener` hears its name, its tasks done, and all its tasks."""
+
+    def __init__(self, listener: Callable[[str, int, int], None] = lambda name, done, total: None) -> None:
         self.seconds: dict[str, float] = {}
+        self._listener = listener
 
     @contextmanager
     def run(self, name: str) -> Iterator[Callable[[int, int], None]]:
+        from rich.console import Console
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
         began = last_line = time.monotonic()
         on_terminal = sys.stderr.isatty()
         columns = (SpinnerColumn(), f"{name:<14}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
@@ -34,11 +41,13 @@ class Stages:
 
             def advance(done: int, total: int) -> None:
                 nonlocal last_line
-                bar.update(task, completed=done, total=total)
+                bar.update(task, completed=done, total=total or None)
+                self._listener(name, done, total)
                 if not on_terminal and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
                     last_line = time.monotonic()
                     say(f"{name:<14} {done} of {total} done")
 
+            advance(0, 0)
             yield advance
         self.seconds[name] = round(time.monotonic() - began, 2)
         say(f"{name:<14} {self.seconds[name]:7.1f} s")

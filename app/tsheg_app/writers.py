@@ -3,9 +3,18 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from tsheg.document import Document, Predicate, PredicatePart, Sentence, Token
+from tsheg_pipelines.inputs.wylie import to_wylie
+
+Writer = Callable[[Any, Document], str]  # given the document's name
+
+
+def wylie_word(word: str) -> str:
+    """Wylie writes a tsheg as a space, so `_` stands for one inside a word."""
+    return "_".join(to_wylie("".join(word.split())).split()) or word
 
 
 def _in_one_piece(token: Token) -> str:
@@ -24,7 +33,7 @@ def _overlapped(sentence: Sentence, near: int, span: Predicate | PredicatePart) 
     return range(touched[0], touched[-1] + 1)
 
 
-def _predicate_tokens(sentence: Sentence) -> Iterator[tuple[Predicate, range]]:
+def predicate_tokens(sentence: Sentence) -> Iterator[tuple[Predicate, range]]:
     """A token that two predicates share goes to the earlier one."""
     free = 0
     for predicate in sentence.predicates:
@@ -34,12 +43,15 @@ def _predicate_tokens(sentence: Sentence) -> Iterator[tuple[Predicate, range]]:
             yield predicate, own
 
 
-def as_text(name: Any, document: Document) -> str:
+def as_text(name: Any, document: Document, wylie: bool) -> str:
     """A sentence a line: word/TAG between spaces, with each predicate in brackets and its kind in braces."""
     lines = []
     for sentence in document.sentences:
-        words = [_in_one_piece(token) + (f"/{token.upos}" if token.upos else "") for token in sentence.tokens]
-        for predicate, own in _predicate_tokens(sentence):
+        forms = (wylie_word(token.text) if wylie else _in_one_piece(token) for token in sentence.tokens)
+        words = [
+            form + (f"/{token.upos}" if token.upos else "") for form, token in zip(forms, sentence.tokens, strict=True)
+        ]
+        for predicate, own in predicate_tokens(sentence):
             notes = [predicate.kind] + ["negated"] * predicate.negated + ["by-rule"] * predicate.by_rule
             words[own[0]] = "[" + words[own[0]]
             words[own[-1]] += "]{" + ",".join(notes) + "}"
@@ -47,13 +59,14 @@ def as_text(name: Any, document: Document) -> str:
     return "".join(lines)
 
 
-def as_jsonl(name: Any, document: Document) -> str:
+def as_jsonl(name: Any, document: Document, wylie: bool) -> str:
     sentences = [
         {
             "start": sentence.start,
             "end": sentence.end,
             "tokens": [
                 {"text": t.text, "start": t.start, "end": t.end, "upos": t.upos, "xpos": t.xpos, "lemma": t.lemma}
+                | ({"wylie": to_wylie(t.text)} if wylie else {})
                 for t in sentence.tokens
             ],
             "predicates": [asdict(predicate) for predicate in sentence.predicates],
@@ -73,7 +86,7 @@ def json_line(fields: dict[str, Any]) -> str:
 def _predicate_notes(sentence: Sentence) -> list[dict[str, str]]:
     """What CoNLL-U's MISC column says of each token."""
     notes: list[dict[str, str]] = [{} for _ in sentence.tokens]
-    for predicate, own in _predicate_tokens(sentence):
+    for predicate, own in predicate_tokens(sentence):
         for index in own:
             notes[index]["Predicate"] = f"{'B' if index == own[0] else 'I'}-{predicate.kind}"
         for part in predicate.parts:
@@ -85,13 +98,14 @@ def _predicate_notes(sentence: Sentence) -> list[dict[str, str]]:
     return notes
 
 
-def as_conllu(name: Any, document: Document) -> str:
+def as_conllu(name: Any, document: Document, wylie: bool) -> str:
     name = "_".join(str(name).split())
     lines = [f"# newdoc id = {name}"] if document.sentences else []
     for number, sentence in enumerate(document.sentences, 1):
         rows, text = [], []
         for index, (token, notes) in enumerate(zip(sentence.tokens, _predicate_notes(sentence), strict=True), 1):
             spaced = document.text[token.end : token.end + 1].isspace() or token.end == len(document.text)
+            notes |= {"Translit": wylie_word(token.text).replace("|", "\\p")} if wylie else {}
             misc = "|".join([*map("=".join, notes.items())] + ["SpaceAfter=No"] * (not spaced))
             cells = [str(index), _in_one_piece(token), token.lemma, token.upos, token.xpos, *"____", misc]
             rows.append("\t".join(cell or "_" for cell in cells))
@@ -100,4 +114,5 @@ def as_conllu(name: Any, document: Document) -> str:
     return "".join(line + "\n" for line in lines)
 
 
-WRITERS: dict[str, Callable[[Any, Document], str]] = {"text": as_text, "jsonl": as_jsonl, "conllu": as_conllu}
+def writer(name: str, wylie: bool) -> Writer:
+    return partial({"text": as_text, "jsonl": as_jsonl, "conllu": as_conllu}[name], wylie=wylie)

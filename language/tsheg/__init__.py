@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tsheg.annotator import Annotator
     from tsheg.api import annotate, annotate_many, normalize, sentences, shad_units, syllables, words
 
+__version__ = "0.1.0"
 __all__ = [
     "Annotator", "Document", "Predicate", "PredicatePart", "Sentence", "Token", "TshegError", "annotate",
     "annotate_many", "normalize", "sentences", "shad_units", "syllables", "words",

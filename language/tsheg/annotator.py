@@ -1,7 +1,6 @@
 """Annotate strings in this process, and get Python objects back."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import repeat
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from tsheg.bundle import Bundle
-from tsheg.document import Document, Predicate, PredicatePart, Sentence, Token
+from tsheg.document import Document, sentence_of
 from tsheg.errors import InputError, SettingsError
 from tsheg.gold.wordlists import as_word, not_a_word, read_user_words
 from tsheg.loaded import Models, check_profile
@@ -23,7 +22,6 @@ from tsheg.text.codepoints import from_strings
 from tsheg.text.language import describe_languages
 
 _BATCH = 200_000  # code points
-_TOKEN_COLUMNS = ("upos", "xpos", "lemmas")
 
 Words = str | PathLike[str] | Mapping[str, str | None] | Iterable[str]
 
@@ -91,7 +89,7 @@ class Annotator:
             rows = self._pretokenized_rows(lines, documents, options.tag)
         for row in rows:
             document = documents[row["document"]]
-            document.sentences.append(_sentence(document.text, row))
+            document.sentences.append(sentence_of(document.text, row))
         return documents
 
     def _finished(self, sentences: pa.Table, options: _Options) -> pa.Table:
@@ -130,13 +128,3 @@ def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def _sentence(text: str, row: dict[str, Any]) -> Sentence:
-    columns = (row["token_starts"], row["token_ends"], *(row.get(name, repeat(None)) for name in _TOKEN_COLUMNS))
-    tokens = [Token(text[start:end], start, end, *tags) for start, end, *tags in zip(*columns, strict=False)]
-    predicates = [
-        Predicate(**predicate | {"parts": [PredicatePart(**part) for part in predicate["parts"]]})
-        for predicate in row.get("predicates", ())
-    ]
-    return Sentence(text[tokens[0].start : tokens[-1].end], tokens[0].start, tokens[-1].end, tokens, predicates)

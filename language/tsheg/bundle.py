@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import shutil
-import tempfile
 from collections.abc import Container, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +12,8 @@ import safetensors
 import safetensors.numpy
 
 from tsheg.compiled import Array
-from tsheg.errors import BundleError, OutputError
+from tsheg.errors import BundleError
+from tsheg.folders import new_folder
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "models"
@@ -30,7 +29,7 @@ class Bundle:
     """Opening checks every part, so that damage is found before any work starts."""
 
     def __init__(self, folder: str | Path | None = None) -> None:
-        self.folder = SHIPPED if folder is None else Path(folder)
+        self.folder = SHIPPED if folder is None else Path(folder) if isinstance(folder, str) else folder
         index = self.folder / _INDEX
         try:
             self.index: dict[str, Any] = json.loads(index.read_bytes())
@@ -65,19 +64,10 @@ class Bundle:
         return {key: array.copy() for key, array in arrays.items()}
 
 
-def check_unused(folder: Path) -> None:
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        raise OutputError(f"{folder}: already exists. Name a new folder for the bundle.")
-
-
 def write_bundle(folder: Path, parts: Mapping[str, Part], notes: Mapping[str, Mapping[str, Any]]) -> None:
-    """Write all of a bundle or none of it. `notes` say what each part learned from."""
-    check_unused(folder)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=f".{folder.name}-", dir=folder.parent))
-    try:
-        staged, described = scratch / "bundle", {}
-        staged.mkdir()
+    """`notes` say what each part learned from."""
+    with new_folder(folder) as staged:
+        described = {}
         for name in _names(parts):
             packed = pa.Codec("zstd", 15).compress(safetensors.numpy.save(parts[name]), asbytes=True)
             _file(staged, name).write_bytes(packed)
@@ -86,9 +76,6 @@ def write_bundle(folder: Path, parts: Mapping[str, Part], notes: Mapping[str, Ma
                 described[name]["baseline"] = described[REFINERS[name]]["sha256"]
         index = {"format_version": FORMAT_VERSION, "parts": described}
         (staged / _INDEX).write_text(json.dumps(index, indent=2) + "\n")
-        staged.replace(folder)
-    finally:
-        shutil.rmtree(scratch)
 
 
 def _names(present: Container[str]) -> list[str]:

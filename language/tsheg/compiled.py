@@ -7,11 +7,34 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import caching
 from numba.core.dispatcher import Dispatcher
 from numpy.typing import NDArray
 
+from tsheg import __version__
+
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Anywhere:
+    """Numba files machine code under the source's path, so each install and each Ray job would compile again."""
+
+    @classmethod
+    def get_suitable_cache_subpath(cls, source: str) -> str:
+        return f"tsheg-{__version__}-{Path(source).parent.name}"
+
+
+class _CacheImpl(caching.CompileResultCacheImpl):
+    _locator_classes = (
+        type("Chosen", (_Anywhere, caching.UserProvidedCacheLocator), {}),  # NUMBA_CACHE_DIR
+        type("UserWide", (_Anywhere, caching.UserWideCacheLocator), {}),
+        caching.InTreeCacheLocator,
+    )
+
+
+class _Cache(caching.FunctionCache):
+    _impl_class = _CacheImpl
 
 
 def kernel(function: Function) -> Function:
@@ -19,7 +42,9 @@ def kernel(function: Function) -> Function:
     # Numba names its cache by __qualname__ and watches only the function's own file, so a changed
     # table or callee in another file would leave stale machine code in use.
     function.__qualname__ += f"_{_fingerprint(function):08x}"
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
 
 
 def _fingerprint(function: Callable[..., Any]) -> int:
@@ -28,6 +53,6 @@ def _fingerprint(function: Callable[..., Any]) -> int:
         used = function.__globals__.get(name)
         if isinstance(used, Dispatcher):
             digest = zlib.crc32(used.py_func.__qualname__.encode(), digest)
-        elif isinstance(used, np.ndarray | int | float):
+        elif isinstance(used, np.ndarray | int | float | np.number):
             digest = zlib.crc32(np.asarray(used).tobytes(), digest)
     return digest

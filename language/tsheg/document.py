@@ -1,6 +1,9 @@
 """What annotating a text returns. Offsets count code points of the document's `text`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import repeat
+from typing import Any
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,3 +54,16 @@ class Document:
     @property
     def tokens(self) -> list[Token]:
         return [token for sentence in self.sentences for token in sentence.tokens]
+
+
+def sentence_of(text: str, row: Mapping[str, Any], origin: int = 0) -> Sentence:
+    """A row of a sentence table. `text` is its document's, from the offset `origin`."""
+    tags = (row.get(name) or repeat(None) for name in ("upos", "xpos", "lemmas"))
+    columns = zip(row["token_starts"], row["token_ends"], *tags, strict=False)
+    tokens = [Token(text[start - origin : end - origin], start, end, *own) for start, end, *own in columns]
+    predicates = [
+        Predicate(**predicate | {"parts": [PredicatePart(**part) for part in predicate["parts"]]})
+        for predicate in row.get("predicates") or ()
+    ]
+    start, end = tokens[0].start, tokens[-1].end
+    return Sentence(text[start - origin : end - origin], start, end, tokens, predicates)

@@ -4,6 +4,8 @@
 class TshegError(Exception):
     """The run failed for a reason that its message explains."""
 
+    exit_status = 1
+
 
 class InputError(TshegError):
     """An input file is missing, unreadable or not what it should be."""
@@ -19,3 +21,15 @@ class BundleError(TshegError):
 
 class OutputError(TshegError):
     """The output folder cannot be used."""
+
+
+class RefusedError(TshegError):
+    """The build was sound, but too unlike the published one to replace it unasked."""
+
+    exit_status = 3
+
+
+class PassingError(TshegError):
+    """A fault of the moment, such as a held lock, a full disk or a lost cluster. The same command may work later."""
+
+    exit_status = 75  # EX_TEMPFAIL

@@ -60,11 +60,15 @@ class Models:
         crf = chain_from(self._part("predicates")) if profile == "modern" else None
         return Tagger(profile, self.pos_tagger(profile), lemmatizer_from(self._part("verbs")), crf)
 
+    @property
+    def chooser(self) -> ProfileChooser:
+        return ProfileChooser(**self._part("profiles"))
+
     def choose_profiles(self, atoms: Atoms, profile: str) -> Array:
         """An index into PROFILES for each text."""
         check_profile(profile)
         if profile == AUTO:
-            return ProfileChooser(**self._part("profiles")).choose(atoms)
+            return self.chooser.choose(atoms)
         return np.full(len(atoms.bounds) - 1, PROFILES.index(profile), np.uint8)
 
     def segment_atoms(self, texts: Texts, atoms: Atoms, profiles: Array) -> pa.Table:
@@ -92,9 +96,9 @@ class Models:
 
 
 @lru_cache(maxsize=1)
-def shared_models(folder: Path, bundle_id: str, gpu: bool = False) -> Models:
+def shared_models(folder: Path | None, bundle_id: str, gpu: bool = False) -> Models:
     """One copy for all of a process's tasks. The id holds a run to the bundle that it began with."""
     bundle = Bundle(folder)
     if bundle.id != bundle_id:
-        raise BundleError(f"{folder}: changed while the build was running. Build again.")
+        raise BundleError(f"{bundle.folder}: is not the bundle that the build began with. Build again.")
     return Models(bundle.part, bundle.presets, gpu)

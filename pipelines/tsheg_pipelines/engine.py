@@ -1,6 +1,12 @@
-"""Apache Beam, without the log lines that mean nothing to a user."""
+"""Apache Beam and its runners, without the log lines that mean nothing to a user."""
 
 import logging
+from importlib.util import find_spec
+
+from tsheg.errors import PassingError, SettingsError
+from tsheg_schemas.faults import check_reachable
+from tsheg_schemas.settings import ClusterSettings
+from tsheg_schemas.shards import code_key, code_probe
 
 logging.disable(logging.WARNING)  # on import it warns of missing BigQuery clients
 try:
@@ -14,4 +20,54 @@ finally:
 # Its errors reach the driver as exceptions.
 logging.getLogger("apache_beam").setLevel(logging.CRITICAL)
 
-__all__ = ["FnApiRunner", "PipelineOptions", "beam"]
+__all__ = ["beam", "check_cluster", "run_pipeline"]
+
+_DASK = "dask://"
+_SECONDS_FOR_A_WORKER = 30
+
+
+def run_pipeline(transform: beam.PTransform, workers: int, cluster: ClusterSettings) -> None:
+    flags = cluster.beam_options
+    if cluster.beam:
+        from apache_beam.runners.dask.dask_runner import DaskRunner
+
+        runner, flags = (
+            DaskRunner(),
+            [f"--dask_client_address={_scheduler(cluster)}", "--dask_partition_size=1", *flags],
+        )
+    elif any(flag.startswith("--runner") for flag in flags):
+        runner = None
+    else:  # named outright, because DirectRunner would first try to download another runner
+        runner, flags = FnApiRunner(), [f"--direct_num_workers={workers}", "--direct_running_mode=in_memory", *flags]
+    pipeline = beam.Pipeline(runner, PipelineOptions(flags))
+    _ = pipeline | transform
+    result = pipeline.run(test_runner_api=False)
+    try:
+        result.wait_until_finish()
+    finally:
+        if cluster.beam:
+            result.client.close()
+
+
+def _scheduler(cluster: ClusterSettings) -> str:
+    if not cluster.beam or not cluster.beam.startswith(_DASK):
+        raise SettingsError("--beam takes dask://HOST:PORT. Name another runner with --beam-option=--runner=NAME.")
+    return f"tcp://{cluster.beam.removeprefix(_DASK)}"
+
+
+def check_cluster(cluster: ClusterSettings) -> None:
+    """Fail now, and clearly, if Dask cannot do the work."""
+    if not cluster.beam:
+        return
+    check_reachable("the Dask scheduler", _scheduler(cluster))
+    if not find_spec("distributed"):
+        raise SettingsError('--beam needs Dask. In tsheg\'s folder, run: pip install ".[cluster]"')
+    from distributed import Client
+
+    with Client(_scheduler(cluster), timeout=10) as client:
+        try:
+            client.wait_for_workers(1, _SECONDS_FOR_A_WORKER)
+        except TimeoutError as error:
+            raise PassingError("the Dask cluster has no worker.") from error
+        if strays := [worker for worker, key in client.run(code_probe()).items() if key != code_key()]:
+            raise SettingsError(f"the Dask worker {strays[0]} has another version of tsheg, or none. Install this one.")

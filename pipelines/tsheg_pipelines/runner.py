@@ -1,92 +1,137 @@
-"""Runs Beam jobs in this process, on threads, with no socket open.
+"""Runs Beam jobs: in this process, on threads and with no socket open, or on a cluster.
 
-Jobs keep to what every runner does alike: Create, FlatMap, GroupByKey and one sink. Their results
-and failures come back as small files, which also show how far a job has come.
+Jobs keep to what every runner does alike: Create, FlatMap, GroupByKey and one sink. Each result comes back as a
+small numbered file, so a task may run twice, a task that never ran is noticed, and progress can be counted.
 """
 
 import json
-import tempfile
-import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tsheg import errors
-from tsheg_pipelines.engine import FnApiRunner, PipelineOptions, beam
-from tsheg_schemas.shards import atomically
+import pyarrow as pa
 
-Result = dict[str, Any]
+from tsheg import errors
+from tsheg_pipelines.engine import beam, run_pipeline
+from tsheg_schemas.background import while_running
+from tsheg_schemas.faults import explained
+from tsheg_schemas.locations import names_in, remove, write_whole
+from tsheg_schemas.settings import ClusterSettings
+from tsheg_schemas.shards import read_shard, write_shard
+
 Progress = Callable[[int, int], None]  # results so far, and in all
+Scatter = Callable[..., Sequence[pa.Table]]  # a split and a number of buckets give a table for each bucket
+
+_BUCKET_BYTES = 16_000_000
+_EMBEDDED_BUCKETS = 4  # at a time; this runner holds all of a GroupByKey in memory
 
 
 @dataclass(frozen=True)
-class Mailbox:
+class _Mailbox:
     folder: Path
 
     def step(self, function: Callable[..., Iterable[Any]], *arguments: object) -> beam.PTransform:
         """A FlatMap that reports a failure instead of logging a traceback, and idles once any step failed."""
         return function.__name__ >> beam.FlatMap(_guarded, function, self, arguments)
 
-    def post(self, result: Result) -> None:
-        with atomically(self.folder / f"{uuid.uuid4().hex}.json") as path:
-            path.write_text(json.dumps(result))
+    def post(self, numbered: tuple[int, Any]) -> None:
+        number, result = numbered
+        if isinstance(result, pa.Table):
+            write_shard(result, self.folder / f"{number}.parquet")
+        else:
+            write_whole(self.folder / f"{number}.json", json.dumps(result).encode())
+
+    def names(self) -> dict[int, str]:
+        return {int(name.partition(".")[0]): name for name in names_in(self.folder) if name[0].isdigit()}
+
+    def collect(self, numbers: Iterable[int]) -> list[Any]:
+        if (failure := self.folder / "failure").exists():
+            kind, message = json.loads(failure.read_bytes())
+            raise getattr(errors, kind)(message)
+        names = self.names()
+        if missing := [number for number in numbers if number not in names]:
+            raise errors.PassingError(f"{len(missing)} tasks left no result. Do all workers see {self.folder.parent}?")
+        files = (self.folder / name for _, name in sorted(names.items()))
+        return [json.loads(file.read_bytes()) if file.suffix == ".json" else read_shard(file) for file in files]
 
 
-def _guarded(element: Any, function: Callable[..., Iterable[Any]], mailbox: Mailbox, arguments: Any) -> Iterator[Any]:
-    failure = mailbox.folder / "failure"
-    if failure.exists() or not mailbox.folder.exists():
+def _guarded(element: Any, function: Callable[..., Iterable[Any]], mailbox: _Mailbox, arguments: Any) -> Iterator[Any]:
+    if (mailbox.folder / "failure").exists() or not (mailbox.folder / "open").exists():
         return
     try:
         yield from function(element, *arguments)
-    except errors.TshegError as error:
-        with atomically(failure) as path:
-            path.write_text(json.dumps([type(error).__name__, str(error)]))
+    except Exception as error:
+        if not (known := explained(error)):
+            raise
+        write_whole(mailbox.folder / "failure", json.dumps([type(known).__name__, str(known)]).encode())
 
 
-def _system_fault(error: BaseException | None) -> errors.OutputError | None:
-    """Beam wraps what a step raises. A full disk cannot be reported through a file, so it arrives this way."""
-    while error is not None and not isinstance(error, OSError):
-        error = error.__cause__ or error.__context__
-    return errors.OutputError(f"the work could not be written: {error.strerror or error}.") if error else None
+def _apply(split: tuple[int, Any], function: Callable[..., Any], arguments: Any) -> Iterator[tuple[int, Any]]:
+    yield split[0], function(split[1], *arguments)
+
+
+def _scatter(split: tuple[int, Any], scatter: Scatter, count: int, wanted: range) -> Iterator[tuple[int, Any]]:
+    tables = scatter(split[1], count)
+    yield from ((bucket, (split[0], tables[bucket])) for bucket in wanted)
+
+
+def _gather(bucket: tuple[int, Any], gather: Callable[[pa.Table], pa.Table]) -> Iterator[tuple[int, pa.Table]]:
+    yield bucket[0], gather(pa.concat_tables(table for _, table in sorted(dict(bucket[1]).items())))
 
 
 @dataclass(frozen=True)
 class Runner:
     workers: int
     scratch: Path
-
-    def run(self, splits: Sequence[Any], job: Callable[[Mailbox], beam.PTransform], progress: Progress) -> list[Result]:
-        """Run `job` over `splits`, and return what it emits, in no order."""
-        mailbox = Mailbox(Path(tempfile.mkdtemp(prefix="results-", dir=self.scratch)))
-        finished: Future[None] = Future()
-        # On a thread of its own, so that this one can show progress and answer Ctrl-C.
-        threading.Thread(target=self._execute, args=(splits, job, mailbox, finished), daemon=True).start()
-        while not wait([finished], 0.2).done:
-            progress(len(list(mailbox.folder.glob("*.json"))), len(splits))
-        if (failure := mailbox.folder / "failure").exists():
-            kind, message = json.loads(failure.read_text())
-            raise getattr(errors, kind)(message)
-        finished.result()
-        return [json.loads(path.read_text()) for path in mailbox.folder.glob("*.json")]
+    cluster: ClusterSettings = field(default_factory=ClusterSettings)
 
     def each(
-        self, splits: Sequence[Any], function: Callable[..., Iterable[Result]], *arguments: object, progress: Progress
-    ) -> list[Result]:
-        """The simplest job: `function` on every split."""
-        return self.run(splits, lambda mailbox: mailbox.step(function, *arguments), progress)
+        self, splits: Sequence[Any], function: Callable[..., Any], *arguments: object, progress: Progress
+    ) -> list[Any]:
+        """`function(split, *arguments)` for every split, in order. It returns a table, or what JSON can hold."""
+        return self._run(splits, lambda box: box.step(_apply, function, arguments), range(len(splits)), progress)
 
-    def _execute(
-        self, splits: Sequence[Any], job: Callable[[Mailbox], beam.PTransform], mailbox: Mailbox, finished: Future[None]
-    ) -> None:
-        options = PipelineOptions([], direct_num_workers=self.workers, direct_running_mode="in_memory")
+    def shuffle(
+        self,
+        splits: Sequence[Any],
+        scatter: Scatter,
+        gather: Callable[[pa.Table], pa.Table],
+        size: int,
+        progress: Progress,
+    ) -> pa.Table:
+        """Bring together the rows that `scatter` puts in one bucket. They have about `size` bytes in all."""
+        count = max(2, size // _BUCKET_BYTES + 1)
+        step = count if self.cluster.beam or self.cluster.beam_options else _EMBEDDED_BUCKETS
+        results = []
+        for wanted in (range(first, min(first + step, count)) for first in range(0, count, step)):
+
+            def job(box: _Mailbox, wanted: range = wanted) -> beam.PTransform:
+                return box.step(_scatter, scatter, count, wanted) | beam.GroupByKey() | box.step(_gather, gather)
+
+            results += self._run(splits, job, wanted, progress)
+        return pa.concat_tables(results)
+
+    def _run(
+        self, splits: Sequence[Any], job: Callable[[_Mailbox], beam.PTransform], numbers: range, progress: Progress
+    ) -> list[Any]:
+        if not splits:
+            return []
+        box = _Mailbox(self.scratch / f"results-{uuid.uuid4().hex}")
+        write_whole(box.folder / "open", b"")  # it goes when the run ends, and so stops tasks that are still queued
+        transform = beam.Create(list(enumerate(splits))) | job(box) | "post" >> beam.Map(box.post)
         try:
-            # Named outright, because DirectRunner would first try to download another runner.
-            with beam.Pipeline(FnApiRunner(), options) as pipeline:
-                _ = pipeline | beam.Create(splits) | job(mailbox) | "post" >> beam.Map(mailbox.post)
-        except BaseException as error:
-            finished.set_exception(_system_fault(error) or error)
-        else:
-            finished.set_result(None)
+            while_running(
+                lambda: run_pipeline(transform, self.workers, self.cluster),
+                lambda: progress(len(box.names()), len(numbers)),
+            )
+            return box.collect(numbers)
+        finally:
+            remove(box.folder)
+
+
+def by_bucket(table: pa.Table, keys: Any, count: int) -> list[pa.Table]:
+    """`keys` are a NumPy array of integers, one for each row."""
+    buckets = keys % count
+    return [table.filter(buckets == bucket) for bucket in range(count)]

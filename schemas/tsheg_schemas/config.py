@@ -18,7 +18,7 @@ Kind = TypeVar("Kind", bound=Section)
 
 def load_settings(kind: type[Kind], file: Path | None, options: Mapping[str, Any]) -> Kind:
     """The file's settings under the command line's. An option's name is dotted, and None is not given."""
-    values = _read_toml(file) if file else {}
+    values = read_toml(file) if file else {}
     _validate(kind, values, f"{file}: ")
     for name, value in options.items():
         if value is not None:
@@ -27,7 +27,7 @@ def load_settings(kind: type[Kind], file: Path | None, options: Mapping[str, Any
     return _validate(kind, values, "--")
 
 
-def _read_toml(file: Path) -> dict[str, Any]:
+def read_toml(file: Path) -> dict[str, Any]:
     try:
         values = tomllib.loads(webencodings.decode(file.read_bytes(), "utf-8", errors="strict")[0])
     except OSError as error:
@@ -37,6 +37,8 @@ def _read_toml(file: Path) -> dict[str, Any]:
     for name in ("models", "words"):
         if isinstance(values.get(name), str):
             values[name] = file.parent / Path(values[name]).expanduser()
+    if isinstance(values.get("exclude"), list):
+        values["exclude"] = [name if "://" in str(name) else str(file.parent / str(name)) for name in values["exclude"]]
     return values
 
 

@@ -1,10 +1,9 @@
 """manifest.json: what went into a build, what came out, and how it was made."""
 
 from datetime import datetime
+from typing import Any
 
 from pydantic import BaseModel
-
-from tsheg_schemas.settings import Settings
 
 FORMAT_VERSION = 1
 
@@ -18,23 +17,48 @@ class Counts(BaseModel):
 class Input(BaseModel):
     path: str
     bytes: int
-    sha256: str
-    records: int
+    sha256: str | None = None  # of a file on a disk
+    etag: str | None = None  # of an object in S3
+    records: int = 0
+
+    @property
+    def content(self) -> str:
+        return f"{self.sha256 or self.etag}-{self.bytes}"
+
+
+class Learned(BaseModel):
+    words_from: str  # the id of the build whose words it learned from
+    recipe: str
+    files: list[str]
+    notes: list[str]  # such as what was too small to learn
 
 
 class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     id: str
+    previous: str | None  # the build that it replaced
+    key: str  # stands for all that went into it
     created: datetime
     tsheg_version: str
     bundle: str
     counts: Counts
     reasons: dict[str, int]  # rejected records for each reason
+    removed: dict[str, int]  # kept documents from which each kind of text was removed
     profiles: dict[str, int]  # kept documents for each profile
     totals: dict[str, int]  # sentences, tokens and the like
+    predicate_kinds: dict[str, int]
     inputs: list[Input]
     skipped_files: list[str]  # of no kind that tsheg reads
-    settings: Settings
-    notes: list[str]  # such as what was too small to learn
+    settings: dict[str, Any]  # not the class, so that a later release with other settings can read it
+    learned: dict[str, Learned]  # for bpe and embeddings
     checksums: dict[str, str]  # SHA-256 by path within the build
+    sizes: dict[str, int]
     timings: dict[str, float]  # seconds for each stage
+
+    @property
+    def seconds(self) -> float:
+        return sum(seconds for stage, seconds in self.timings.items() if "." not in stage)
+
+    @property
+    def notes(self) -> list[str]:
+        return [note for learned in self.learned.values() for note in learned.notes]

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 Stage = Literal["refine", "tag", "bpe", "embeddings"]
+Share = Annotated[float, Field(ge=0, le=1)]
 Weights = dict[str, Annotated[float, Field(ge=0, le=100)]]
 
 
@@ -35,14 +36,36 @@ class Section(BaseModel):
 
 
 class InputSettings(Section):
-    text_field: str = Field(default="text", description="The JSONL field that holds the text.")
-    id_field: str | None = Field(default=None, description='The field that holds the id; "id" if there is one.')
+    text_field: str = Field(default="text", description="The field or column that holds the text.")
+    id_field: str | None = Field(default=None, description='The one that holds the id; "id" if there is one.')
+    wylie: bool = Field(default=False, description="The text is Extended Wylie.")
+    max_replaced_share: Share = Field(default=0.01, description="The most of a text that may be undecodable.")
 
 
 class CleanSettings(Section):
-    min_tibetan_share: float = Field(
-        default=0.3, ge=0, le=1, description="The least share of a document's letters that must be Tibetan."
-    )
+    unwrap: bool = Field(default=True, description="Remove folio and line markers, and join hard-wrapped lines.")
+    mask_contacts: bool = Field(default=True, description="Mask e-mail addresses and phone numbers.")
+    collapse_repeats: bool = Field(default=True, description="Cut the copies from a page that repeats its body.")
+    min_tibetan_share: Share = Field(default=0.3, description="The least share of letters that must be Tibetan.")
+    max_impossible_share: Share = Field(default=0.05, description="The most syllables that may be impossible.")
+    keep_dzongkha: bool = Field(default=False, description="Keep Dzongkha documents too.")
+
+
+class CorpusSettings(Section):
+    footer_pages: int = Field(default=8, ge=0, description="How many of a site's pages make a footer; 0 keeps all.")
+    near_duplicates: bool = Field(default=True, description="Drop near-duplicates as well as exact ones.")
+    similarity: float = Field(default=0.8, ge=0.7, le=1, description="The least Jaccard of a near-duplicate.")
+
+
+class PublishSettings(Section):
+    max_lost_share: Share = Field(default=0.2, description="The most of the published documents that may be lost.")
+    max_rejection_rise: Share = Field(default=0.15, description="The most that the share of rejects may rise.")
+
+
+class ClusterSettings(Section):
+    beam: str | None = Field(default=None, description="dask://HOST:PORT, to run the Beam jobs on Dask.")
+    beam_options: list[str] = Field(default=[], description="Further Beam pipeline options, such as --runner.")
+    ray: str | None = Field(default=None, description="A Ray cluster's address.")
 
 
 class LearnSettings(Section):
@@ -55,6 +78,7 @@ class LearnSettings(Section):
     window: int = Field(default=5, ge=1, description="How many words to either side are a word's context.")
     min_count: int = Field(default=5, ge=1, description="Rarer words get no vector of their own.")
     epochs: int = Field(default=5, ge=1, description="Passes over the sentences for each kind of vector.")
+    refresh_share: Share = Field(default=0.1, description="How far the corpus moves before all is learned again.")
 
 
 class Settings(Section):
@@ -64,9 +88,14 @@ class Settings(Section):
     models: Path | None = Field(default=None, description="A model bundle's folder; the shipped one by default.")
     words: Path | None = Field(default=None, description="A list of names and terms that are kept whole.")
     keep_affixes: bool = Field(default=False, description="Leave affixes on their hosts.")
+    exclude: list[str] = Field(default=[], description="Test sets; a document that overlaps one is dropped.")
     skip: Annotated[list[Stage], BeforeValidator(_stages)] = Field(default=[], description="Stages to leave out.")
     workers: int = Field(default_factory=available_cores, ge=1, le=1024, description="The cores to use.")
     shard_megabytes: float = Field(default=16, gt=0, le=128, description="The text in one shard; it bounds memory.")
     input: InputSettings = InputSettings()
     clean: CleanSettings = CleanSettings()
+    corpus: CorpusSettings = CorpusSettings()
     learn: LearnSettings = LearnSettings()
+    publish: PublishSettings = PublishSettings()
+    # Never stored or shown, because an address or an option may hold a secret.
+    cluster: ClusterSettings = Field(default=ClusterSettings(), exclude=True, repr=False)

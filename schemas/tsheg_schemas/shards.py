@@ -1,63 +1,67 @@
-"""Files appear whole or not at all, so a task can be killed or run twice."""
+"""Tables as Parquet, and keys that stand for content."""
 
 import hashlib
-import os
-import uuid
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tsheg_schemas.locations import is_remote, write_whole
+
 _ROW_GROUP = 16_384
-_UNIQUE = {"text", "metadata", "sentence_key"}  # a dictionary would only cost time
+_UNIQUE = {"text", "metadata", "url", "title"}  # a dictionary would only cost time
+_LAYERS = ("tsheg", "tsheg_schemas", "tsheg_pipelines", "tsheg_workers")
 
 
-@contextmanager
-def atomically(path: Path) -> Iterator[Path]:
-    """Yield a scratch path beside `path`, and move it there if all goes well."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        yield scratch
-        sync(scratch)
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+def _leaves(name: str, kind: pa.DataType) -> Iterator[tuple[str, pa.DataType]]:
+    if pa.types.is_list(kind):
+        yield from _leaves(f"{name}.list.element", kind.value_type)
+    elif pa.types.is_struct(kind):
+        for field in kind:
+            yield from _leaves(f"{name}.{field.name}", field.type)
+    else:
+        yield name, kind
 
 
-def sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+def encode(table: pa.Table, row_group: int = _ROW_GROUP) -> memoryview:
+    """The same rows give the same bytes, however the table was put together."""
+    leaves = dict(leaf for field in table.schema for leaf in _leaves(field.name, field.type))
+    offsets = [name for name, kind in leaves.items() if kind == pa.int32()]
+    sink = pa.BufferOutputStream()
+    pq.write_table(
+        table.combine_chunks(),
+        sink,
+        compression="zstd",
+        row_group_size=row_group,
+        use_dictionary=[name for name, kind in leaves.items() if kind == pa.string() and name not in _UNIQUE],
+        column_encoding=dict.fromkeys(offsets, "DELTA_BINARY_PACKED") or None,
+        write_statistics=[name for name in table.column_names if name not in _UNIQUE],
+    )
+    return memoryview(sink.getvalue())
 
 
 def write_shard(table: pa.Table, path: Path) -> None:
-    offsets = [f"{field.name}.list.element" for field in table.schema if field.type == pa.list_(pa.int32())]
-    repeated = [f"{field.name}.list.element" for field in table.schema if field.type == pa.list_(pa.string())]
-    repeated += [field.name for field in table.schema if field.type == pa.string() and field.name not in _UNIQUE]
-    with atomically(path) as scratch:
-        pq.write_table(
-            table,
-            scratch,
-            compression="zstd",
-            row_group_size=_ROW_GROUP,
-            use_dictionary=repeated,
-            column_encoding=dict.fromkeys(offsets, "DELTA_BINARY_PACKED") or None,
-            write_statistics=[name for name in table.column_names if name not in _UNIQUE],
-        )
+    write_whole(path, encode(table))
+
+
+@contextmanager
+def open_shard(path: Path) -> Iterator[pq.ParquetFile]:
+    with path.open("rb", block_size=1 << 20) if is_remote(path) else pa.OSFile(str(path)) as file:  # type: ignore[call-overload]
+        yield pq.ParquetFile(file)
 
 
 def read_shard(path: Path, columns: list[str] | None = None) -> pa.Table:
     # Each worker has one core, so the reader starts no threads of its own.
-    with pq.ParquetFile(path) as file:
+    with open_shard(path) as file:
         return file.read(columns, use_threads=False)
 
 
-def key_of(parts: Iterable[bytes]) -> str:
+def key_of(parts: Iterable[bytes | memoryview]) -> str:
     """128 bits that stand for content."""
     digest = hashlib.sha256()
     for part in parts:
@@ -66,8 +70,33 @@ def key_of(parts: Iterable[bytes]) -> str:
     return digest.hexdigest()[:32]
 
 
+def recipe(*ingredients: object) -> str:
+    """A key for work that depends on `ingredients`, which JSON can hold, and on the code."""
+    return key_of([code_key().encode(), json.dumps(ingredients, sort_keys=True, default=str).encode()])
+
+
+@cache
+def code_key() -> str:
+    """Rules live in code as well as in models, so stored work depends on both."""
+    folders = (Path(spec.origin).parent for spec in map(find_spec, _LAYERS) if spec and spec.origin)
+    return key_of(file.read_bytes() for folder in folders for file in sorted(folder.rglob("*.py")))
+
+
+def code_probe() -> Callable[[], str | None]:
+    """A function that gives a worker's `code_key`. It is sent by value, so it also runs where tsheg is missing."""
+
+    def their_code() -> str | None:
+        try:
+            from tsheg_schemas.shards import code_key as theirs
+        except ImportError:
+            return None
+        return theirs()
+
+    return their_code
+
+
 def text_keys(texts: pa.Array | pa.ChunkedArray) -> pa.StringArray:
-    return pa.array([key_of([text]) for text in texts.cast(pa.binary()).to_pylist()], pa.string())
+    return pa.array([key_of([memoryview(text.as_buffer())]) for text in texts], pa.string())
 
 
 def checksum(path: Path) -> str:

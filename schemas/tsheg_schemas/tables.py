@@ -9,17 +9,24 @@ from tsheg.tag.columns import PREDICATE
 _OFFSETS = pa.list_(pa.int32())
 _STRINGS = pa.list_(pa.string())
 
+_REMOVAL = pa.struct({"kind": pa.string(), "count": pa.int32(), "text": pa.string()})
+
 _TYPES = {
-    **dict.fromkeys(["doc_id", "source", "source_id", "site", "profile", "text", "metadata"], pa.string()),
-    **dict.fromkeys(["reason", "detail", "text_key", "sentence_key"], pa.string()),
+    **dict.fromkeys(["doc_id", "source", "source_id", "site", "url", "title", "date", "metadata"], pa.string()),
+    **dict.fromkeys(["language", "profile", "text", "reason", "detail", "text_key", "tie"], pa.string()),
     **dict.fromkeys(["index", "start", "end", "length", "replaced_characters"], pa.int32()),
     **dict.fromkeys(["syllable_count", "token_count", "sentence_count"], pa.int32()),
-    **dict.fromkeys(["token_starts", "token_ends", "unit_starts", "unit_ends", "unit_margins"], _OFFSETS),
+    **dict.fromkeys(["token_starts", "token_ends", "unit_starts", "unit_ends", "unit_margins", "unit_sizes"], _OFFSETS),
     **dict.fromkeys(["tokens", "upos", "xpos", "lemmas"], _STRINGS),
+    **dict.fromkeys(["tibetan_share", "repetition"], pa.float32()),
+    **dict.fromkeys(["duplicate", "modern", "excluded"], pa.bool_()),
+    **dict.fromkeys(["sentence_key", "sentence_check"], pa.uint64()),
     "line": pa.int64(),
-    "tibetan_share": pa.float32(),
     "predicates": pa.list_(PREDICATE),
-    "duplicate": pa.bool_(),
+    "removed": pa.list_(_REMOVAL),
+    "unit_keys": pa.list_(pa.int64()),
+    "bands": pa.list_(pa.uint64()),
+    "sample": pa.list_(pa.uint32()),
 }
 
 
@@ -27,17 +34,22 @@ def _schema(names: str) -> pa.Schema:
     return pa.schema({name: _TYPES[name] for name in names.split()})
 
 
+_ORIGIN = "doc_id source source_id site url title date"
 _SPANS = "token_starts token_ends unit_starts unit_ends"
-_MEASURES = "line length syllable_count tibetan_share replaced_characters"
+_MEASURES = "length syllable_count tibetan_share repetition"
 
-DOCUMENTS = _schema(f"doc_id source source_id site profile text metadata {_MEASURES} sentence_count")
+DOCUMENTS = _schema(
+    f"{_ORIGIN} language profile text metadata line {_MEASURES} sentence_count replaced_characters removed"
+)
 SENTENCES = _schema(f"doc_id index start end text tokens upos xpos lemmas predicates duplicate {_SPANS} token_count")
 REJECTED = _schema("source line source_id reason detail text")
 
-# Between stages. `text_key` hashes a document's cleaned text.
-RECORDS = _schema("doc_id source source_id site text metadata line replaced_characters")
-CLEANED = _schema(f"doc_id source source_id site text metadata {_MEASURES} text_key")
-SEGMENTED = _schema(f"text_key profile index start end text {_SPANS} unit_margins sentence_key")
+# Between stages. `text_key` hashes a document's final text.
+RECORDS = _schema(f"{_ORIGIN} text metadata line replaced_characters")
+CLEANED = _schema(f"{_ORIGIN} text metadata line replaced_characters language syllable_count tibetan_share removed")
+TAILS = _schema("site modern length unit_keys unit_sizes unit_starts")
+PRINTS = _schema(f"doc_id text_key tie line {_MEASURES} excluded bands sample")
+SEGMENTED = _schema(f"text_key profile index start end text {_SPANS} unit_margins sentence_key sentence_check")
 REFINED = _schema("text_key token_starts token_ends")
 TAGGED = _schema("text_key upos xpos lemmas predicates")
 

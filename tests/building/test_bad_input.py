@@ -3,10 +3,10 @@ import resource
 
 import pytest
 
-from builds import run_build, tsheg
+from builds import Published, run_build, tsheg
 from samples import CORPUS
 from tsheg.errors import OutputError
-from tsheg_schemas.output import claim
+from tsheg_schemas.output import Output
 
 FILES = {
     "cut.jsonl.gz": gzip.compress((CORPUS / "news.jsonl").read_bytes())[:-40],
@@ -57,18 +57,21 @@ def test_other_files_are_never_written_over(tmp_path, name):
 
 def test_a_full_disk_is_one_line_too(tmp_path):
     def small_files_only():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
 
     run_build([CORPUS], tmp_path / "warm")  # so that the limit meets no kernel that is still to be cached
     result = tsheg("build", CORPUS, "--out", tmp_path / "out", preexec_fn=small_files_only)
-    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
-    assert "could not be written" in result.stderr
+    assert (result.returncode, result.stderr.count("\n")) == (75, 1)
+    assert "File too large" in result.stderr
+    assert run_build([CORPUS], tmp_path / "out").tables == Published(tmp_path / "warm").tables
 
 
 def test_a_second_run_is_refused_while_the_first_lives(tmp_path):
-    with claim(tmp_path) as first:
-        assert "another build is writing here" in tsheg("build", CORPUS, "--out", tmp_path).stderr
-        assert first.build.exists()
+    with Output(tmp_path).claimed():
+        for command in (["build", CORPUS, "--out"], ["prune"]):
+            result = tsheg(*command, tmp_path)
+            assert (result.returncode, "another build is writing here" in result.stderr) == (75, True)
+        assert Output(tmp_path).scratch.exists()
 
 
 def test_output_inside_the_input_folder_is_not_read_back(tmp_path):

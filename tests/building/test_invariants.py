@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from builds import Published, run_build
-from samples import NEWS, TALE, rough_text, squeezed, write_jsonl
+from samples import NEWS, TALE, made_up, rough_text, squeezed, write_jsonl
 from tsheg_schemas.shards import checksum
 
 texts = st.sampled_from([*NEWS, TALE, "", "English"]) | rough_text | rough_text.map(lambda text: NEWS[1] + text)
@@ -48,7 +48,7 @@ def test_every_record_is_accounted_for_and_every_character_covered(corpus):
 
     documents = {row["doc_id"]: row for row in built.documents}
     assert len(documents) == len({row["text"] for row in built.documents}) == len(built.documents)
-    assert all(row["detail"] in documents for row in built.rejected if row["reason"] == "duplicate")
+    assert all(row["detail"] in documents for row in built.rejected if row["reason"].endswith("duplicate"))
     for doc_id, group in groupby(built.sentences, lambda row: row["doc_id"]):
         document, sentences = documents.pop(doc_id), list(group)
         assert [row["index"] for row in sentences] == list(range(document["sentence_count"]))
@@ -120,10 +120,12 @@ def test_a_build_that_fails_at_its_last_step_leaves_the_one_before(tmp_path, mon
 
 
 def test_text_in_memory_is_bounded_by_the_shard(tmp_path):
-    text = squeezed("".join(NEWS)).replace("།", "་") * 8  # long sentences, so that keys weigh little
+    def text(number):  # long sentences, so that keys weigh little
+        return squeezed(made_up(number, 250)).replace("།", "་")
+
     code = (
         "import sys, tracemalloc, pathlib, pyarrow\n"
-        "from tsheg_app.build import Settings, build\n"
+        "from tsheg_app.building.build import Settings, build\n"
         "settings = Settings(skip='refine,tag,bpe,embeddings', shard_megabytes=0.3, workers=1, profile='modern')\n"
         "def peak(source, out):\n"
         "    tracemalloc.reset_peak()\n"
@@ -135,10 +137,10 @@ def test_text_in_memory_is_bounded_by_the_shard(tmp_path):
         "print(-peak(small, out + '-small') + peak(large, out))"
     )
     small, large = (
-        write_jsonl(tmp_path / f"{count}.jsonl", [{"text": f"{number} {text}"} for number in range(count)])
-        for count in (20, 1200)
+        write_jsonl(tmp_path / f"{count}.jsonl", [{"text": text(number)} for number in range(count)])
+        for count in (20, 800)
     )
     growth = int(subprocess.check_output([sys.executable, "-c", code, small, large, tmp_path / "out"]))
     assert growth < large.stat().st_size / 2
     shards = list((Published(tmp_path / "out").folder / "documents").iterdir())
-    assert max(pq.read_table(shard)["text"].nbytes for shard in shards) < 0.3e6 + len(text.encode())
+    assert max(pq.read_table(shard)["text"].nbytes for shard in shards) < 0.3e6 + 40_000

@@ -7,7 +7,7 @@ import pytest
 
 from builds import Published
 from processes import named, run_isolated, run_on_loopback, start, survivors, watch
-from samples import CORPUS, NEWS, write_jsonl
+from samples import CORPUS, made_up, write_jsonl
 
 
 def test_every_socket_is_on_loopback_and_nothing_is_left(tmp_path):
@@ -24,8 +24,8 @@ def test_a_build_needs_only_loopback(tmp_path):
     ("running", "skip", "send"),
     [
         ("gcs_server", "bpe,embeddings", lambda pid: os.killpg(pid, signal.SIGINT)),
-        ("ray::TaggingActor", "bpe,embeddings", lambda pid: os.killpg(pid, signal.SIGINT)),
-        ("ray::RefiningActor", "bpe,embeddings", lambda pid: os.kill(pid, signal.SIGTERM)),
+        ("ray::AnnotatingActor", "bpe,embeddings", lambda pid: os.killpg(pid, signal.SIGINT)),
+        ("ray::AnnotatingActor", "bpe,embeddings", lambda pid: os.kill(pid, signal.SIGTERM)),
         ("tsheg_pipelines.learn", "refine,tag", lambda pid: os.kill(pid, signal.SIGINT)),
     ],
 )
@@ -45,13 +45,13 @@ def test_stopping_leaves_no_process_and_publishes_nothing(tmp_path, running, ski
     assert not (tmp_path / "out" / "CURRENT").exists()
 
 
-@pytest.mark.parametrize("actor_class", ["RefiningActor", "TaggingActor"])
-def test_a_killed_actor_loses_and_repeats_no_row(tmp_path, actor_class):
-    write_jsonl(tmp_path / "a.jsonl", [{"text": f"{number} {NEWS[number % 5]}"} for number in range(40)])
+@pytest.mark.parametrize("method", ["refine", "tag"])
+def test_a_killed_actor_loses_and_repeats_no_row(tmp_path, method):
+    write_jsonl(tmp_path / "a.jsonl", [{"text": made_up(number)} for number in range(40)])
     (tmp_path / "small.toml").write_text("shard_megabytes = 0.005\nskip = 'bpe,embeddings'")
     build = start("build", tmp_path / "a.jsonl", "--out", tmp_path / "out", "--config", tmp_path / "small.toml")
     watching = watch(build, set())
-    next(actor for processes in watching for actor in named(processes, f"ray::{actor_class}.run")).kill()
+    next(actor for processes in watching for actor in named(processes, f"ray::AnnotatingActor.{method}")).kill()
     assert build.wait() == 0, build.stderr.read()
     built = Published(tmp_path / "out")
     assert len(built.sentences) == sum(document["sentence_count"] for document in built.documents)

@@ -79,4 +79,4 @@ def test_the_predicate_experiment_resumes_and_gives_ten_rows(trained, tmp_path):
 
 def test_training_never_writes_over_a_folder(trained):
     result = tsheg("train", "--nanhai", "nanhai", "--out", "soas", cwd=trained[0])
-    assert (result.returncode, result.stderr) == (1, "error: soas: already exists. Name a new folder for the bundle.\n")
+    assert (result.returncode, result.stderr) == (1, "error: soas: already exists. Name a new folder.\n")

@@ -1,14 +1,15 @@
-import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 
 import tsheg
 from samples import rough_text
+from tsheg.text.codepoints import from_strings
+from tsheg.text.normalize import normalize_codes
 from tsheg_pipelines.clean.tidy import tidy
 
 
 def tidied(text):
-    return tidy(pa.array([text]))[0].as_py()
+    return normalize_codes(tidy(from_strings([text])))[0].as_py()
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import bz2
 import gzip
 import json
 import lzma
@@ -14,7 +15,12 @@ from tsheg_pipelines.inputs.rows import record_row
 from tsheg_schemas.settings import InputSettings
 
 LINES = "".join(json.dumps({"id": n, "text": text}, ensure_ascii=False) + "\n" for n, text in enumerate(NEWS))
-PACKERS = {"gz": gzip.compress, "xz": lzma.compress, "zst": lambda data: pa.compress(data, "zstd", asbytes=True)}
+PACKERS = {
+    "gz": gzip.compress,
+    "xz": lzma.compress,
+    "bz2": bz2.compress,
+    "zst": lambda data: pa.compress(data, "zstd", asbytes=True),
+}
 
 
 def read(path, content, **settings):
@@ -62,12 +68,12 @@ def test_a_file_that_stops_inside_a_record_is_an_error(tmp_path, lost):
     [
         (b'{"text": "a', "invalid_json"),
         (b"[1]", "invalid_json"),
-        (b"[" * 100_000, "invalid_json"),
+        (b"[" * 100_000, "too_deep"),
         (b'{"id": 1}', "no_text"),
         (b'{"text": null}', "no_text"),
         (b'{"text": ["a"]}', "no_text"),
         (b'{"text": "\xe0\xbd \xff"}', "bad_encoding"),
-        (rb'{"text": "\ud800"}', "bad_encoding"),
+        (rb'{"text": "\ud800 \ud800"}', "bad_encoding"),
     ],
     ids=range(8),
 )
@@ -140,5 +146,5 @@ def test_each_file_is_found_once_and_unknown_ones_are_named(tmp_path):
         write_jsonl(tmp_path / name, [])
     (tmp_path / "a" / "loop").symlink_to(tmp_path / "a")
     found = discover([f"{tmp_path}/a", f"{tmp_path}/*/one.jsonl", f"{tmp_path}/a/b[1]"])
-    assert found.files == [tmp_path / "a/b[1]/two.TXT", tmp_path / "a/one.jsonl"]
+    assert [file.path for file in found.files] == [tmp_path / "a/b[1]/two.TXT", tmp_path / "a/one.jsonl"]
     assert found.skipped == [f"{tmp_path}/a/scan.pdf"]

@@ -1,7 +1,6 @@
-"""Actors that refine and tag, shard by shard. Each loads its models once."""
+"""The actor that refines and tags, shard by shard. It loads each model once."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,76 +8,49 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg.compiled import Array
-from tsheg.loaded import shared_models
+from tsheg.loaded import Models, shared_models
 from tsheg.segment.tokens import with_columns
 from tsheg.segment.user_words import honour
-from tsheg_schemas.cache import Cache, pack_in
-from tsheg_schemas.shards import read_shard
+from tsheg_schemas.packs import filled
+from tsheg_schemas.store import Blob, Receipt, Store
 from tsheg_schemas.tables import REFINED, TAGGED, conform
-from tsheg_workers.pool import Pools
 
 
 class Task(NamedTuple):
-    segmented: Path
-    refined: Path | None
-    donors: list[str]
+    stage: str
+    key: str
+    segmented: Blob
+    refined: Blob | None
+    donors: list[Blob]
 
 
-class PackActor(ABC):
-    """Gives its cache a pack for each pack of sentences."""
+class AnnotatingActor:
+    def __init__(self, store: Store, bundle: tuple[Path | None, str], words: Array | None) -> None:
+        self._store, self._bundle, self._words = store, bundle, words
 
-    def __init__(self, bundle: tuple[Path, str], words: Array | None, cache: Cache) -> None:
-        self.bundle, self.words, self.cache = bundle, words, cache
+    def refine(self, task: Task) -> tuple[str, Receipt]:
+        return self._fill(task, lambda sentences: conform(REFINED, [self._models().refine(sentences)]))
 
-    @abstractmethod
-    def annotate(self, sentences: pa.Table) -> pa.Table:
-        """One row for each sentence."""
+    def tag(self, task: Task) -> tuple[str, Receipt]:
+        def tagged(sentences: pa.Table) -> pa.Table:
+            sentences = sentences if self._words is None else honour(sentences, self._words)
+            return conform(TAGGED, [self._models().tag(sentences, self._words)])
 
-    def run(self, task: Task) -> int:
-        sentences = read_shard(task.segmented)
-        sentences = with_columns(sentences, read_shard(task.refined)) if task.refined else sentences
+        return self._fill(task, tagged)
+
+    def _models(self) -> Models:
+        import ray
+
+        return shared_models(*self._bundle, bool(ray.get_gpu_ids()))
+
+    def _fill(self, task: Task, annotate: Callable[[pa.Table], pa.Table]) -> tuple[str, Receipt]:
+        sentences = self._store.read(task.segmented)
+        sentences = with_columns(sentences, self._store.read(task.refined)) if task.refined else sentences
         keys = sentences["text_key"].filter(pc.equal(sentences["index"], 0))
 
         def annotate_missing(missing: object) -> pa.Table:
-            return self.annotate(sentences.filter(pc.is_in(sentences["text_key"], keys.filter(missing))))
+            wanted = pc.is_in(sentences["text_key"], keys.filter(missing))
+            return annotate(sentences.filter(wanted) if task.donors else sentences)
 
-        return self.cache.fill(keys, task.donors, annotate_missing)
-
-
-class RefiningActor(PackActor):
-    wants_gpu = True
-
-    def annotate(self, sentences: pa.Table) -> pa.Table:
-        import ray
-
-        return conform(REFINED, [shared_models(*self.bundle, bool(ray.get_gpu_ids())).refine(sentences)])
-
-
-class TaggingActor(PackActor):
-    def annotate(self, sentences: pa.Table) -> pa.Table:
-        sentences = sentences if self.words is None else honour(sentences, self.words)
-        return conform(TAGGED, [shared_models(*self.bundle).tag(sentences, self.words)])
-
-
-def annotate_packs(
-    pools: Pools,
-    actor: type[PackActor],
-    bundle: tuple[Path, str],
-    words: Array | None,
-    cache: Cache,
-    packs: Sequence[Path],
-    refined: Cache | None,
-    progress: Callable[[int, int], None],
-) -> int:
-    """Return how many documents were new to `cache`. The actors read their tokens from `refined`, if given."""
-    tasks = [
-        Task(pack, pack_in(refined, pack), donors)
-        for pack, donors in zip(packs, cache.donors(packs), strict=True)
-        if not (cache.folder / pack.name).exists()
-    ]
-    new = 0
-    progress(0, len(tasks))
-    for done, documents in enumerate(pools.run(actor, (bundle, words, cache), tasks), 1):
-        new += documents
-        progress(done, len(tasks))
-    return new
+        pack, new = filled(self._store, keys, task.donors, annotate_missing)
+        return task.key, self._store.remember(task.stage, task.key, {"pack": self._store.put(pack), "new": new})

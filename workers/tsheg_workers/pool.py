@@ -1,12 +1,13 @@
-"""Pools of Ray actors that work through tasks."""
+"""A pool of Ray actors that work through tasks."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from tsheg.errors import TshegError
-from tsheg_workers.launcher import local_ray
+from tsheg.errors import PassingError
+from tsheg_schemas.faults import explained
+from tsheg_workers.launcher import ray_session
 
 _RETRIES = 3
 
@@ -16,34 +17,42 @@ def gpu_share(gpus: float, actors: int) -> float:
     return math.floor(1e4 / math.ceil(actors / gpus)) / 1e4 if gpus else 0
 
 
-class Pools(ExitStack):
-    """Starts Ray for the first pool that has work, and stops it on exit."""
+class Pool(ExitStack):
+    """Starts Ray and its actors when the first work comes, and stops them on exit."""
 
-    def __init__(self, workers: int) -> None:
+    def __init__(
+        self, actor: Callable[..., Any], arguments: Sequence[object], workers: int, address: str | None
+    ) -> None:
         super().__init__()
-        self._workers, self._started = workers, False
+        self._actor, self._arguments, self._workers, self._address = actor, arguments, workers, address
+        self._started, self._actors = False, list[Any]()
 
-    def run(self, actor: Callable[..., Any], arguments: Sequence[object], tasks: Sequence[object]) -> Iterator[Any]:
-        """Yield `actor(*arguments).run(task)` for each task, in no order.
+    def run(self, method: str, tasks: Sequence[object], wants_gpu: bool = False) -> Iterator[Any]:
+        """Yield the method's result for each task, in no order.
 
-        A killed actor is started again and its task is run again, so `run` must be safe to repeat.
-        Actors whose class says `wants_gpu` share the GPUs, if there are any.
+        A killed actor is started again and its task is run again, so the method must be safe to repeat.
         """
         if not tasks:
             return
         if not self._started:
-            self.enter_context(local_ray(self._workers))
+            self.enter_context(ray_session(self._workers, self._address))
             self._started = True
         import ray
 
-        count = min(self._workers, len(tasks))
-        gpus = gpu_share(ray.cluster_resources().get("GPU", 0), count) if getattr(actor, "wants_gpu", False) else 0
-        remote = ray.remote(num_cpus=1, num_gpus=gpus, max_restarts=_RETRIES, max_task_retries=_RETRIES)(actor)
-        actors = [remote.remote(*arguments) for _ in range(count)]
+        resources = ray.cluster_resources()
+        count = max(1, min(int(resources.get("CPU", 1)), len(tasks)))
+        gpus = gpu_share(resources.get("GPU", 0), count) if wants_gpu else 0
+        options = {"num_cpus": 1, "num_gpus": gpus, "max_restarts": _RETRIES, "max_task_retries": _RETRIES}
+        self._actors += [
+            ray.remote(**options)(self._actor).remote(*self._arguments) for _ in range(count - len(self._actors))
+        ]
         try:
-            yield from ray.util.ActorPool(actors).map_unordered(lambda worker, task: worker.run.remote(task), tasks)
+            yield from ray.util.ActorPool(self._actors).map_unordered(
+                lambda actor, task: getattr(actor, method).remote(task), tasks
+            )
         except ray.exceptions.RayError as error:
-            cause = getattr(error, "cause", None) or str(error).strip().split("\n")[0]
-            raise TshegError(f"a Ray worker failed: {cause}") from error
-        for each in actors:
-            ray.kill(each)
+            cause = getattr(error, "cause", None)
+            summary = str(cause or error).strip().split("\n")[0]
+            raise explained(cause) or PassingError(f"a Ray worker failed: {summary}") from error
+        while gpus and self._actors:  # later work should not be tied to the nodes that have a GPU
+            ray.kill(self._actors.pop())

@@ -3,21 +3,20 @@
 import json
 import logging
 import tempfile
-import threading
 import uuid
 from collections.abc import Callable
-from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from tsheg.bundle import Part
-from tsheg.errors import SettingsError, TshegError
+from tsheg.errors import PassingError, SettingsError
 from tsheg.refine.device import best_device, process_group_backend
 from tsheg.training.fitting import Course, Fit, Team, read_outcome
+from tsheg_schemas.background import while_running
 from tsheg_schemas.train_settings import TrainSettings
-from tsheg_workers.launcher import local_ray
+from tsheg_workers.launcher import ray_session
 
 Record = dict[str, Any]
 _RETRIES = 2
@@ -57,13 +56,13 @@ def train_in_ray(
     folder.mkdir(parents=True, exist_ok=True)
     log = folder / "progress.jsonl"
     log.write_text("")
-    with local_ray(settings.workers):
+    with ray_session(settings.workers, settings.ray):
         import ray
         from ray import train
         from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
         logging.getLogger("ray").setLevel(logging.CRITICAL)
-        seen = int(ray.cluster_resources().get("GPU", 0)) if torch.cuda.is_available() else 0
+        seen = int(ray.cluster_resources().get("GPU", 0)) if settings.ray or torch.cuda.is_available() else 0
         gpus = min(seen, settings.workers) if settings.gpus is None else settings.gpus
         if gpus and (gpus > seen or gpus != settings.workers):
             raise SettingsError(f"each of the {settings.workers} workers needs a GPU of its own, and Ray sees {seen}.")
@@ -82,23 +81,22 @@ def train_in_ray(
                 failure_config=train.FailureConfig(max_failures=_RETRIES),
             ),
         )
-        finished: Future[Any] = Future()
-        # Off the main thread, where Ray Train would take over Ctrl-C and end as if all were well.
-        threading.Thread(target=_fit, args=(trainer, finished), daemon=True).start()
         with log.open() as lines:
-            while True:
-                done = wait([finished], 0.5).done
+
+            def report() -> None:
                 for line in lines.readlines():
                     progress(json.loads(line))
-                if done:
-                    break
-        with finished.result().checkpoint.as_directory() as checkpoint:
+
+            # Off the main thread, where Ray Train would take over Ctrl-C and end as if all were well.
+            result = while_running(lambda: _fit(trainer), report)
+            report()
+        with result.checkpoint.as_directory() as checkpoint:
             return read_outcome(Path(checkpoint))
 
 
-def _fit(trainer: Any, finished: Future[Any]) -> None:
+def _fit(trainer: Any) -> Any:
     try:
-        finished.set_result(trainer.fit())
+        return trainer.fit()
     except Exception as error:
         cause = str(error).strip().split("\n")[-1]
-        finished.set_exception(TshegError(f"training failed: {cause} Run the same command to resume."))
+        raise PassingError(f"training failed: {cause} Run the same command to resume.") from error

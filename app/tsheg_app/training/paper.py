@@ -16,6 +16,7 @@ from tsheg_pipelines.training.folds import plan_folds, write_fold
 from tsheg_pipelines.training.pieces import write_labelled, write_piece_lines, write_piece_table
 from tsheg_schemas.settings import LearnSettings
 from tsheg_schemas.shards import key_of
+from tsheg_schemas.store import Store
 from tsheg_schemas.train_settings import PaperSettings
 
 
@@ -53,8 +54,10 @@ def _learn(
     """Run one of a build's learners on the raw text, as words or as pieces."""
     folder: Path = shop.folder / name
     files = LearningFiles(sentences=folder / "text.txt", models=folder)
-    shop.step(f"{name}-lines", shop.raw, write_piece_lines, folder, shop.shared_baseline, profile, merges)
-    shop.step(f"{name}-text", [[folder / shard.name for shard in shop.raw]], gather_words, files)
+    parts = shop.step(
+        f"{name}-lines", shop.raw, write_piece_lines, Store(folder), shop.shared_baseline, profile, merges
+    )
+    shop.step(f"{name}-text", [parts], gather_words, Store(folder), files)
     lesson = Lesson(learner=learner, files=files, settings=settings, threads=shop.settings.cores)
     (result,) = shop.step(f"{name}-{learner}", [lesson], run_learner)
     if not (folder / ("bpe.codes" if learner == "bpe" else "fasttext.bin")).exists():

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from tsheg.bundle import Bundle, check_unused
+from tsheg.bundle import Bundle
 from tsheg.compiled import Array
+from tsheg.folders import check_unused
 from tsheg.gold.documents import GoldDocument
 from tsheg.loaded import Models
 from tsheg.text.shingles import distinct_shingles
@@ -18,8 +19,10 @@ from tsheg_app.training.steps import Steps, resumable
 from tsheg_pipelines.jobs.words import gather_words
 from tsheg_pipelines.learn.files import LearningFiles
 from tsheg_pipelines.training.raw import check_build_weights, select_words
+from tsheg_schemas.locations import atomically
+from tsheg_schemas.output import Build
 from tsheg_schemas.settings import LearnSettings
-from tsheg_schemas.shards import atomically
+from tsheg_schemas.store import Store
 from tsheg_schemas.train_settings import PredicateExperimentSettings
 from tsheg_workers.predicate_trials import Embedding, Trial, run_trials
 
@@ -62,16 +65,19 @@ def run_experiment(
     with resumable(out, recipe) as folder:
         steps, files = Steps(folder, settings.cores), LearningFiles(sentences=folder / "words.txt", models=folder)
         held_out = distinct_shingles([document.text for documents in sets[1:] for document in documents])
-        shards = sorted((build / "sentences").glob("*.parquet"))
+        shards = Build(build).shards("sentences")
         learning = LearnSettings(weights=settings.weights)
-        selected = steps.run("words", shards, select_words, folder / "words", learning, held_out)
-        steps.run("text", [[folder / "words" / shard.name for shard in shards]], gather_words, files)
+        selected = steps.run("words", shards, select_words, Store(folder), learning, held_out)
+        steps.run("text", [selected], gather_words, Store(folder), files)
         models = Models(bundle.part, bundle.presets)
         samples = [sample_of(documents, models) for documents in sets]
         trials = [trial for row in ROWS.values() for trial in row]
         with steps.stages.run("trials") as progress:
             counts = run_trials(trials, samples, files.sentences, folder, settings, progress)
-        results = {"settings": settings.model_dump(), "words": sum(each["words"] for each in selected)}
+        results = {
+            "settings": settings.model_dump(),
+            "words": sum(each["totals"]["learning_words"] for each in selected),
+        }
         results |= _summarise(counts)
         with atomically(out / "results.json") as path:
             path.write_text(json.dumps(results, indent=2) + "\n")

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from tsheg.bundle import Bundle, check_unused, write_bundle
+from tsheg.bundle import Bundle, write_bundle
 from tsheg.errors import InputError
+from tsheg.folders import check_unused
 from tsheg.refine.presets import COMPACT
 from tsheg_app.progress import say
 from tsheg_app.training.compact import train_compact
@@ -38,8 +39,10 @@ def train_refiner(preset: str, material: Material, base: Bundle, out: Path, sett
         raise InputError("a refiner learns from gold words. Pass --nanhai or --soas.")
     material = with_dev(material)
     with open_workshop(material, material.gold, base, out, settings) as shop:
-        trained: Trained = train_compact(shop) if preset == COMPACT else {}
-        if preset != COMPACT:
+        trained: Trained = {}
+        if preset == COMPACT:
+            trained = train_compact(shop)
+        else:
             for profile in material.profiles:
                 trained |= train_paper(shop, profile, settings.paper)
         parts = {name: shop.baseline.part(name) for name in shop.baseline.checksums}

@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from tsheg.bundle import Bundle, check_unused
+from tsheg.bundle import Bundle
 from tsheg.compiled import Array
+from tsheg.folders import check_unused
 from tsheg.gold.documents import GoldDocument
 from tsheg.gold.sets import Gold
 from tsheg.loaded import Models
@@ -17,7 +18,7 @@ from tsheg.training.examples import examples_of
 from tsheg_app.progress import say
 from tsheg_app.training.paper import train_paper
 from tsheg_app.training.workshop import Material, open_workshop
-from tsheg_schemas.shards import atomically
+from tsheg_schemas.locations import atomically
 from tsheg_schemas.train_settings import ExperimentSettings, PaperSettings
 
 

@@ -2,32 +2,26 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
-from tsheg.errors import OutputError
 from tsheg_app.progress import Stages, say
-from tsheg_pipelines.runner import Result, Runner
-from tsheg_schemas.cache import library_key
-from tsheg_schemas.shards import atomically, key_of
+from tsheg_pipelines.runner import Runner
+from tsheg_schemas.locations import atomically
+from tsheg_schemas.locks import hold
+from tsheg_schemas.shards import recipe
 
 
 @contextmanager
-def resumable(out: Path, recipe: Sequence[str]) -> Iterator[Path]:
-    """A folder beside `out` that stays until the work succeeds. `recipe` holds all that the work depends on."""
-    key = key_of([*(part.encode() for part in recipe), library_key()])
+def resumable(out: Path, ingredients: Sequence[str]) -> Iterator[Path]:
+    """A folder beside `out` that stays until the work succeeds. `ingredients` hold all that the work depends on."""
+    key = recipe(*ingredients)
     folder = out.absolute().with_name(f"{out.absolute().name}.training-{key[:12]}")
     if folder.exists():
         say(f"resuming from {folder}")
-    try:
-        lock = FileLock(folder / "lock").acquire(blocking=False)
-    except Timeout as error:
-        raise OutputError(f"{folder}: the same training is running already.") from error
-    with lock:
+    with hold(folder / "lock", f"{folder}: the same training is running already."):
         yield folder
     shutil.rmtree(folder)
 
@@ -36,9 +30,7 @@ class Steps:
     def __init__(self, folder: Path, cores: int) -> None:
         self._folder, self._runner, self.stages = folder, Runner(cores, folder), Stages()
 
-    def run(
-        self, name: str, splits: Sequence[Any], function: Callable[..., Iterable[Result]], *arguments: object
-    ) -> list[Result]:
+    def run(self, name: str, splits: Sequence[Any], function: Callable[..., Any], *arguments: object) -> list[Any]:
         """A Beam job, unless an earlier run finished it. `name` must tell apart all that it depends on."""
         receipt = self._folder / "done" / f"{name}.json"
         if not receipt.exists():

@@ -17,11 +17,9 @@ from tsheg.training.examples import examples_of
 from tsheg.training.train import train_bundle
 from tsheg_app.progress import say
 from tsheg_app.training.steps import Steps, resumable
-from tsheg_pipelines.inputs.formats import read_file
-from tsheg_pipelines.inputs.records import Broken
 from tsheg_pipelines.training.arrays import write_arrays
 from tsheg_pipelines.training.raw import check_build_weights, select_raw
-from tsheg_schemas.settings import InputSettings
+from tsheg_schemas.output import Build
 from tsheg_schemas.train_settings import TrainSettings
 from tsheg_workers.training import Record, train_in_ray
 
@@ -43,16 +41,6 @@ class Material:
         return (self.build / "manifest.json").read_text()
 
 
-def read_held_out(files: Sequence[Path]) -> list[str]:
-    texts = []
-    for file in files:
-        for record in read_file(file, InputSettings()):
-            if isinstance(record, Broken):  # skipping it would let that text be learned
-                raise InputError(f"{file}, line {record.line}: {record.detail}.")
-            texts.append(record.text)
-    return texts
-
-
 class Workshop:
     def __init__(self, material: Material, baseline: Bundle, folder: Path, settings: TrainSettings) -> None:
         self.material, self.baseline, self.folder, self.settings = material, baseline, folder, settings
@@ -65,7 +53,7 @@ class Workshop:
         check_build_weights(build, self.settings.weights)
         texts = [*self.material.held_out, *(document.text for document in (*dev.modern, *dev.classical))]
         held_out = distinct_shingles(texts)
-        shards = sorted((build / "sentences").glob("*.parquet"))
+        shards = Build(build).shards("sentences")
         results = self.step("raw", shards, select_raw, self.folder / "raw", self.settings.weights, held_out)
         kept, dropped = (sum(result[name] for result in results) for name in ("sentences", "held_out"))
         if not kept:

@@ -94,6 +94,19 @@ def describe_word(codes: Array, start: int, end: int, limit: int) -> tuple[int, 
 
 
 @kernel
+def wide_keys(codes: Array, bounds: Array) -> tuple[Array, Array]:
+    """128 bits for each text, exactly as it is written."""
+    keys, checks = np.empty(len(bounds) - 1, np.uint64), np.empty(len(bounds) - 1, np.uint64)
+    for text in range(len(keys)):
+        key, check = np.uint64(1), np.uint64(2)
+        for at in range(bounds[text], bounds[text + 1]):
+            key = (key ^ key >> np.uint64(32) ^ np.uint64(codes[at])) * np.uint64(0xD6E8FEB86659FD93)
+            check = ((check ^ check >> np.uint64(29)) + np.uint64(codes[at])) * np.uint64(0x9E3779B97F4A7C15)
+        keys[text], checks[text] = key ^ key >> np.uint64(32), check
+    return keys, checks
+
+
+@kernel
 def word_keys(codes: Array, bounds: Array) -> Array:
     """The key of each whole text."""
     keys = np.empty(len(bounds) - 1, np.int64)

@@ -37,12 +37,36 @@ _LAST_RANK = int(_RANKS.max())
 
 def normalize(strings: pa.Array) -> pa.StringArray:
     """Normalise each string. Doing it twice changes nothing, and white space is left alone."""
-    texts = from_arrow(strings)
+    return normalize_codes(from_arrow(strings))
+
+
+def normalize_codes(texts: Texts) -> pa.StringArray:
     mended = to_arrow(Texts(*_mend_all(texts.codes, texts.bounds)))
-    plain = mended.to_pylist()
+    unusual = np.flatnonzero(_may_compose(texts.codes, texts.bounds))
+    plain = mended.take(unusual).to_pylist()
     composed = [unicodedata.normalize("NFC", text) for text in plain]
+    if composed == plain:
+        return mended
     # NFC can bring two Tibetan marks together across a foreign one, so repeat until both agree.
-    return mended if composed == plain else normalize(pa.array(composed, pa.string()))
+    order = np.arange(len(mended))
+    order[unusual] = len(mended) + np.arange(len(unusual))
+    return pa.concat_arrays([mended, normalize(pa.array(composed, pa.string()))]).take(order)
+
+
+@kernel
+def _may_compose(codes: Array, bounds: Array) -> Array:
+    """Which texts hold more than Tibetan letters, Latin-1, Chinese and punctuation. `mend` leaves those in NFC."""
+    found = np.zeros(len(bounds) - 1, np.bool_)
+    for text in range(len(found)):
+        unusual = False
+        for at in range(bounds[text], bounds[text + 1]):
+            code = codes[at]
+            tibetan = (code >= _BLOCK) & (code <= 0x0FBC) & (code != 0x0F18) & (code != 0x0F19)
+            punctuation = ((code >= 0x2010) & (code < 0x2060)) | ((code > 0x3000) & (code < 0x3020))
+            chinese = ((code >= 0x4E00) & (code < 0xA000)) | ((code > 0xFF00) & (code < 0xFF60))
+            unusual |= not (tibetan | punctuation | chinese | (code < 0x100))
+        found[text] = unusual
+    return found
 
 
 @kernel

@@ -26,6 +26,7 @@ COMPOUND = 4  # two syllables that end a noun, though the second alone is a verb
 _ACHUNG, _TA, _DA, _NA, _MA, _RA, _LA, _SA, _SHORTHAND_GS, _O, _SUBJOINED_HA = map(ord, "འཏདནམརལསཊ\u0f7c\u0fb7")
 _SHADS_OF_A_SECTION = 4
 _FOOTNOTE_MARK = 3  # atoms
+_LONGEST_SENTENCE = 8192  # atoms; the next unit starts another
 
 
 @kernel
@@ -99,7 +100,11 @@ def sentence_bounds(codes: Array, atoms: Atoms, units: Array, verbs: Array) -> A
         while syllable + 1 < min(units[unit + 1], word + _FOOTNOTE_MARK) and atoms.kind[syllable] != SYLLABLE:
             syllable += 1
         opening = flags_of(GRAMMAR, atoms.key[syllable])
-        if first == atoms.bounds[text] or atoms.kind[first] == HEAD_MARK:
+        if (
+            first == atoms.bounds[text]
+            or atoms.kind[first] == HEAD_MARK
+            or first - units[bounds[count - 1]] >= _LONGEST_SENTENCE
+        ):
             starts = True
         elif opening & QUOTATIVE:
             starts = False

@@ -23,6 +23,7 @@ from tsheg.text.characters import (
 _KA, _GA, _SHA = map(ord, "ཀགཤ")
 _CLOSERS = (CLOSE_QUOTE, CLOSE_BRACKET, CLOSE_TITLE)
 _LONGEST_ASIDE = 80  # atoms; past this, an opening bracket is taken to have lost its partner
+_LONGEST_UNIT = 2048  # atoms; text with no shad is cut anyway, so that no model meets an endless sequence
 
 
 @kernel
@@ -75,6 +76,7 @@ def unit_bounds(codes: Array, atoms: Atoms) -> Array:
                 gaps[atom] == PARAGRAPH
                 or (closing and kind not in _CLOSERS and kind not in (SHAD, STOP, TSHEG))
                 or (kind == HEAD_MARK and has_words and atom > aside_end)
+                or atom - bounds[count - 1] >= _LONGEST_UNIT
             ):
                 bounds[count] = atom
                 count += 1

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from tsheg.bundle import REFINERS, Bundle, Part, check_unused, write_bundle
+from tsheg.bundle import REFINERS, Bundle, Part, write_bundle
 from tsheg.errors import InputError, SettingsError
+from tsheg.folders import check_unused
 from tsheg.gold.documents import GoldDocument
 from tsheg.gold.sets import Gold
 from tsheg.gold.wordlists import forms_by_tense

@@ -1,34 +1,88 @@
-"""Records in; cleaned documents and rejected rows out."""
+"""Records in; cleaned documents and rejected rows out. Nothing here depends on other documents."""
 
+from typing import NamedTuple
+
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tsheg.segment.profiles import ProfileChooser
 from tsheg.text.atoms import atoms_of
-from tsheg.text.codepoints import from_arrow
+from tsheg.text.codepoints import Texts, combined, from_arrow
 from tsheg.text.language import describe_languages
+from tsheg.text.normalize import normalize_codes
+from tsheg_pipelines.clean.batch import EXCERPT, Removal, edited, removal, replaced
+from tsheg_pipelines.clean.contacts import CONTACT_HINT, masked_metadata, masked_name, without_contacts
 from tsheg_pipelines.clean.filters import FILTERS
+from tsheg_pipelines.clean.filters.rejection import Documents
+from tsheg_pipelines.clean.footers import tails_of
+from tsheg_pipelines.clean.markers import MARKER_HINT, without_markers
+from tsheg_pipelines.clean.repeats import repeated_spans
 from tsheg_pipelines.clean.tidy import tidy
-from tsheg_pipelines.inputs.rows import EXCERPT
+from tsheg_pipelines.clean.unwrap import unwrapped
 from tsheg_schemas.settings import CleanSettings
-from tsheg_schemas.shards import text_keys
-from tsheg_schemas.tables import CLEANED, REJECTED, conform
+from tsheg_schemas.tables import CLEANED, REJECTED, TAILS, conform
 
 
-def clean(records: pa.Table, settings: CleanSettings) -> tuple[pa.Table, pa.Table]:
-    text = tidy(records["text"])
-    measures = describe_languages(atoms_of(from_arrow(text)), settings.min_tibetan_share)
-    documents = conform(CLEANED, [records, measures], text=text, text_key=text_keys(text), length=pc.utf8_length(text))
-    documents = documents.append_column("language", measures["language"])
-    rejected = []
+class Cleaned(NamedTuple):
+    documents: pa.Table
+    tails: pa.Table  # a row for each document
+    rejected: pa.Table
+
+
+def clean(records: pa.Table, settings: CleanSettings, chooser: ProfileChooser) -> Cleaned:
+    removed: list[list[Removal]] = [[] for _ in range(len(records))]
+    text = _as_paragraphs(combined(records["text"]), settings, removed)
+    if settings.mask_contacts:
+        text = edited(text, CONTACT_HINT, without_contacts, removed)
+        records = _with_masked_fields(records, removed)
+    texts = from_arrow(text)
+    atoms = atoms_of(texts)
+    is_modern = chooser.choose(atoms) == 0
+    if settings.collapse_repeats and (spans := repeated_spans(texts, atoms, is_modern)):
+        text = replaced(text, {row: _without(text[row].as_py(), own, removed[row]) for row, own in spans.items()})
+        texts = from_arrow(text)
+        atoms = atoms_of(texts)
+
+    languages = describe_languages(atoms, settings.min_tibetan_share)
+    table = conform(CLEANED, [records, languages], text=text, removed=removed)
+    kept, rejected = np.ones(len(table), bool), []
     for check in FILTERS:
-        reason, applies, detail = check(documents)
-        dropped = documents.filter(applies)
-        details = [detail.format_map(row) for row in dropped.drop_columns("text").to_pylist()]
-        rejected.append(rejected_rows(dropped, reason, details))
-        documents = documents.filter(pc.invert(applies)) if len(dropped) else documents
-    return conform(CLEANED, [documents]), pa.concat_tables(rejected)
+        reason, applies, detail = check(Documents(table, texts, atoms), settings)
+        rows = np.flatnonzero(applies & kept)
+        rejected.append(rejected_rows(table.take(rows), [reason] * len(rows), [detail(row) for row in rows.tolist()]))
+        kept[rows] = False
+    tails = conform(TAILS, [table, tails_of(texts, atoms)], modern=is_modern, length=np.diff(texts.bounds))
+    return Cleaned(table if kept.all() else table.filter(kept), tails.filter(kept), pa.concat_tables(rejected))
 
 
-def rejected_rows(documents: pa.Table, reason: str, details: list[str] | pa.ChunkedArray) -> pa.Table:
+def rejected_rows(documents: pa.Table, reasons: list[str], details: list[str]) -> pa.Table:
     excerpts = pc.utf8_slice_codeunits(documents["text"], 0, EXCERPT)
-    return conform(REJECTED, [documents], reason=[reason] * len(documents), detail=details, text=excerpts)
+    return conform(REJECTED, [documents], reason=reasons, detail=details, text=excerpts)
+
+
+def _as_paragraphs(text: pa.Array, settings: CleanSettings, removed: list[list[Removal]]) -> pa.Array:
+    if not settings.unwrap:
+        return normalize_codes(tidy(from_arrow(text)))
+    tidied = tidy(from_arrow(edited(text, MARKER_HINT, without_markers, removed)))
+    return normalize_codes(Texts(*unwrapped(*tidied, np.array([bool(own) for own in removed], bool))))
+
+
+def _with_masked_fields(records: pa.Table, removed: list[list[Removal]]) -> pa.Table:
+    columns = {"metadata": edited(combined(records["metadata"]), CONTACT_HINT, masked_metadata, removed)}
+    for name in ("source_id", "site", "url", "title"):
+        mask = (lambda title: without_contacts(title)[0]) if name == "title" else masked_name
+        columns[name] = [value and mask(value) for value in records[name].to_pylist()]
+    return conform(records.schema, [records], **columns)
+
+
+def _without(text: str, spans: list[tuple[int, int]], removals: list[Removal]) -> str:
+    """Where a cut leaves two kinds of white space side by side, the wider stays."""
+    removals.append(removal("repeat", sum(end - start for start, end in spans), text[slice(*spans[0])]))
+    pieces, done = [], 0
+    for start, end in spans:
+        kept, cut = text[done:start], text[start:end]
+        gaps = kept[len(kept.rstrip()) :], cut[len(cut.rstrip()) :]
+        pieces += [kept.rstrip(), max(gaps, key=lambda gap: (gap.count("\n"), len(gap)))]
+        done = end
+    return "".join([*pieces, text[done:]]).strip()

@@ -1,20 +1,18 @@
-"""Cleaning one text: plain white space, nothing invisible, one spelling. No letter is removed."""
+"""Cleaning one text: plain white space, and nothing invisible. No letter is removed."""
 
 import numpy as np
-import pyarrow as pa
 
 from tsheg.compiled import Array, kernel
 from tsheg.text.characters import LINE_BREAK, SPACE, TSHEG, class_of
-from tsheg.text.codepoints import Texts, from_arrow, to_arrow
-from tsheg.text.normalize import normalize
+from tsheg.text.codepoints import Texts
 from tsheg.text.wraps import ends_line
 
 _SPACE, _NEWLINE = map(ord, " \n")
 _JOINERS = (0x200C, 0x200D)  # they shape emoji and other scripts, but not Tibetan
 
 
-def tidy(texts: pa.Array | pa.ChunkedArray) -> pa.StringArray:
-    return normalize(to_arrow(Texts(*_tidy(*from_arrow(texts)))))
+def tidy(texts: Texts) -> Texts:
+    return Texts(*_tidy(*texts))
 
 
 @kernel

@@ -1,13 +1,18 @@
-"""What a reader yields: a record, or the reason why one could not be read."""
+"""What a reader is given, and what it yields: a record, or the reason why one could not be read."""
 
 import codecs
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import IO, Any
+
+import webencodings
+
+from tsheg_schemas.settings import InputSettings
 
 LARGEST_RECORD = 64_000_000  # bytes, once decompressed
 TOO_LARGE = f"over the limit of {LARGEST_RECORD // 1_000_000} MB for one record"
-_MOST_REPLACED = 0.01
+_CHUNK = 1 << 18
 
 # Bad bytes decode to a lone surrogate, which no good text has. So they are told from a U+FFFD that was really there.
 MARK_UNDECODABLE = "tsheg-mark"
@@ -29,21 +34,26 @@ class Broken:
     line: int
     reason: str
     detail: str
-    text: str
+    text: str = ""
     id: Any = None
+
+
+Records = Iterator[Record | Broken]
+Reader = Callable[[IO[bytes], str, InputSettings], Records]  # a stream, its name for messages, and the settings
+
+
+def decoded(stream: IO[bytes]) -> Iterator[str]:
+    chunks, _ = webencodings.iter_decode(iter(lambda: stream.read(_CHUNK), b""), "utf-8", errors=MARK_UNDECODABLE)
+    yield from chunks
 
 
 def mended(text: str) -> tuple[str, int]:
     """The text with U+FFFD for each undecodable character, and how many there were."""
-    return _UNDECODABLE.subn("\ufffd", text)
-
-
-def unless_damaged(line: int, text: str, own_id: Any = None, fields: dict[str, Any] | None = None) -> Record | Broken:
-    text, replaced = mended(text)
-    if replaced <= _MOST_REPLACED * len(text):
-        return Record(line, text, own_id, fields or {}, replaced)
-    detail = f"{replaced} of {len(text)} characters could not be decoded; save the text as UTF-8"
-    return Broken(line, "bad_encoding", detail, text, own_id)
+    try:
+        text.encode("utf-32")  # far quicker than a search
+    except UnicodeEncodeError:
+        return _UNDECODABLE.subn("\ufffd", text)
+    return text, 0
 
 
 class Pieces:
@@ -51,16 +61,21 @@ class Pieces:
 
     def __init__(self) -> None:
         self._pieces: list[str] = []
-        self._bytes = 0
-
-    @property
-    def too_large(self) -> bool:
-        return self._bytes > LARGEST_RECORD
+        self._characters = 0
 
     def add(self, piece: str) -> None:
-        if not self.too_large:
+        if self._characters <= LARGEST_RECORD:
             self._pieces.append(piece)
-            self._bytes += len(piece.encode(errors="surrogatepass"))
+            self._characters += len(piece)
 
-    def text(self) -> str:
-        return "".join(self._pieces[:2] if self.too_large else self._pieces)
+    @property
+    def overflowed(self) -> bool:
+        return self._characters > LARGEST_RECORD
+
+    def text(self) -> tuple[str, bool]:
+        """The text, and whether it is too large."""
+        if self._characters > LARGEST_RECORD // 4:
+            sizes = (len(piece.encode(errors="surrogatepass")) for piece in self._pieces)
+            if self.overflowed or sum(sizes) > LARGEST_RECORD:
+                return "".join(self._pieces[:2])[:_CHUNK], True
+        return "".join(self._pieces), False

@@ -5,14 +5,29 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from tsheg.errors import TshegError
-from tsheg_pipelines.learn.files import Lesson
+from tsheg.errors import PassingError, TshegError
+from tsheg_pipelines.jobs.words import gather_words
+from tsheg_pipelines.learn.files import LearningFiles, Lesson
+from tsheg_schemas.locations import is_remote
+from tsheg_schemas.settings import LearnSettings
+from tsheg_schemas.store import Receipt, Store
 
 
-def run_learner(lesson: Lesson) -> Iterator[dict[str, Any]]:
+def learn(learner: str, store: Store, parts: Sequence[Receipt], settings: LearnSettings, threads: int) -> Receipt:
+    """Learners read and write plain files, so each works in a folder on its own machine."""
+    scratch = None if is_remote(store.folder) else store.folder / "run"
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        files = LearningFiles(sentences=Path(folder) / "words.txt", models=Path(folder) / "models")
+        gather_words(parts, store, files, with_text=learner != "bpe")
+        receipt = run_learner(Lesson(learner=learner, files=files, settings=settings, threads=threads))
+        return receipt | {"files": {file.name: store.put_file(file) for file in sorted(files.models.iterdir())}}
+
+
+def run_learner(lesson: Lesson) -> dict[str, Any]:
     began = time.monotonic()
     command = [sys.executable, "-P", "-m", "tsheg_pipelines.learn"]
     with (
@@ -27,8 +42,8 @@ def run_learner(lesson: Lesson) -> Iterator[dict[str, Any]]:
         if status := child.wait():
             log.seek(0)
             cause = f"signal {-status}" if status < 0 else log.read().decode(errors="replace").strip().split("\n")[-1]
-            raise TshegError(f"learning {lesson.learner} failed: {cause}")
+            raise PassingError(f"learning {lesson.learner} failed: {cause}")
     answer = json.loads(printed.splitlines()[-1])
     if "error" in answer:
         raise TshegError(answer["error"])
-    yield {"learner": lesson.learner, "note": answer["note"], "seconds": time.monotonic() - began}
+    return {"learner": lesson.learner, "note": answer["note"], "seconds": time.monotonic() - began}

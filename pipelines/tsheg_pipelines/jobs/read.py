@@ -1,81 +1,90 @@
-"""Read and clean the input files into shards of bounded size."""
+"""Read and clean input files into shards of bounded size.
 
+Where a group or a shard ends is decided by content, so an edit moves few of them.
+"""
+
+import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
+from tsheg.errors import PassingError
+from tsheg.loaded import shared_models
 from tsheg_pipelines.clean.documents import clean
-from tsheg_pipelines.inputs.formats import read_file, source_name
+from tsheg_pipelines.inputs.discover import InputFile, describe
+from tsheg_pipelines.inputs.formats import read_file
 from tsheg_pipelines.inputs.records import Record
 from tsheg_pipelines.inputs.rows import broken_row, record_row
-from tsheg_schemas.output import Workspace
 from tsheg_schemas.settings import Settings
-from tsheg_schemas.shards import checksum, write_shard
+from tsheg_schemas.store import Receipt, Store
 from tsheg_schemas.tables import RECORDS, REJECTED
 
 _ROW_OVERHEAD = 500  # bytes that a row costs besides its text
 
-
-class FileGroup(NamedTuple):
-    number: int
-    files: list[Path]
+Rows = list[dict[str, Any]]
 
 
-def group_files(files: Sequence[Path], settings: Settings) -> list[FileGroup]:
-    """Small files share a task. The largest come first, which spreads them over the workers."""
-    groups: list[FileGroup] = []
-    sizes: list[int] = []
+def _ends_here(name: str, own_size: int, size: int, settings: Settings) -> bool:
+    most = settings.shard_megabytes * 1e6
+    return size >= most or (size >= most / 2 and zlib.crc32(name.encode()) / 2**32 < 4 * own_size / most)
+
+
+def group_files(files: Sequence[InputFile], settings: Settings) -> list[list[InputFile]]:
+    """Small files share a task, and a large one has its own."""
+    groups: list[list[InputFile]] = [[]]
+    size = 0
     for file in files:
-        size = file.stat().st_size + _ROW_OVERHEAD
-        if not groups or sizes[-1] + size > settings.shard_megabytes * 1e6:
-            groups.append(FileGroup(len(groups), []))
-            sizes.append(0)
-        groups[-1].files.append(file)
-        sizes[-1] += size
-    return sorted(groups, key=lambda group: -sizes[group.number])
+        if file.bytes >= settings.shard_megabytes * 1e6 / 16:
+            groups.insert(-1, [file])
+            continue
+        groups[-1].append(file)
+        if _ends_here(file.source, file.bytes + _ROW_OVERHEAD, size := size + file.bytes + _ROW_OVERHEAD, settings):
+            groups.append([])
+            size = 0
+    return [group for group in groups if group]
 
 
-def read_and_clean(group: FileGroup, workspace: Workspace, settings: Settings) -> Iterator[dict[str, Any]]:
-    records: Counter[Path] = Counter()
+def read_and_clean(
+    files: Sequence[InputFile], store: Store, settings: Settings, bundle: tuple[Path | None, str]
+) -> Receipt:
+    records: Counter[str] = Counter()
     reasons: Counter[str] = Counter()
-    shards, sites = [], set()
-    for number, (rows, broken) in enumerate(_batches(group.files, settings, records)):
-        shard = f"{group.number:05}-{number:05}"
-        documents, filtered = clean(pa.Table.from_pylist(rows, RECORDS), settings.clean)
-        rejected = pa.concat_tables([pa.Table.from_pylist(broken, REJECTED), filtered]).sort_by("line")
-        if len(documents):
-            write_shard(documents, workspace.temporary("cleaned", shard))
-            shards.append(shard)
-            sites.update(documents["site"].unique().drop_null().to_pylist())
+    shards, rejects, sites = [], [], set()
+    for rows, broken in _batches(files, settings, records):
+        table = pa.Table.from_pylist(rows, RECORDS)
+        rows.clear()
+        cleaned = clean(table, settings.clean, shared_models(*bundle).chooser)
+        rejected = pa.concat_tables([pa.Table.from_pylist(broken, REJECTED), cleaned.rejected])
+        if len(cleaned.documents):
+            shards.append(
+                {"cleaned": store.put(cleaned.documents), "tails": store.put(cleaned.tails), "rows": len(cleaned.tails)}
+            )
+            sites.update(cleaned.documents["site"].unique().drop_null().to_pylist())
         if len(rejected):
-            write_shard(rejected, workspace.staged("rejected", shard))
+            rejects.append(store.put(rejected.sort_by([("source", "ascending"), ("line", "ascending")])))
             reasons.update(rejected["reason"].to_pylist())
-    inputs = [
-        {"path": source_name(file), "bytes": file.stat().st_size, "sha256": checksum(file), "records": records[file]}
-        for file in group.files
-    ]
-    yield {"shards": shards, "inputs": inputs, "reasons": reasons, "sites": sorted(sites)}
+    if changed := next((file for file in files if describe(file.path, file.source).version != file.version), None):
+        raise PassingError(f"{changed.source}: changed while it was being read. Build again.")
+    return {"shards": shards, "rejected": rejects, "records": records, "reasons": reasons, "sites": sorted(sites)}
 
 
-def _batches(
-    files: Sequence[Path], settings: Settings, records: Counter[Path]
-) -> Iterator[tuple[list[dict[str, Any]], list[dict[str, Any]]]]:
+def _batches(files: Sequence[InputFile], settings: Settings, records: Counter[str]) -> Iterator[tuple[Rows, Rows]]:
     """Rows of readable and of broken records, a shard at a time. Counts each file's in `records`."""
-    rows, broken, size = [], [], 0
+    rows: Rows = []
+    broken: Rows = []
+    size = 0
     for file in files:
-        source = source_name(file)
-        for record in read_file(file, settings.input):
-            records[file] += 1
+        for record in read_file(file.path, settings.input, file.source):
+            records[file.source] += 1
             if isinstance(record, Record):
-                rows.append(row := record_row(record, source))
+                rows.append(row := record_row(record, file.source))
             else:
-                broken.append(row := broken_row(record, source))
-            # A Tibetan letter is three bytes.
-            size += 3 * len(row["text"]) + 3 * len(row.get("metadata", "")) + _ROW_OVERHEAD
-            if size >= settings.shard_megabytes * 1e6:
+                broken.append(row := broken_row(record, file.source, settings.clean.mask_contacts))
+            own_size = len(row["text"]) + 3 * len(row.get("metadata", "")) + _ROW_OVERHEAD
+            if _ends_here(row.get("doc_id", ""), own_size, size := size + own_size, settings):
                 yield rows, broken
                 rows, broken, size = [], [], 0
     if size:

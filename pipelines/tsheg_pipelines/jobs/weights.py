@@ -14,7 +14,7 @@ from tsheg.errors import SettingsError
 from tsheg_pipelines.jobs.assemble import document_rows
 
 
-def _matches(pattern: str, *names: str | None) -> bool:
+def matches(pattern: str, *names: str | None) -> bool:
     spellings = (spelling for name in names if name for spelling in (name, PurePath(name).name))
     return any(name == pattern or fnmatchcase(name.lower(), pattern.lower()) for name in spellings)
 
@@ -22,14 +22,14 @@ def _matches(pattern: str, *names: str | None) -> bool:
 def check_weights(weights: Mapping[str, float], sites_and_files: Iterable[str]) -> None:
     names = sorted(set(sites_and_files))
     for pattern in weights:
-        if not _matches(pattern, *names):
+        if not matches(pattern, *names):
             raise SettingsError(f'weights: "{pattern}" matches no site or file. Some are: {", ".join(names[:6])}.')
 
 
 def weighted_rows(sentences: pa.Table, documents: pa.Table, weights: Mapping[str, float], usable: Array) -> Array:
     """Rows of the distinct Tibetan sentences. A weight of 2.5 takes each twice, and half of them a third time."""
     by_document = [
-        next((weight for pattern, weight in weights.items() if _matches(pattern, site, source)), 1.0)
+        next((weight for pattern, weight in weights.items() if matches(pattern, site, source)), 1.0)
         for site, source in zip(documents["site"].to_pylist(), documents["source"].to_pylist(), strict=True)
     ]
     luck = np.array([zlib.crc32(text) for text in sentences["text"].cast(pa.binary()).to_pylist()]) / 2**32

@@ -1,22 +1,20 @@
 """The text that BPE and vectors learn from: distinct sentences as bare words, weighted by source."""
 
-import random
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from tsheg.compiled import Array
 from tsheg.segment.tokens import tokens_in
 from tsheg_pipelines.jobs.weights import weighted_rows
 from tsheg_pipelines.learn.files import LearningFiles
-from tsheg_schemas.output import Workspace
+from tsheg_schemas.locations import atomically, write_whole
 from tsheg_schemas.settings import LearnSettings
-from tsheg_schemas.shards import atomically, read_shard, write_shard
+from tsheg_schemas.shards import read_shard
+from tsheg_schemas.store import Blob, Receipt, Store
 
 WORD_COLUMNS = ["index", "start", "text", "token_starts", "token_ends", "duplicate"]
 _LONGEST_WORD = 200  # code points; BPE's time grows with the square of a word's length
@@ -30,42 +28,44 @@ def learning_words(sentences: pa.Table, documents: pa.Table, usable: Array, sett
     return words.take(weighted_rows(sentences, documents, settings.weights, usable))
 
 
-def write_words(shard: str, workspace: Workspace, settings: LearnSettings) -> Iterator[dict[str, int]]:
-    sentences = read_shard(workspace.staged("sentences", shard), WORD_COLUMNS)
-    documents = read_shard(workspace.staged("documents", shard), ["site", "source"])
-    words = learning_words(sentences, documents, np.ones(len(sentences), bool), settings)
-    write_lines(words, workspace.temporary("words", shard))
-    yield {"learning_sentences": len(words), "learning_words": len(pc.list_flatten(words))}
-
-
-def write_lines(words: pa.ListArray, part: Path) -> None:
-    """Write one part of a learner's text, with its word counts beside it."""
+def word_parts(words: pa.ListArray, store: Store) -> Receipt:
+    """One part of a learner's text, and its word counts."""
     counts = pc.value_counts(pc.list_flatten(words))
-    write_shard(pa.table({"word": counts.field(0), "count": counts.field(1)}), part.with_suffix(".counts"))
-    with atomically(part) as path:
-        pq.write_table(pa.table({"line": pc.binary_join(words, " ")}), path, _BLOCK, use_dictionary=False)
+    return {
+        "lines": store.put(pa.table({"text": pc.binary_join(words, " ")})),
+        "counts": store.put(pa.table({"word": counts.field(0), "count": counts.field(1)})),
+        "totals": {"learning_sentences": len(words), "learning_words": len(pc.list_flatten(words))},
+    }
 
 
-def gather_words(parts: list[Path], files: LearningFiles) -> Iterator[dict[str, Any]]:
+def write_words(shard: tuple[Blob, Blob], store: Store, settings: LearnSettings) -> Receipt:
+    sentences, documents = store.read(shard[0], WORD_COLUMNS), store.read(shard[1], ["site", "source"])
+    return word_parts(learning_words(sentences, documents, np.ones(len(sentences), bool), settings), store)
+
+
+def gather_words(parts: Sequence[Receipt], store: Store, files: LearningFiles, with_text: bool = True) -> None:
     """Write the vocabulary, and all sentences as one shuffled file, so that no source has the last word."""
     counts = pa.schema({"word": pa.string(), "count": pa.int64()}).empty_table()
     for part in parts:
-        both = pa.concat_tables([counts, read_shard(part.with_suffix(".counts"))])
-        summed = both.group_by("word").aggregate([("count", "sum")])
+        summed = pa.concat_tables([counts, store.read(part["counts"])]).group_by("word").aggregate([("count", "sum")])
         counts = pa.table({"word": summed["word"], "count": summed["count_sum"]})
-    with atomically(files.vocabulary) as path, path.open("w", encoding="utf-8", newline="\n") as out:
-        for row in counts.sort_by([("count", "descending"), ("word", "ascending")]).to_pylist():
-            out.write(f"{row['word']}\t{row['count']}\n")
-    _shuffle(parts, files.sentences)
-    yield {"vocabulary": len(counts)}
+    rows = counts.sort_by([("count", "descending"), ("word", "ascending")]).to_pydict().values()
+    write_whole(files.vocabulary, "".join(f"{word}\t{count}\n" for word, count in zip(*rows, strict=True)).encode())
+    if with_text:
+        _shuffle([store.path(part["lines"]) for part in parts], files.sentences)
 
 
 def _shuffle(parts: list[Path], target: Path) -> None:
-    footers = {part: pq.read_metadata(part) for part in parts}
-    blocks = [(part, block) for part in parts for block in range(footers[part].num_row_groups)]
-    random.Random(0).shuffle(blocks)
+    """Parts are written in turn, one at a time in memory, but each block goes to a place drawn beforehand."""
+
+    def blocks_of(part: Path) -> list[bytes]:
+        lines = read_shard(part)["text"].cast(pa.binary()).to_pylist()
+        return [b"\n".join([*lines[at : at + _BLOCK], b""]) for at in range(0, len(lines), _BLOCK)]
+
+    sizes = np.array([len(block) for part in parts for block in blocks_of(part)], np.int64)
+    order, places = np.random.default_rng(0).permutation(len(sizes)), np.zeros_like(sizes)
+    places[order] = np.cumsum(sizes[order]) - sizes[order]
     with atomically(target) as path, path.open("wb") as out:
-        for part, block in blocks:
-            with pq.ParquetFile(part, metadata=footers[part]) as file:
-                lines = file.read_row_group(block)["line"].cast(pa.binary()).to_pylist()
-            out.writelines(line + b"\n" for line in lines)
+        for place, block in zip(places.tolist(), (block for part in parts for block in blocks_of(part)), strict=True):
+            out.seek(place)
+            out.write(block)

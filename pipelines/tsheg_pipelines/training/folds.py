@@ -1,6 +1,6 @@
 """The baseline's output on gold that it never saw. From its own training output a refiner learns only to copy."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,8 +32,8 @@ def plan_folds(taught: Sequence[int], documents: int, folder: Path) -> list[Fold
 
 def write_fold(
     fold: Fold, gold: Sequence[GoldDocument], lists: Sequence[Iterable[str]], related: Sequence[GoldDocument]
-) -> Iterator[dict[str, float]]:
+) -> dict[str, float]:
     baseline = train_segmenter([gold[index] for index in fold.learn_from], lists, related)
     examples = examples_of([gold[index] for index in fold.label], baseline)
     write_arrays(examples.arrays(), fold.path)
-    yield {"f": examples.word_f(examples.units.token_starts)}
+    return {"f": examples.word_f(examples.units.token_starts)}

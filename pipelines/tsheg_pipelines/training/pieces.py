@@ -1,6 +1,5 @@
 """The paper's inputs: raw text as BPE pieces, their fastText vectors, and gold with the seven labels."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,28 +11,28 @@ from tsheg.refine.paper.labels import labels_of
 from tsheg.refine.paper.pieces import Merges, piece_keys, pieces_of
 from tsheg.refine.paper.sequences import sequences_of
 from tsheg.training.examples import baseline_units, examples_from
-from tsheg_pipelines.jobs.words import write_lines
+from tsheg_pipelines.jobs.words import word_parts
 from tsheg_pipelines.learn.files import LearningFiles
 from tsheg_pipelines.training.arrays import write_arrays
 from tsheg_pipelines.training.raw import read_raw
+from tsheg_schemas.store import Receipt, Store
 
 _VOCABULARY = 18_559  # the paper's; every other piece is unknown
 _LONGEST_WORD = 200  # symbols
 
 
 def write_piece_lines(
-    shard: Path, folder: Path, baseline: tuple[Path, str], profile: str, merges: Merges | None
-) -> Iterator[dict[str, int]]:
+    shard: Path, store: Store, baseline: tuple[Path, str], profile: str, merges: Merges | None
+) -> Receipt:
     """The baseline's words in a raw shard, cut by `merges`, or whole for BPE to learn from."""
     units, _ = baseline_units(read_raw(shard), shared_models(*baseline).segmenter(profile))
     pieces = pieces_of(units, merges)
     usable = np.diff(pieces.bounds) <= _LONGEST_WORD
     lines = np.searchsorted(pieces.start[usable], units.texts.bounds).astype(np.int32)
-    write_lines(pa.ListArray.from_arrays(lines, pieces.texts().filter(usable)), folder / shard.name)
-    yield {"pieces": int(usable.sum())}
+    return word_parts(pa.ListArray.from_arrays(lines, pieces.texts().filter(usable)), store)
 
 
-def write_piece_table(files: LearningFiles, merges: Merges, path: Path) -> Iterator[dict[str, int]]:
+def write_piece_table(files: LearningFiles, merges: Merges, path: Path) -> dict[str, int]:
     import fasttext
 
     model = fasttext.load_model(str(files.models / "fasttext.bin"))
@@ -42,14 +41,14 @@ def write_piece_table(files: LearningFiles, merges: Merges, path: Path) -> Itera
     vectors = np.array([model.get_word_vector(commonest[index]) for index in firsts])
     table = {"vocabulary": vocabulary, "vectors": vectors, "merge_pairs": merges.pairs, "merge_ranks": merges.ranks}
     write_arrays(table, path)
-    yield {"vocabulary": len(vocabulary)}
+    return {"vocabulary": len(vocabulary)}
 
 
-def write_labelled(fold: Path, folder: Path, piece_table: Path) -> Iterator[dict[str, int]]:
+def write_labelled(fold: Path, folder: Path, piece_table: Path) -> dict[str, int]:
     examples, table = examples_from(load_file(fold)), load_file(piece_table)
     pieces = pieces_of(examples.units, Merges(table["merge_pairs"], table["merge_ranks"]))
     sequences = sequences_of(examples.units, pieces, table["vocabulary"])
     labels = labels_of(pieces.start, examples.gold_starts)
     arrays = {"rows": sequences.rows, "is_subword": sequences.is_subword, "labels": labels}
     write_arrays(arrays | {"lengths": np.diff(sequences.bounds)}, folder / fold.name)
-    yield {"pieces": len(labels)}
+    return {"pieces": len(labels)}

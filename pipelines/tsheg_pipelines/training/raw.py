@@ -1,24 +1,24 @@
 """The raw text that a model may learn from: a build's, less any sentence that overlaps held-out text."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.dataset as ds
 
 from tsheg.compiled import Array
 from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import Texts, from_arrow
 from tsheg.text.shingles import count_shared, shingles
 from tsheg_pipelines.jobs.weights import check_weights, weighted_rows
-from tsheg_pipelines.jobs.words import WORD_COLUMNS, learning_words, write_lines
+from tsheg_pipelines.jobs.words import WORD_COLUMNS, learning_words, word_parts
+from tsheg_schemas.output import Build
 from tsheg_schemas.settings import LearnSettings
 from tsheg_schemas.shards import read_shard, write_shard
+from tsheg_schemas.store import Receipt, Store
 
 
 def check_build_weights(build: Path, weights: Mapping[str, float]) -> None:
-    origins = ds.dataset(build / "documents").to_table(["site", "source"])
+    origins = pa.concat_tables(read_shard(shard, ["site", "source"]) for shard in Build(build).shards("documents"))
     check_weights(weights, (name for column in origins.columns for name in column.unique().drop_null().to_pylist()))
 
 
@@ -29,18 +29,16 @@ def _read(shard: Path, columns: list[str], held_out: Array) -> tuple[pa.Table, p
     return sentences, documents, count_shared(*shingles(atoms_of(from_arrow(sentences["text"]))), held_out) == 0
 
 
-def select_raw(shard: Path, folder: Path, weights: Mapping[str, float], held_out: Array) -> Iterator[dict[str, int]]:
+def select_raw(shard: Path, folder: Path, weights: Mapping[str, float], held_out: Array) -> dict[str, int]:
     sentences, documents, usable = _read(shard, ["index", "text", "duplicate"], held_out)
     rows = weighted_rows(sentences, documents, weights, usable)
     if len(rows):
         write_shard(pa.table({"text": sentences["text"].take(rows)}), folder / shard.name)
-    yield {"sentences": len(rows), "held_out": len(weighted_rows(sentences, documents, weights, ~usable))}
+    return {"sentences": len(rows), "held_out": len(weighted_rows(sentences, documents, weights, ~usable))}
 
 
-def select_words(shard: Path, folder: Path, settings: LearnSettings, held_out: Array) -> Iterator[dict[str, int]]:
-    words = learning_words(*_read(shard, WORD_COLUMNS, held_out), settings)
-    write_lines(words, folder / shard.name)
-    yield {"words": len(pc.list_flatten(words))}
+def select_words(shard: Path, store: Store, settings: LearnSettings, held_out: Array) -> Receipt:
+    return word_parts(learning_words(*_read(shard, WORD_COLUMNS, held_out), settings), store)
 
 
 def read_raw(shard: Path) -> Texts:

@@ -1,7 +1,7 @@
 """The compact refiner's inputs: labelled syllables from gold and from raw text, and vectors to start from."""
 
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from tsheg.gold.documents import GoldDocument
 from tsheg.loaded import shared_models
 from tsheg.refine.compact.rows import FIRST_ID, PAIR_AFTER, SYLLABLE_ID, Vocabulary, rows_of, syllables_of
 from tsheg.segment.features import syllable_items
+from tsheg.segment.lattice import label_units
 from tsheg.text.atoms import atoms_of
 from tsheg.text.units import unit_bounds
 from tsheg.training.compact_batches import syllables_in
@@ -38,27 +39,25 @@ def _write(items: Items, labels: Array, number: int, path: Path) -> dict[str, in
     return {"syllables": len(labels)}
 
 
-def write_gold(task: GoldTask, lists: Sequence[Iterable[str]], baseline: tuple[Path, str]) -> Iterator[dict[str, int]]:
+def write_gold(task: GoldTask, lists: Sequence[Iterable[str]], baseline: tuple[Path, str]) -> dict[str, int]:
     if task.dictionary_of:
         examples = gold_examples(task.documents, shared_models(*baseline).segmenter(task.dictionary_of).dictionary)
     else:
         examples = held_out_examples(task.documents, lists)
-    yield _write(*examples, task.number, task.path)
+    return _write(*examples, task.number, task.path)
 
 
-def write_raw(
-    shard: Path, folder: Path, profiles: Sequence[str], baseline: tuple[Path, str]
-) -> Iterator[dict[str, int]]:
+def write_raw(shard: Path, folder: Path, profiles: Sequence[str], baseline: tuple[Path, str]) -> dict[str, int]:
     """A shard's syllables with each profile's baseline labels."""
     texts = read_raw(shard)
     atoms = atoms_of(texts)
     units = unit_bounds(texts.codes, atoms)
     for number, profile in enumerate(profiles):
         segmenter, labels = shared_models(*baseline).segmenter(profile), np.empty(len(atoms.key), np.uint8)
-        segmenter.label(texts.codes, atoms, units[:-1], units[1:], labels)
         items = syllable_items(texts.codes, atoms, units[:-1], units[1:], segmenter.dictionary)
+        label_units(segmenter.chain, items, segmenter.dictionary, segmenter.unknown_word_penalty, labels)
         written = _write(items, labels, number, folder / f"{shard.stem}.{number}.safetensors")
-    yield written
+    return written
 
 
 def _commonest(keys: Sequence[Array], fewest: int, most: int) -> Array:
@@ -67,7 +66,7 @@ def _commonest(keys: Sequence[Array], fewest: int, most: int) -> Array:
     return np.sort(found[order[: max(1, (counts[order] >= fewest).sum())]])
 
 
-def write_vectors(shards: Sequence[Path], path: Path, threads: int) -> Iterator[dict[str, int]]:
+def write_vectors(shards: Sequence[Path], path: Path, threads: int) -> dict[str, int]:
     """The vocabulary, with word2vec vectors for its syllables and its pairs."""
     texts = [syllables_in(load_file(shard)) for shard in shards]
     syllables = [keys for text in texts for keys in (text.key, text.stem[text.stem != text.key])]
@@ -83,7 +82,7 @@ def write_vectors(shards: Sequence[Path], path: Path, threads: int) -> Iterator[
         "pairs": _word2vec(ids[:, PAIR_AFTER], len(vocabulary.pairs), 32, 3, threads, path.parent),
     }
     write_arrays(arrays, path)
-    yield {"syllables": len(vocabulary.syllables), "pairs": len(vocabulary.pairs)}
+    return {"syllables": len(vocabulary.syllables), "pairs": len(vocabulary.pairs)}
 
 
 def _word2vec(ids: Array, count: int, size: int, window: int, threads: int, scratch: Path) -> Array:

@@ -1,0 +1,76 @@
+"""All that a build would be made from, found out before anything is written."""
+
+import json
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tsheg.bundle import Bundle
+from tsheg.errors import InputError
+from tsheg.gold.wordlists import read_user_words
+from tsheg_pipelines.inputs.discover import Discovered, InputFile, discover
+from tsheg_pipelines.inputs.held_out import read_held_out
+from tsheg_schemas.locations import is_remote, write_whole
+from tsheg_schemas.manifest import Input
+from tsheg_schemas.output import Output
+from tsheg_schemas.settings import Settings
+from tsheg_schemas.shards import checksum, recipe
+
+_SETTLED_NANOSECONDS = 2e9  # a file that changed more lately could change again within the same tick of its clock
+_NOT_IN_THE_RESULT = {"workers", "publish", "models"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    bundle: Bundle
+    found: Discovered
+    inputs: dict[str, Input]  # by source
+    words: dict[str, str | None]
+    test_sets: list[str]
+    stamps: dict[str, str]  # checksums by all that the system knows of a file
+
+    @property
+    def key(self) -> str:
+        settings = self.settings.model_dump(mode="json", exclude=_NOT_IN_THE_RESULT)
+        contents = {source: each.content for source, each in self.inputs.items()}
+        return recipe(settings, self.bundle.id, contents, self.found.skipped, self.words, self.test_sets)
+
+    def save_stamps(self, output: Output) -> None:
+        write_whole(_stamps_file(output), json.dumps(self.stamps).encode())
+
+
+def _stamps_file(output: Output) -> Path:
+    return output.store.folder / "checksums.json"
+
+
+def make_plan(names: Sequence[str], output: Output, settings: Settings) -> Plan:
+    found, bundle = discover(names), Bundle(settings.models)
+    output.check_ours()
+    known: Any = {}
+    with suppress(FileNotFoundError, ValueError):
+        known = json.loads(_stamps_file(output).read_bytes())
+    stamps: dict[str, str] = {}
+
+    def described(file: InputFile) -> Input:
+        if is_remote(file.path):
+            return Input(path=file.source, bytes=file.bytes, etag=file.version)
+        about, now = file.path.stat(), time.time_ns()
+        # A tool can put the time of writing back, but not the time of change.
+        stamp = f"{about.st_dev} {about.st_ino} {about.st_ctime_ns} {file.version}"
+        try:
+            sha256 = known.get(stamp) or checksum(file.path)
+        except PermissionError as error:
+            raise InputError(f"{file.source}: {error.strerror}.") from error
+        if now - about.st_ctime_ns > _SETTLED_NANOSECONDS:
+            stamps[stamp] = sha256
+        return Input(path=file.source, bytes=file.bytes, sha256=sha256)
+
+    with ThreadPoolExecutor(settings.workers) as threads:
+        inputs = {each.path: each for each in threads.map(described, found.files)}
+    words = read_user_words(settings.words) if settings.words else {}
+    return Plan(settings, bundle, found, inputs, words, read_held_out(settings.exclude, settings.input), stamps)

@@ -1,0 +1,58 @@
+"""The few lines that end a build."""
+
+from pathlib import Path
+from typing import Any
+
+from tsheg_app.operating.changes import described
+from tsheg_schemas.manifest import Manifest
+
+_NAMED_FILES = 3
+
+
+def of_build(manifest: Manifest, out: Path, is_new: bool) -> list[str]:
+    counts, totals = manifest.counts, manifest.totals
+    folder = out / "builds" / manifest.id
+    if not is_new:
+        return [f"Nothing has changed. {folder} stays published."]
+    tagged = "" if "tag" in manifest.settings["skip"] else f", {totals['predicates']:,} predicates"
+    lines = [
+        f"Read     {_many(counts.read, 'record')} from {_many(len(manifest.inputs), 'file')}",
+        f"Kept     {_many(counts.kept, 'document')}{_parts(manifest.profiles)}",
+        f"         {_many(totals['sentences'], 'sentence')} ({totals['repeated_sentences']:,} flagged as repeats), "
+        f"{totals['tokens']:,} tokens{tagged}",
+        f"Dropped  {_many(counts.rejected, 'record')}{_parts(manifest.reasons)}",
+    ]
+    if manifest.removed:
+        lines.append(f"Cleaned  documents by what was cut or masked{_parts(manifest.removed)}")
+    lines += _skipped(manifest.skipped_files)
+    for learned in manifest.learned.values():
+        models = ", ".join(name.removeprefix("models/") for name in learned.files if name.startswith("models/"))
+        lines.append(
+            f"Learned  {models}"
+            if learned.words_from == manifest.id
+            else f"Reused   {models} from {learned.words_from}"
+        )
+    lines += [f"Note     {note}" for note in manifest.notes]
+    return [*lines, f"Output   {folder}"]
+
+
+def of_dry_run(facts: dict[str, Any]) -> list[str]:
+    if facts["up_to_date"]:
+        return [f"Nothing has changed since {facts['published']}."]
+    since = f"Since {facts['published']}:" if facts["published"] else "This would be the first build."
+    changes = list(described(facts)) or ["The code, a word list, a test set or the build's own files have changed."]
+    size = f"Found    {_many(facts['files'], 'file')}, {facts['bytes'] / 1e6:,.1f} MB"
+    return [size, *_skipped(facts["skipped_files"]), since, *changes]
+
+
+def _skipped(files: list[str]) -> list[str]:
+    names = ", ".join(files[:_NAMED_FILES]) + (", ..." if len(files) > _NAMED_FILES else "")
+    return [f"Skipped  {_many(len(files), 'file')} of no known kind: {names}"] if files else []
+
+
+def _many(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _parts(counts: dict[str, int]) -> str:
+    return ": " + ", ".join(f"{count:,} {name}" for name, count in counts.items()) if counts else ""

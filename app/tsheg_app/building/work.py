@@ -1,0 +1,71 @@
+"""Running a stage's tasks, less those that an earlier run finished."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from tsheg_app.progress import Stages
+from tsheg_pipelines.jobs.remembered import run_and_remember
+from tsheg_pipelines.runner import Runner
+from tsheg_schemas.packs import donors_for
+from tsheg_schemas.store import Blob, Receipt, Store
+
+
+class Stage:
+    """One kind of task under one recipe. `keys` name the tasks that this build needs, in order."""
+
+    def __init__(self, store: Store, name: str, recipe: str, keys: Sequence[str]) -> None:
+        self.name, self.folder, self.keys = name, f"{name}/{recipe}", keys
+        self._store, self.known = store, store.recall(self.folder)
+        self.missing = {key: number for number, key in enumerate(keys) if key not in self.known}
+
+    def donors(self, shards: Sequence[Blob]) -> dict[str, list[Blob]]:
+        unwanted = (self.known[key] for key in sorted(self.known.keys() - set(self.keys)))
+        return donors_for(self._store, {key: shards[number] for key, number in self.missing.items()}, unwanted)
+
+    @property
+    def receipts(self) -> list[Receipt]:
+        return [self.known[key] for key in self.keys]
+
+    @property
+    def new_documents(self) -> int:
+        return sum(self.known[key]["new"] for key in self.missing)
+
+
+class Work:
+    def __init__(self, store: Store, runner: Runner, stages: Stages) -> None:
+        self.store, self.runner, self.stages = store, runner, stages
+        self.used: dict[str, Sequence[str]] = {}
+
+    def stage(self, name: str, recipe: str, keys: Sequence[str]) -> Stage:
+        stage = Stage(self.store, name, recipe, keys)
+        self.used[stage.folder] = keys
+        return stage
+
+    def run(
+        self,
+        stage: Stage,
+        task: Callable[[int], Any],
+        sizes: Sequence[int],
+        function: Callable[..., Receipt],
+        *arguments: object,
+    ) -> list[Receipt]:
+        """`function(task(number), store, *arguments)` in Beam, for each task that is missing."""
+        tasks = {key: task(number) for key, number in balanced(stage.missing, sizes, self.runner.workers)}
+        with self.stages.run(stage.name) as progress:
+            stage.known |= run_and_remember(
+                self.runner, self.store, stage.folder, tasks, function, *arguments, progress=progress
+            )
+        return stage.receipts
+
+
+def balanced(tasks: Mapping[str, int], sizes: Sequence[int], workers: int) -> list[tuple[str, int]]:
+    """The embedded runner deals tasks out in turn, so each round's largest goes to the worker that has least."""
+    waiting, loads, ordered = sorted(tasks.items(), key=lambda task: -sizes[task[1]]), [0] * workers, []
+    for first in range(0, len(waiting), workers):
+        hand = waiting[first : first + workers]
+        for task, worker in sorted(
+            zip(hand, sorted(range(len(hand)), key=loads.__getitem__), strict=True), key=lambda pair: pair[1]
+        ):
+            loads[worker] += sizes[task[1]]
+            ordered.append(task)
+    return ordered

@@ -1,0 +1,98 @@
+"""The commands that show a corpus, take it elsewhere, and get the public data."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tsheg.errors import SettingsError
+from tsheg_app.options import Folder, Models, ToWylie, Words
+from tsheg_app.progress import say
+
+
+class ExportFormat(StrEnum):
+    text = "text"
+    bpe = "bpe"
+    jsonl = "jsonl"
+    conllu = "conllu"
+    dataset = "dataset"
+
+
+class Convention(StrEnum):
+    modern = "modern"
+    classical = "classical"
+
+
+def dashboard(
+    folder: Folder,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8750,
+    host: Annotated[str, typer.Option(help="The address to listen on. The dashboard has no login.")] = "127.0.0.1",
+    allow_host: Annotated[list[str] | None, typer.Option(help="A further name that it answers to. Repeatable.")] = None,
+    models: Models = None,
+    words: Words = None,
+) -> None:
+    """Browse builds, documents and rejects; search a concordance; annotate pasted text."""
+    from tsheg_app.dashboard.server import serve
+    from tsheg_app.dashboard.views import Views
+    from tsheg_app.operating.history import existing
+    from tsheg_schemas.locations import location
+    from tsheg_schemas.output import Output
+
+    serve(Views(existing(Output(location(folder))), models, words), host, port, allow_host or [])
+
+
+def export(
+    folder: Folder,
+    out: Annotated[Path, typer.Option(help="A new folder.")],
+    to: Annotated[
+        ExportFormat, typer.Option(help="dataset is for Hugging Face.", case_sensitive=False)
+    ] = ExportFormat.text,
+    source: Annotated[list[str] | None, typer.Option(help="A site, a file's name or a pattern. Repeatable.")] = None,
+    profile: Annotated[
+        Convention | None, typer.Option(help="Only documents of this profile.", case_sensitive=False)
+    ] = None,
+    min_tokens: Annotated[int, typer.Option(min=1, help="Leave out shorter sentences.")] = 1,
+    max_tokens: Annotated[int | None, typer.Option(min=1, help="Leave out longer sentences.")] = None,
+    with_repeats: Annotated[bool, typer.Option("--with-repeats", help="Keep repeated sentences.")] = False,
+    dev: Annotated[float, typer.Option(min=0, max=1, help="The share of documents for dev.")] = 0.01,
+    test: Annotated[float, typer.Option(min=0, max=1, help="The share of documents for test.")] = 0.01,
+    build: Annotated[str | None, typer.Option(help="A build's id. Default: the published one.")] = None,
+    to_wylie: ToWylie = False,
+) -> None:
+    """Write a build's sentences for other tools, split into train, dev and test."""
+    from tsheg_app.exporting.export import export_build
+    from tsheg_app.exporting.selection import SPLITS, Choice
+    from tsheg_schemas.locations import location
+    from tsheg_schemas.output import Build, Output, published_build
+
+    chosen = Output(location(folder)).build(build) if build else Build(published_build(location(folder)))
+    chosen.manifest()  # refuses a format that this release does not know
+    choice = Choice(source or [], profile, min_tokens, max_tokens, with_repeats, dev, test)
+    counts = export_build(chosen, to, choice, out, to_wylie)
+    say(
+        f"Wrote {out}: " + ", ".join(f"{counts[split]:,} {split}" for split in reversed(SPLITS)) + " sentences",
+        sys.stdout,
+    )
+
+
+def datasets(
+    names: Annotated[list[str] | None, typer.Argument(help="Default: all.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The data folder. Without it, they are only listed.")] = None,
+    mirror: Annotated[str, typer.Option(help="A git server, or a folder of repositories.")] = "https://github.com",
+) -> None:
+    """Fetch the public corpora and lexicons, and prepare them for build and train."""
+    from tsheg_app.public_data.catalogue import DATASETS
+    from tsheg_app.public_data.fetch import fetch
+
+    if unknown := [name for name in names or [] if name not in DATASETS]:
+        raise SettingsError(f"no dataset is called {unknown[0]!r}. Choose from: {', '.join(DATASETS)}.")
+    for name in names or DATASETS:
+        dataset = DATASETS[name]
+        say(f"{name:<8} {dataset.content}. {dataset.repository} at {dataset.commit}", sys.stdout)
+        say(f"{'':<8} Licence: {dataset.licence}", sys.stdout)
+        if out:
+            say(f"{'':<8} {'Prepared' if fetch(name, dataset, mirror, out) else 'Already'} in {out}", sys.stdout)
+    if not out:
+        say("Pass --out FOLDER to fetch them.")

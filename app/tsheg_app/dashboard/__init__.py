@@ -1,0 +1,1 @@
+"""`tsheg dashboard`: a server that only reads."""

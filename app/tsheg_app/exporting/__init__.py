@@ -1,0 +1,1 @@
+"""`tsheg export`: a build in the formats of other tools."""

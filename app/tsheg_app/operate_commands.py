@@ -1,0 +1,103 @@
+"""The commands that look after builds."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from tsheg.errors import SettingsError
+from tsheg_app.options import Folder, Json
+from tsheg_app.progress import answer, say
+
+
+def status(folder: Folder, json: Json = False) -> None:
+    """Show the latest run and the builds that are kept."""
+    from tsheg_app.operating.history import existing, overview
+    from tsheg_schemas.locations import location
+    from tsheg_schemas.output import Output
+
+    facts = overview(existing(Output(location(folder))))
+    running = f", at {facts['stage']}: {facts['done']} of {facts['total']} done" if facts["state"] == "running" else ""
+    lines = [f"Latest run    {facts['state']}{running}" + (f": {facts['error']}" if facts["error"] else "")]
+    lines += [f"Last {name}  {facts[f'last_{name}'] or 'never'}" for name in ("success", "failure")]
+    for build in facts["builds"]:
+        mark = "*" if build["id"] == facts["current"] else " "
+        lines.append("{} {}  {kept:,} kept, {rejected:,} rejected".format(mark, build["id"], **build["counts"]))
+    answer(facts, lines, json)
+
+
+def diff(
+    folder: Folder,
+    old: Annotated[str | None, typer.Argument(help="A build's id. Default: the one before NEW.")] = None,
+    new: Annotated[str | None, typer.Argument(help="Default: the published build.")] = None,
+    json: Json = False,
+) -> None:
+    """Compare two builds: their documents, inputs, settings and counts."""
+    from tsheg_app.operating.changes import build_changes, described
+    from tsheg_app.operating.history import build_before
+    from tsheg_schemas.locations import location
+    from tsheg_schemas.output import Output
+
+    output = Output(location(folder))
+    after = output.build(new)
+    changes = build_changes(
+        output.build(old) if old else build_before(output, after.folder.name), after, after.manifest()
+    )
+    answer(changes, [f"From {changes['from']} to {changes['to']}", *described(changes)], json)
+
+
+def rollback(
+    folder: Folder,
+    build: Annotated[
+        str | None, typer.Argument(help="A build's id. Default: the one before the published one.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Publish an earlier build again."""
+    from tsheg_app.operating.history import existing, roll_back
+    from tsheg_schemas.locations import location
+    from tsheg_schemas.output import Output
+
+    moved = roll_back(existing(Output(location(folder))), build)
+    answer(moved, [f"Published {moved['to']} in place of {moved['from']}"], json)
+
+
+def prune(
+    folder: Folder,
+    keep: Annotated[
+        int, typer.Option(min=0, help="How many of the newest builds stay, besides the published one.")
+    ] = 5,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
+    json: Json = False,
+) -> None:
+    """Delete old builds."""
+    from tsheg_app.operating import history
+    from tsheg_schemas.locations import location
+    from tsheg_schemas.output import Output
+
+    result = history.prune(history.existing(Output(location(folder))), keep, dry_run)
+    lines = [f"{'Would remove' if dry_run else 'Removed'} {name}" for name in result["removed"]]
+    answer(result, [*lines, f"Kept {', '.join(result['kept']) or 'nothing'}"], json)
+
+
+def submit(
+    ray: Annotated[str, typer.Option(help="The Jobs server, as http://HOST:8265.")],
+    command: Annotated[list[str] | None, typer.Argument(help="build or train, with its own arguments.")] = None,
+    detach: Annotated[bool, typer.Option("--detach", help="Print the job's id, and leave it running.")] = False,
+    follow: Annotated[str | None, typer.Option(help="Follow this job instead of starting one.")] = None,
+    stop: Annotated[str | None, typer.Option(help="Stop this job.")] = None,
+) -> None:
+    """Run a build or a training on a Ray cluster, follow its log, and end with its exit status."""
+    if sum(map(bool, (command, follow, stop))) != 1:
+        raise SettingsError("give one of: a command to run, --follow JOB, --stop JOB.")
+    from tsheg_app.operating import submit as jobs
+
+    with jobs.connected(ray) as client:
+        if stop:
+            return say(f"Stopped {stop}" if client.stop_job(stop) else f"{stop} had ended already", sys.stdout)
+        job = follow or jobs.submit(client, command or [])
+        if detach:
+            return say(job, sys.stdout)
+        say(f"following {job}. Ctrl-C leaves it running; tsheg submit --stop {job} ends it")
+        exit_status = jobs.follow(client, job)
+    raise typer.Exit(exit_status)

@@ -1,0 +1,1 @@
+"""Looking after an output folder: its status, its history and its metrics."""

@@ -1,0 +1,77 @@
+"""What differs between two builds, or between a build and the inputs as they are now."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tsheg_schemas.manifest import Input, Manifest
+from tsheg_schemas.output import Build
+from tsheg_schemas.shards import read_shard
+
+_SHOWN = 5
+
+
+def input_changes(before: Iterable[Input], after: Iterable[Input]) -> dict[str, list[Any]]:
+    old, new = ({each.path: each.content for each in side} for side in (before, after))
+    gone: defaultdict[str, list[str]] = defaultdict(list)
+    for path in sorted(old.keys() - new.keys(), reverse=True):
+        gone[old[path]].append(path)
+    renamed = {path: gone[new[path]].pop() for path in sorted(new.keys() - old.keys()) if gone[new[path]]}
+    return {
+        "added": sorted(new.keys() - old.keys() - renamed.keys()),
+        "edited": sorted(path for path in old.keys() & new.keys() if old[path] != new[path]),
+        "removed": sorted(path for paths in gone.values() for path in paths),
+        "renamed": [[was, now] for now, was in renamed.items()],
+    }
+
+
+def value_changes(before: Mapping[str, Any], after: Mapping[str, Any], absent: Any = None) -> dict[str, list[Any]]:
+    """Old and new for each value that differs. Nested names are joined with dots."""
+    changes: dict[str, list[Any]] = {}
+    for name in dict.fromkeys([*after, *before]):
+        old, new = before.get(name, absent), after.get(name, absent)
+        if isinstance(old, dict) and isinstance(new, dict):
+            changes |= {f"{name}.{key}": pair for key, pair in value_changes(old, new, absent).items()}
+        elif old != new:
+            changes[name] = [old, new]
+    return changes
+
+
+def how_made(manifest: Manifest) -> dict[str, Any]:
+    return manifest.settings | {"bundle": manifest.bundle, "tsheg_version": manifest.tsheg_version}
+
+
+def build_changes(before: Build, after: Build, new: Manifest) -> dict[str, Any]:
+    """`new` is the manifest of `after`, which may not be written yet."""
+    old = before.manifest()
+    ids = [
+        pa.concat_tables(read_shard(shard, ["doc_id"]) for shard in build.shards("documents"))["doc_id"]
+        for build in (before, after)
+    ]
+    both = pc.sum(pc.is_in(*ids)).as_py()
+    numbers = [each.model_dump(include={"counts", "reasons", "profiles", "totals"}) for each in (old, new)]
+    return {
+        "from": old.id,
+        "to": new.id,
+        "documents": {"added": len(ids[1]) - both, "removed": len(ids[0]) - both, "unchanged": both},
+        "inputs": input_changes(old.inputs, new.inputs),
+        "settings": value_changes(how_made(old), how_made(new)),
+        "numbers": {
+            name: pair for name, pair in value_changes(numbers[0], numbers[1], 0).items() if ".newly_" not in name
+        },
+    }
+
+
+def described(changes: Mapping[str, Any]) -> Iterator[str]:
+    if documents := changes.get("documents"):
+        yield "Documents: {added:,} added, {removed:,} removed, {unchanged:,} unchanged".format_map(documents)
+    for kind, paths in changes["inputs"].items():
+        if names := [" to ".join(path) if kind == "renamed" else path for path in paths]:
+            yield f"Inputs {kind} ({len(names):,}): {', '.join(names[:_SHOWN])}{', ...' * (len(names) > _SHOWN)}"
+    for name, (old, new) in changes["settings"].items():
+        yield f"{name}: {old!r} to {new!r}"
+    for name, (old, new) in changes.get("numbers", {}).items():
+        yield f"{name}: {old:,} to {new:,} ({new - old:+,})"

@@ -1,0 +1,58 @@
+"""Listing, rolling back and pruning the builds of an output folder."""
+
+from typing import Any
+
+from tsheg.errors import InputError, OutputError
+from tsheg_app.operating.metrics import write_metrics
+from tsheg_schemas.output import Build, Output
+from tsheg_schemas.status import killed, read_status, stored_status
+
+
+def existing(output: Output) -> Output:
+    if not output.exists:
+        raise InputError(f"{output.root}: holds no build. Make one with tsheg build.")
+    return output
+
+
+def overview(output: Output) -> dict[str, Any]:
+    manifests = (Build(output.root / "builds" / name).manifest() for name in reversed(output.ids()))
+    builds = [
+        each.model_dump(mode="json", include={"id", "created", "counts", "reasons", "totals", "timings"})
+        for each in manifests
+    ]
+    return read_status(output).model_dump(mode="json") | {"current": output.current_id(), "builds": builds}
+
+
+def build_before(output: Output, name: str) -> Build:
+    """The build that `name` replaced, or if that is gone, the newest that is older."""
+    older = [each for each in output.ids() if each < name]
+    if not older:
+        raise InputError(f"{output.root}: no build is older than {name}.")
+    try:
+        previous = output.build(name).manifest().previous
+    except (OutputError, InputError):
+        previous = None
+    return output.build(previous if previous in older else older[-1])
+
+
+def roll_back(output: Output, name: str | None) -> dict[str, Any]:
+    with output.claimed() as fence:
+        current = output.current_id()
+        target = output.build(name) if name else build_before(output, current or "")
+        if not target.is_whole():
+            raise OutputError(f"{target.folder}: some of its files are missing or damaged. Name another build.")
+        output.point_to(target.folder.name, fence)
+        write_metrics(output, killed(stored_status(output)))
+    return {"from": current, "to": target.folder.name}
+
+
+def prune(output: Output, keep: int, dry_run: bool) -> dict[str, Any]:
+    """Builds share files by hard link, so deleting one takes nothing from another. The lock keeps runs away."""
+    with output.claimed() as fence:
+        newest = output.ids()[::-1]
+        kept = {*newest[:keep], output.current_id()}
+        removed = [name for name in newest if name not in kept]
+        for name in [] if dry_run else removed:
+            fence()
+            output.delete(name)
+    return {"removed": removed, "kept": [name for name in newest if name in kept]}

@@ -1,0 +1,59 @@
+"""An output folder's state in Prometheus's text format."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from prometheus_client import CollectorRegistry, Gauge, generate_latest
+
+from tsheg.errors import TshegError
+from tsheg_pipelines.inputs.formats import source_name
+from tsheg_schemas.locations import absolute, write_whole
+from tsheg_schemas.manifest import Manifest
+from tsheg_schemas.output import Output
+from tsheg_schemas.status import Status
+
+
+def published_manifest(output: Output) -> Manifest | None:
+    with suppress(TshegError):
+        return output.build().manifest()
+    return None
+
+
+def write_metrics(output: Output, status: Status) -> None:
+    write_whole(output.root / "metrics.prom", metrics_text(output, published_manifest(output), status))
+
+
+def metrics_text(output: Output, manifest: Manifest | None, status: Status) -> bytes:
+    """`corpus` tells the files of several output folders apart in one textfile collector."""
+    registry, corpus = CollectorRegistry(), source_name(absolute(output.root))
+
+    def gauge(name: str, meaning: str, value: float) -> None:
+        Gauge(f"tsheg_{name}", meaning, ["corpus"], registry=registry).labels(corpus).set(value)
+
+    def gauges(name: str, meaning: str, label: str, values: Mapping[str, float]) -> None:
+        family = Gauge(f"tsheg_{name}", meaning, ["corpus", label], registry=registry)
+        for key, value in values.items():
+            family.labels(corpus, key).set(value)
+
+    gauge("running", "Whether a build is running.", status.state == "running")
+    for name, moment in {"success": status.last_success, "failure": status.last_failure}.items():
+        gauge(
+            f"last_{name}_timestamp_seconds",
+            f"When a run last ended in {name}, or 0.",
+            moment.timestamp() if moment else 0,
+        )
+    gauge("last_run_failed", "Whether the latest run failed or was refused.", status.state in ("failed", "refused"))
+    if manifest:
+        gauge("published_timestamp_seconds", "When the published build was made.", manifest.created.timestamp())
+        gauge("input_bytes", "The size of its input files.", sum(each.bytes for each in manifest.inputs))
+        gauges("records", "Its records: read, kept and rejected.", "state", manifest.counts.model_dump())
+        gauges("rejected_records", "Its rejected records.", "reason", manifest.reasons)
+        gauges("documents", "Its documents.", "profile", manifest.profiles)
+        gauges(
+            "annotations",
+            "Its sentences, tokens and predicates.",
+            "kind",
+            {kind: manifest.totals[kind] for kind in ("sentences", "tokens", "predicates")},
+        )
+        gauges("stage_seconds", "How long each of its stages took.", "stage", manifest.timings)
+    return generate_latest(registry)

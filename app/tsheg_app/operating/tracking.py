@@ -1,0 +1,59 @@
+"""Keeping status.json and metrics.prom up to date while a run holds the output folder."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+
+from tsheg.errors import RefusedError
+from tsheg_app.operating.metrics import write_metrics
+from tsheg_app.progress import Stages
+from tsheg_schemas.faults import explained
+from tsheg_schemas.output import Output
+from tsheg_schemas.status import Status, killed, stored_status
+
+_SECONDS_BETWEEN_SAVES = 2
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+class Tracker:
+    def __init__(self, output: Output) -> None:
+        before = killed(stored_status(output))
+        self.status = Status(
+            state="running", started=_now(), last_success=before.last_success, last_failure=before.last_failure
+        )
+        self.stages, self._output, self._saved = Stages(self._advance), output, 0.0
+
+    def _advance(self, stage: str, done: int, total: int) -> None:
+        new_stage = stage != self.status.stage
+        self.status.stage, self.status.done, self.status.total = stage, done, total
+        if new_stage or time.monotonic() - self._saved > _SECONDS_BETWEEN_SAVES:
+            self.status.save(self._output)
+            self._saved = time.monotonic()
+
+    def save(self) -> None:
+        self.status.save(self._output)
+        write_metrics(self._output, self.status)
+
+
+@contextmanager
+def tracked(output: Output) -> Iterator[Tracker]:
+    """The caller sets the state of a run that succeeds."""
+    tracker = Tracker(output)
+    status = tracker.status
+    tracker.save()
+    try:
+        yield tracker
+    except BaseException as error:
+        status.state, status.last_failure = "refused" if isinstance(error, RefusedError) else "failed", _now()
+        status.error = (
+            "it was stopped" if isinstance(error, KeyboardInterrupt) else str(explained(error) or repr(error))
+        )
+        with suppress(Exception):  # the disk may be full
+            tracker.save()
+        raise
+    status.stage, status.done, status.total, status.last_success = None, 0, 0, _now()
+    tracker.save()

@@ -1,0 +1,1 @@
+"""`tsheg datasets`: the public corpora that the shipped models learned from."""

@@ -1,0 +1,114 @@
+"""The two commands that take text."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tsheg_app.options import (
+    Config,
+    FromWylie,
+    IdField,
+    Json,
+    KeepAffixes,
+    Models,
+    Profile,
+    Ray,
+    TextField,
+    ToWylie,
+    Words,
+)
+from tsheg_app.progress import answer
+
+
+class Format(StrEnum):
+    text = "text"
+    jsonl = "jsonl"
+    conllu = "conllu"
+
+
+def build(
+    inputs: Annotated[list[str], typer.Argument(help="Files, folders, quoted globs or s3:// URLs.")],
+    out: Annotated[str, typer.Option(help="A new folder or s3:// URL, or one that holds earlier builds.")],
+    config: Config = None,
+    profile: Profile = None,
+    models: Models = None,
+    skip: Annotated[list[str] | None, typer.Option(help="Any of refine,tag,bpe,embeddings.")] = None,
+    workers: Annotated[int | None, typer.Option(help="Default: the cores available.")] = None,
+    words: Words = None,
+    keep_affixes: KeepAffixes = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(help="A test set: a file, folder or quoted glob. Repeatable.")
+    ] = None,
+    text_field: TextField = None,
+    id_field: IdField = None,
+    from_wylie: FromWylie = None,
+    beam: Annotated[str | None, typer.Option(help="dask://HOST:PORT, to run the Beam jobs on Dask.")] = None,
+    beam_option: Annotated[
+        list[str] | None, typer.Option(help="A Beam pipeline option to pass on. Repeatable.")
+    ] = None,
+    ray: Ray = None,
+    relearn: Annotated[bool, typer.Option("--relearn", help="Learn BPE and vectors anew.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Publish even if much was lost or rejected.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what has changed, and write nothing.")] = False,
+    json: Json = False,
+) -> None:
+    """Build a corpus: clean, deduplicate, segment, tag, and learn BPE and word vectors."""
+    from tsheg_schemas.config import load_settings
+    from tsheg_schemas.locations import location
+    from tsheg_schemas.settings import Settings
+
+    options = {
+        **{"profile": profile, "models": models, "skip": skip or None, "workers": workers},
+        **{"words": words, "keep_affixes": keep_affixes, "exclude": exclude or None},
+        **{"input.text_field": text_field, "input.id_field": id_field, "input.wylie": from_wylie},
+        **{"cluster.beam": beam, "cluster.beam_options": beam_option or None, "cluster.ray": ray},
+    }
+    settings, folder = load_settings(Settings, config, options), location(out)
+
+    from tsheg_app.building import summary
+    from tsheg_app.building.build import build as run_build
+    from tsheg_app.building.dry_run import dry_run as look_ahead
+
+    if dry_run:
+        facts = look_ahead(inputs, folder, settings)
+        return answer(facts, summary.of_dry_run(facts), json)
+    manifest, is_new = run_build(inputs, folder, settings, force, relearn)
+    facts = {"state": "published" if is_new else "unchanged"} | manifest.model_dump(
+        mode="json", exclude={"inputs", "checksums", "sizes"}
+    )
+    return answer(facts, summary.of_build(manifest, folder, is_new), json)
+
+
+def annotate(
+    files: Annotated[
+        list[Path] | None, typer.Argument(help="Any kind that build reads. Default: standard input.")
+    ] = None,
+    to: Annotated[Format, typer.Option(help="The output format.", case_sensitive=False)] = Format.text,
+    profile: Profile = None,
+    models: Models = None,
+    skip: Annotated[list[str] | None, typer.Option(help="Any of refine,tag.")] = None,
+    words: Words = None,
+    keep_affixes: KeepAffixes = None,
+    pretokenized: Annotated[
+        bool, typer.Option("--pretokenized", help="A line is a sentence, with spaces between its tokens.")
+    ] = False,
+    text_field: TextField = None,
+    id_field: IdField = None,
+    from_wylie: FromWylie = None,
+    to_wylie: ToWylie = False,
+) -> None:
+    """Print the sentences, words, tags and predicates of some text."""
+    from tsheg_app.annotate import STANDARD_INPUT, annotate_files
+    from tsheg_app.writers import writer
+    from tsheg_schemas.config import load_settings
+    from tsheg_schemas.settings import Settings
+
+    options = {
+        **{"profile": profile, "models": models, "skip": skip or None, "words": words, "keep_affixes": keep_affixes},
+        **{"input.text_field": text_field, "input.id_field": id_field, "input.wylie": from_wylie},
+    }
+    annotate_files(
+        files or [STANDARD_INPUT], writer(to, to_wylie), load_settings(Settings, None, options), pretokenized
+    )

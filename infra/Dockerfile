@@ -1,0 +1,25 @@
+# From the repository's root:
+#   docker build -f infra/Dockerfile --target cpu -t tsheg:0.1.0 .
+#   docker build -f infra/Dockerfile --target gpu -t tsheg:0.1.0-gpu .
+FROM python:3.11-bookworm AS wheels
+WORKDIR /source
+COPY . .
+# fastText is compiled here, so the images need no compiler.
+RUN pip wheel --no-cache-dir --wheel-dir /wheels ".[cluster]"
+
+FROM python:3.11-slim-bookworm AS base
+# KubeRay's health probes call wget.
+RUN apt-get update && apt-get install -y --no-install-recommends wget && rm -rf /var/lib/apt/lists/*
+RUN --mount=from=wheels,source=/wheels,target=/wheels pip install --no-cache-dir --no-index /wheels/*.whl
+RUN useradd --create-home --uid 1000 tsheg
+ENV NUMBA_CACHE_DIR=/home/tsheg/.cache/numba RAY_USAGE_STATS_ENABLED=0
+WORKDIR /home/tsheg
+CMD ["tsheg", "--help"]
+
+FROM base AS gpu
+# torch's wheel brings its own CUDA libraries; the node supplies the driver.
+RUN pip install --no-cache-dir "torch>=2.13" "ray[train]"
+USER 1000
+
+FROM base AS cpu
+USER 1000

@@ -1,0 +1,41 @@
+# One build on a Ray cluster of its own. Beam runs on the head; the GPU workers refine and tag.
+# The secret holds AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+apiVersion: ray.io/v1
+kind: RayJob
+metadata:
+  name: tsheg-build
+spec:
+  entrypoint: tsheg build s3://crawl/tibetan --out s3://corpora/tibetan --ray auto
+  shutdownAfterJobFinishes: true
+  ttlSecondsAfterFinished: 600
+  rayClusterSpec:
+    headGroupSpec:
+      rayStartParams: {num-cpus: "0"}
+      template:
+        spec:
+          containers:
+            - name: head
+              image: tsheg:0.1.0
+              envFrom:
+                - secretRef: {name: tsheg-s3}
+              resources:
+                requests: {cpu: "8", memory: 16Gi}
+                limits: {cpu: "8", memory: 16Gi}
+    workerGroupSpecs:
+      - groupName: gpu
+        replicas: 1
+        minReplicas: 1
+        maxReplicas: 4
+        rayStartParams: {}
+        template:
+          spec:
+            tolerations:
+              - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+            containers:
+              - name: worker
+                image: tsheg:0.1.0-gpu
+                envFrom:
+                  - secretRef: {name: tsheg-s3}
+                resources:
+                  requests: {cpu: "8", memory: 24Gi, nvidia.com/gpu: "1"}
+                  limits: {cpu: "8", memory: 24Gi, nvidia.com/gpu: "1"}

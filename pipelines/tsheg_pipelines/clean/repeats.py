@@ -1,0 +1,71 @@
+"""Pages that repeat their own body. Scripture repeats itself by design, and is left whole."""
+
+import numpy as np
+
+from tsheg.compiled import Array, kernel
+from tsheg.text.atoms import SYLLABLE, Atoms
+from tsheg.text.codepoints import Texts
+from tsheg.text.shingles import QUOTATION, shingles
+from tsheg.text.units import unit_bounds
+
+_SHORTEST_COPY = 24  # syllables in a row
+_LONGEST_SCRIPTURE = 20_000  # syllables; a longer Classical text is no web page
+_BODY = 0.6  # the share of a page's own text that must come again
+_WHOLE_BODY = 0.9  # the same for Classical text, in one unbroken copy
+
+
+def repeated_spans(texts: Texts, atoms: Atoms, is_modern: Array) -> dict[int, list[tuple[int, int]]]:
+    """For each text that repeats its body, the stretches to cut: whole shad units, of which each is a copy."""
+    keys, bounds = shingles(atoms)
+    candidates = np.flatnonzero((is_modern | (np.diff(bounds) < _LONGEST_SCRIPTURE)) & (np.diff(bounds) > 0))
+    spans = {}
+    for text in candidates.tolist():
+        copied, sources, longest = _copies(keys[bounds[text] : bounds[text + 1]])
+        own = len(copied) - copied.sum()
+        if (sources >= _BODY * own) if is_modern[text] else (longest >= _WHOLE_BODY * own):
+            spans[text] = _units_to_cut(texts, atoms, text, copied)
+    return {text: found for text, found in spans.items() if found}
+
+
+@kernel
+def _copies(keys: Array) -> tuple[Array, int, int]:
+    """Which syllables lie in a long copy of earlier text; how many others are so copied; and the longest copy."""
+    size = 1
+    while size < 2 * len(keys):
+        size *= 2
+    firsts = np.full(size, -1, np.int32)
+    copied, source = np.zeros(len(keys) + QUOTATION - 1, np.bool_), np.zeros(len(keys) + QUOTATION - 1, np.bool_)
+    longest = at = 0
+    while at < len(keys):
+        slot = np.int64(keys[at] * np.uint64(0xD6E8FEB86659FD93) >> np.uint64(33)) & (size - 1)
+        while firsts[slot] >= 0 and keys[firsts[slot]] != keys[at]:
+            slot = (slot + 1) & (size - 1)
+        earlier, run = firsts[slot], 0
+        if earlier < 0:
+            firsts[slot] = at
+        else:
+            while at + run < len(keys) and keys[earlier + run] == keys[at + run]:
+                run += 1
+        length = run + QUOTATION - 1
+        # A short period is a chant or a rule, not a body.
+        if length >= _SHORTEST_COPY and at - earlier >= _SHORTEST_COPY:
+            copied[at : at + length] = source[earlier : earlier + length] = True
+            longest = max(longest, length)
+        at += max(run, 1)
+    return copied, int(np.count_nonzero(source & ~copied)), longest
+
+
+def _units_to_cut(texts: Texts, atoms: Atoms, text: int, copied: Array) -> list[tuple[int, int]]:
+    first, limit = atoms.bounds[text : text + 2]
+    own = Atoms(np.array([0, limit - first]), *(column[first:limit] for column in atoms[1:]))
+    units, is_syllable = unit_bounds(texts.codes, own), own.kind == SYLLABLE
+    original = np.zeros(len(is_syllable), bool)
+    original[is_syllable] = ~copied
+    has_syllables = np.add.reduceat(is_syllable, units[:-1], dtype=np.int64) > 0
+    cut = has_syllables & ~np.logical_or.reduceat(original, units[:-1])
+    # A unit of only numbers or foreign words goes where the units on both sides of it go.
+    before = np.maximum.accumulate(np.arange(len(cut)) * has_syllables)
+    after = np.minimum.accumulate(np.where(has_syllables, np.arange(len(cut)), len(cut))[::-1])[::-1]
+    edges = np.flatnonzero(np.diff(cut[before] & np.append(cut, False)[after], prepend=False, append=False))
+    starts = np.append(own.start[units[:-1]], texts.bounds[text + 1]) - texts.bounds[text]
+    return [(start, end) for start, end in starts[edges].reshape(-1, 2).tolist()]

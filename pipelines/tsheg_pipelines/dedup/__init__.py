@@ -1,0 +1,1 @@
+"""Comparing documents: with each other, and with a user's test sets."""

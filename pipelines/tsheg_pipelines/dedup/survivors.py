@@ -1,0 +1,70 @@
+"""Which of several like documents is kept. Only content decides, never timing or order."""
+
+from collections import defaultdict
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tsheg.compiled import Array, kernel
+from tsheg.text.codepoints import combined
+from tsheg_pipelines.dedup.sketches import jaccard
+
+# The longest first. Only records that are alike in all else are told apart by their place.
+RANK = [("length", "descending"), *((name, "ascending") for name in ("text_key", "doc_id", "tie", "line"))]
+_MOST_RIVALS = 64  # kept documents that one band is compared with; it keeps the time linear among templates
+
+
+def first_copies(ranked: pa.Table) -> Array:
+    """For each row, the first row with the same text."""
+    keys = ranked["text_key"]
+    is_first = np.append(True, pc.not_equal(keys[1:], keys[:-1]).to_numpy())[: len(keys)]
+    return np.asarray(np.flatnonzero(is_first)[np.cumsum(is_first) - 1])
+
+
+def clusters(bands: pa.ChunkedArray) -> Array:
+    """For each row, the first row that a chain of shared bands links it with; -1 if it shares none."""
+    flat = combined(bands)
+    keys, rows = flat.flatten().to_numpy(), pc.list_parent_indices(flat).to_numpy()
+    order = np.argsort(keys)
+    shared = np.flatnonzero(keys[order[1:]] == keys[order[:-1]])
+    return _components(len(flat), rows[order[shared]], rows[order[shared + 1]])
+
+
+@kernel
+def _root(parents: Array, row: int) -> int:
+    while parents[row] != row:
+        parents[row] = parents[parents[row]]
+        row = parents[row]
+    return row
+
+
+@kernel
+def _components(size: int, ones: Array, others: Array) -> Array:
+    parents, roots = np.arange(size), np.full(size, -1)
+    for link in range(len(ones)):
+        one, other = _root(parents, ones[link]), _root(parents, others[link])
+        parents[max(one, other)] = min(one, other)
+    for link in range(len(ones)):
+        roots[ones[link]] = roots[others[link]] = _root(parents, ones[link])
+    return roots
+
+
+def near_duplicates(candidates: pa.Table, threshold: float) -> pa.Table:
+    """The `rank` of each one to drop, and of its `twin`. That is always kept, so likeness never runs in chains."""
+    candidates = candidates.sort_by("rank")
+    samples, ranks = combined(candidates["sample"]), candidates["rank"].to_numpy()
+    values, bounds = samples.values.to_numpy(), samples.offsets.to_numpy()
+    kept: defaultdict[int, list[int]] = defaultdict(list)
+    dropped, twins = [], []
+    for row, bands in enumerate(candidates["bands"].to_pylist()):
+        sample = values[bounds[row] : bounds[row + 1]]
+        rivals = sorted({rival for band in bands for rival in kept[band]})
+        likeness = [jaccard(sample, values[bounds[rival] : bounds[rival + 1]]) for rival in rivals]
+        if likeness and max(likeness) >= threshold:
+            dropped.append(row)
+            twins.append(rivals[likeness.index(max(likeness))])
+        else:
+            for band in bands:
+                kept[band] += [row] * (len(kept[band]) < _MOST_RIVALS)
+    return pa.table({"rank": ranks[dropped], "twin": ranks[twins]})

@@ -1,0 +1,42 @@
+"""Find the sentences that another has already said, across all shards. Content decides which comes first."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from tsheg.compiled import Array
+from tsheg.text.codepoints import combined
+from tsheg_pipelines.runner import Progress, Runner, by_bucket
+from tsheg_schemas.store import Blob, Store
+
+_ROW_BYTES = 36
+
+
+def find_repeats(
+    runner: Runner, store: Store, packs: Sequence[Blob], sentences: int, progress: Progress
+) -> list[Array]:
+    """For each shard, the rows that are repeats."""
+    found = runner.shuffle(list(enumerate(packs)), partial(_by_key, store), _repeats, _ROW_BYTES * sentences, progress)
+    found = found.sort_by([("shard", "ascending"), ("row", "ascending")])
+    return np.split(found["row"].to_numpy(), np.searchsorted(found["shard"].to_numpy(), np.arange(1, len(packs))))
+
+
+def _by_key(store: Store, split: tuple[int, Blob], count: int) -> list[pa.Table]:
+    rows = store.read(split[1], ["sentence_key", "sentence_check", "index", "text_key"])
+    owners = combined(rows["text_key"]).dictionary_encode()
+    ranks = np.array([int(key[:16], 16) for key in owners.dictionary.to_pylist()], np.uint64)
+    table = rows.drop_columns("text_key").append_column("owner", [ranks[owners.indices.to_numpy()]])
+    table = table.append_column("shard", [np.full(len(rows), split[0], np.int32)])
+    table = table.append_column("row", [np.arange(len(rows), dtype=np.int32)])
+    return by_bucket(table, rows["sentence_key"].to_numpy(), count)
+
+
+def _repeats(rows: pa.Table) -> pa.Table:
+    keys = rows["sentence_key"].to_numpy()
+    ordered = np.sort(keys)
+    rows = rows.filter(np.isin(keys, ordered[1:][ordered[1:] == ordered[:-1]]))
+    rows = rows.sort_by([(name, "ascending") for name in ("sentence_key", "sentence_check", "owner", "index")])
+    keys, checks = rows["sentence_key"].to_numpy(), rows["sentence_check"].to_numpy()
+    return rows.select(["shard", "row"]).slice(1).filter((keys[1:] == keys[:-1]) & (checks[1:] == checks[:-1]))

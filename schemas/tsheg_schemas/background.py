@@ -1,0 +1,24 @@
+"""Waiting for an engine without giving it the main thread, which must show progress and answer Ctrl-C."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+
+def while_running(work: Callable[[], Result], tick: Callable[[], None]) -> Result:
+    """Call `tick` a few times a second until `work` ends. Its thread cannot keep the process alive."""
+    finished: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            finished.set_result(work())
+        except BaseException as error:
+            finished.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    while not wait([finished], 0.3).done:
+        tick()
+    return finished.result()

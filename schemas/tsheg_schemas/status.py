@@ -1,0 +1,47 @@
+"""status.json: how the latest run on an output folder is going, or how it ended."""
+
+from contextlib import suppress
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+from tsheg_schemas.locations import write_whole
+from tsheg_schemas.output import Output
+
+State = Literal["none", "running", "published", "unchanged", "refused", "failed"]
+
+
+class Status(BaseModel):
+    state: State = "none"
+    started: datetime | None = None
+    stage: str | None = None
+    done: int = 0  # of the stage's tasks
+    total: int = 0
+    error: str | None = None
+    last_success: datetime | None = None
+    last_failure: datetime | None = None
+
+    def save(self, output: Output) -> None:
+        write_whole(output.root / "status.json", (self.model_dump_json(indent=2) + "\n").encode())
+
+
+def stored_status(output: Output) -> Status:
+    with suppress(FileNotFoundError, ValueError):
+        return Status.model_validate_json((output.root / "status.json").read_bytes())
+    return Status()
+
+
+def killed(status: Status) -> Status:
+    """What a status means once nobody holds the lock."""
+    if status.state != "running":
+        return status
+    return status.model_copy(update={"state": "failed", "error": "the run was killed", "last_failure": status.started})
+
+
+def read_status(output: Output) -> Status:
+    before = stored_status(output)
+    if before.state != "running" or output.is_claimed:
+        return before
+    after = stored_status(output)  # it may have ended, or begun again, in between
+    return killed(after) if after.started == before.started else after

@@ -1,0 +1,126 @@
+"""Each export, opened by the tool that it is for."""
+
+import json
+import os
+import subprocess
+import sys
+from collections import Counter
+
+import conllu
+import duckdb
+import polars
+import pytest
+
+from builds import run_build, tsheg
+from samples import CORPUS, squeezed
+from tsheg.errors import InputError, SettingsError
+from tsheg_app.exporting.export import export_build
+from tsheg_app.exporting.selection import Choice
+from tsheg_schemas.output import Build
+
+SHARES = {"dev": 0.2, "test": 0.2}
+
+
+def exported(corpus, folder, to, wylie=False, **choice):
+    export_build(Build(corpus.built.folder), to, Choice(**{"dev": 0, "test": 0} | choice), folder, wylie)
+    return folder
+
+
+def rows(folder):
+    return {file.stem: [json.loads(line) for line in file.read_text("utf-8").splitlines()] for file in folder.iterdir()}
+
+
+def test_segmented_text_has_each_sentence_once(corpus, tmp_path):
+    result = tsheg("export", corpus.out, "--out", tmp_path / "a", "--dev", 0, "--test", 0)
+    lines = (tmp_path / "a" / "train.txt").read_text("utf-8").splitlines()
+    assert sorted(lines) == sorted(" ".join(row["tokens"]) for row in corpus.built.sentences if not row["duplicate"])
+    assert f"{len(lines):,} train, 0 dev, 0 test" in result.stdout
+    assert "already exists" in tsheg("export", corpus.out, "--out", tmp_path / "a").stderr
+
+
+def test_bpe_text_is_what_subword_nmt_makes(corpus, tmp_path):
+    words = (
+        (exported(corpus, tmp_path / "words", "text") / "train.txt")
+        .read_text("utf-8")
+        .replace("་ ", " ")
+        .replace("་\n", "\n")
+    )
+    command = [sys.executable, "-m", "subword_nmt.apply_bpe", "-c", corpus.built.folder / "models" / "bpe.codes"]
+    theirs = subprocess.run(command, input=words, capture_output=True, encoding="utf-8", check=True).stdout
+    assert (exported(corpus, tmp_path / "bpe", "bpe") / "train.txt").read_text("utf-8") == theirs
+    assert "@@ " in theirs
+
+
+def test_conllu(corpus, tmp_path):
+    sentences = conllu.parse(
+        (exported(corpus, tmp_path / "a", "conllu", with_repeats=True) / "train.conllu").read_text("utf-8")
+    )
+    found = Counter(tuple((token["form"], token["upos"]) for token in sentence) for sentence in sentences)
+    assert found == Counter(tuple(zip(row["tokens"], row["upos"], strict=True)) for row in corpus.built.sentences)
+    assert len({sentence.metadata["sent_id"] for sentence in sentences}) == len(sentences)
+
+
+def test_jsonl_opens_in_duckdb_and_polars_and_obeys_the_filters(corpus, tmp_path):
+    file = (
+        exported(
+            corpus,
+            tmp_path / "a",
+            "jsonl",
+            True,
+            sources=["TALE.*", "nowhere"],
+            profile="classical",
+            min_tokens=9,
+            max_tokens=20,
+        )
+        / "train.jsonl"
+    )
+    (tale,) = (row["doc_id"] for row in corpus.built.documents if row["profile"] == "classical")
+    wanted = [
+        row["tokens"] for row in corpus.built.sentences if row["doc_id"] == tale and 9 <= row["token_count"] <= 20
+    ]
+    assert [tokens for (tokens,) in duckdb.sql(f"select tokens from '{file}'").fetchall()] == wanted
+    assert polars.read_ndjson(file)["tokens"].to_list() == wanted
+    assert all(word.isascii() for words in polars.read_ndjson(file)["wylie"] for word in words)
+
+
+@pytest.mark.parametrize("with_repeats", [False, True])
+def test_no_document_or_sentence_is_on_two_sides(corpus, tmp_path, with_repeats):
+    splits = rows(exported(corpus, tmp_path / "a", "jsonl", with_repeats=with_repeats, **SHARES))
+    assert set(splits) == {"train", "dev", "test"}
+    for name in ("doc_id", "text"):
+        sides = [{squeezed(row[name]) for row in split} for split in splits.values()]
+        assert (
+            sum(map(len, sides))
+            == len(set().union(*sides))
+            == len({squeezed(row[name]) for row in corpus.built.sentences})
+        )
+    assert any(len(split) > len({row["text"] for row in split}) for split in splits.values()) == with_repeats
+
+
+def test_a_document_keeps_its_side_as_the_corpus_changes(corpus, tmp_path):
+    export_build(
+        Build(run_build([CORPUS], tmp_path / "out").folder), "jsonl", Choice(**SHARES), tmp_path / "small", False
+    )
+    small, large = (
+        {row["doc_id"]: side for side, split in rows(folder).items() for row in split}
+        for folder in (tmp_path / "small", exported(corpus, tmp_path / "large", "jsonl", **SHARES))
+    )
+    assert len(small) == 6
+    assert small.items() <= large.items()
+
+
+def test_datasets_opens_the_folder_and_its_card(corpus, tmp_path):
+    code = "import sys, json, datasets; print(json.dumps(datasets.load_dataset(sys.argv[1]).num_rows))"
+    folder = exported(corpus, tmp_path / "hub", "dataset", **SHARES)
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "cache")}
+    sizes = json.loads(subprocess.check_output([sys.executable, "-c", code, folder], env=offline))
+    assert list(sizes) == ["train", "validation", "test"]
+    assert all(f"| {name} | {size} |" in (folder / "README.md").read_text() for name, size in sizes.items())
+
+
+def test_an_export_that_cannot_be_made_leaves_nothing(corpus, tmp_path):
+    with pytest.raises(SettingsError, match="no sentence passes"):
+        exported(corpus, tmp_path / "a", "text", sources=["nowhere"])
+    with pytest.raises(InputError, match="cannot be Wylie"):
+        exported(corpus, tmp_path / "a", "bpe", True)
+    assert list(tmp_path.iterdir()) == []
