@@ -39,10 +39,19 @@ class _Cache(caching.FunctionCache):
 
 def kernel(function: Function) -> Function:
     """Compile `function`. Define what it uses above it, and import those things by name."""
+    return _compiled(function, counts_references=True)
+
+
+def inner_kernel(function: Function) -> Function:
+    """A kernel that makes no array. It can then skip counting references, which costs more than a small body does."""
+    return _compiled(function, counts_references=False)
+
+
+def _compiled(function: Function, counts_references: bool) -> Function:
     # Numba names its cache by __qualname__ and watches only the function's own file, so a changed
     # table or callee in another file would leave stale machine code in use.
     function.__qualname__ += f"_{_fingerprint(function):08x}"
-    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher = numba.njit(nogil=True, error_model="numpy", _nrt=counts_references)(function)
     dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)
 

@@ -138,7 +138,7 @@ def test_text_in_memory_is_bounded_by_the_shard(tmp_path):
     )
     small, large = (
         write_jsonl(tmp_path / f"{count}.jsonl", [{"text": text(number)} for number in range(count)])
-        for count in (20, 800)
+        for count in (160, 900)  # the report samples a dozen shards, so both have that many
     )
     growth = int(subprocess.check_output([sys.executable, "-c", code, small, large, tmp_path / "out"]))
     assert growth < large.stat().st_size / 2

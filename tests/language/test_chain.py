@@ -9,8 +9,8 @@ import pytest
 from tsheg.chain import crf
 from tsheg.chain.model import items_of, quantized, untrained, window
 from tsheg.chain.perceptron import Schedule, train_perceptron
-from tsheg.chain.scores import BLOCK, new_rows, score_sequence
-from tsheg.chain.viterbi import advantages, best_paths, decode, forward, margin_of, new_table
+from tsheg.chain.scores import BLOCK, new_block, score_block
+from tsheg.chain.viterbi import advantages, best_paths, decode, forward, margin_of
 
 TEMPLATES = [window(0, 0), window(1, -1, 0), [(0, -2), (1, 0), (0, 1)]]
 
@@ -63,7 +63,7 @@ def random_problem(seed, labels, lengths, dimensions=2):
 @pytest.mark.parametrize("labels", [3, 8, 19])
 @pytest.mark.parametrize("integers", [False, True])
 def test_viterbi_agrees_with_the_reference(labels, integers):
-    chain, items = random_problem(labels, labels, [1, 2, 7, BLOCK + 9, 3])
+    chain, items = random_problem(labels, labels, [1, 2, 7, BLOCK + 9, 3, *[20] * 15])
     chain = quantized(chain, 0.01) if integers else chain
     found = decode(chain, items).tolist()
     for first, limit in zip(items.starts, items.ends, strict=True):
@@ -75,8 +75,8 @@ def test_viterbi_agrees_with_the_reference(labels, integers):
 def test_n_best_agrees_with_trying_every_path(seed, beam):
     length = 1 + seed % 5
     chain, items = random_problem(seed, 4, [length])
-    scores, best, paths = new_table(chain, items), new_table(chain, items), np.empty((10, length), np.uint8)
-    score_sequence(chain, items, 0, length, new_rows(chain, BLOCK), scores)
+    score_block(chain, items, 0, block := new_block(chain, items))
+    scores, best, paths = block.scores, np.empty_like(block.scores), np.empty((10, length), np.uint8)
     forward(chain.transitions, advantages(chain.transitions), scores, length, best)
     found = best_paths(chain.transitions, best, length, beam, paths, np.empty((10, 4)))
 

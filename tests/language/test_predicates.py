@@ -96,7 +96,7 @@ def test_lemmas(text, lemmas):
 
 
 def test_modern_tags():
-    tokens = tsheg.annotate("ང་ཚོས་དེབ་གསར་པ་ཀློག་བཞིན་ཡོད།").tokens
+    tokens = tsheg.annotate("ང་ཚོས་དེབ་ཆེན་པོ་ཀློག་བཞིན་ཡོད།").tokens
     assert [token.upos for token in tokens] == ["PRON", "ADP", "NOUN", "ADJ", "VERB", "PART", "VERB", "PUNCT"]
     assert tokens[-2].xpos == "v.aux"
 

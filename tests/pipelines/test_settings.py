@@ -40,7 +40,7 @@ def test_mistakes_are_named(tmp_path, text, message):
 
 @pytest.mark.parametrize(
     ("kind", "page"),
-    [(Settings, "building.md"), (ExperimentSettings, "training.md"), (PredicateExperimentSettings, "training.md")],
+    [(Settings, "settings.md"), (ExperimentSettings, "training.md"), (PredicateExperimentSettings, "training.md")],
 )
 def test_every_setting_is_in_the_manual(kind, page):
     manual = (ROOT / "docs" / page).read_text("utf-8")

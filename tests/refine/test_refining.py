@@ -17,9 +17,9 @@ REFINERS = {"compact": MODELS.refiner("modern"), "paper": PaperRefiner(random_pa
 def refined(texts, refiner):
     sentences = MODELS.segment(pa.array(texts, pa.string()), "modern")
     words = [[] for _ in texts]
-    rows = refine_sentences(sentences, lambda profile: refiner).to_pylist()
-    for document, row in zip(sentences["document"].to_pylist(), rows, strict=True):
-        words[document] += [texts[document][start:end] for start, end in zip(*row.values(), strict=True)]
+    for row in refine_sentences(sentences, lambda profile: refiner).to_pylist():
+        spans = zip(row["token_starts"], row["token_ends"], strict=True)
+        words[row["document"]] += [texts[row["document"]][start:end] for start, end in spans]
     return words
 
 

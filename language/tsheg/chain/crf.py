@@ -7,17 +7,19 @@ import numpy as np
 import pycrfsuite
 
 from tsheg.chain.model import Chain, Items
-from tsheg.chain.scores import hash_features, new_rows
+from tsheg.chain.scores import hash_features, new_block
 from tsheg.compiled import Array
 
 
 def attributes(chain: Chain, items: Items, sequence: int) -> list[dict[str, float]]:
     """A sequence as CRFsuite reads it. Attributes are named by weight row, so collisions are trained too."""
     first, limit = items.starts[sequence], items.ends[sequence]
-    rows = new_rows(chain, limit - first)
-    hash_features(chain, items, first, limit, first, limit, rows)
+    alone = items._replace(starts=items.starts[sequence : sequence + 1], ends=items.ends[sequence : sequence + 1])
+    hash_features(chain, alone, 0, 1, block := new_block(chain, alone))
     described = []
-    for item_rows, dense in zip(rows.T.tolist(), items.dense[first:limit].tolist(), strict=True):
+    for item_rows, dense in zip(
+        block.rows[:, : limit - first].T.tolist(), items.dense[first:limit].tolist(), strict=True
+    ):
         values = {f"d{dimension}": value for dimension, value in enumerate(dense)}
         for row in item_rows:
             values[str(row)] = values.get(str(row), 0.0) + 1.0

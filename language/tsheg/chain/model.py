@@ -11,7 +11,7 @@ from tsheg.compiled import Array
 ARITY = 3  # how many cells a template may join
 FORBIDDEN = np.float32(-1e30)
 
-Template = Sequence[tuple[int, int]]  # (column, offset) cells whose values are hashed together
+Template = Sequence[tuple[int, int]]  # (column, offset) cells whose values are hashed together; offsets reach 2
 
 
 class Items(NamedTuple):

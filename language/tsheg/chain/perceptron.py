@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tsheg.chain.model import Chain, Items
-from tsheg.chain.scores import add_weights, hash_features, new_rows
-from tsheg.chain.viterbi import forward, new_table, trace_back
+from tsheg.chain.scores import add_weights, hash_features, new_block
+from tsheg.chain.viterbi import forward, trace_back
 from tsheg.compiled import Array, kernel
 
 
@@ -48,19 +48,20 @@ def _learn(
     chain: Chain, late: Chain, items: Items, gold: Array, order: Array, margin: float, dropout: float, seed: int
 ) -> None:
     np.random.seed(seed)
-    scores, best = new_table(chain, items), new_table(chain, items)
-    rows, path = new_rows(chain, len(scores)), np.empty((1, len(scores)), np.uint8)
+    block = new_block(chain, items)
+    rows, scores = block.rows, block.scores
+    best, path = np.empty_like(scores), np.empty((1, len(scores)), np.uint8)
     labels = chain.masks.shape[1]
     no_pruning = np.full((labels, labels), np.inf, np.float32)
     for step, sequence in enumerate(order):
         first, limit = items.starts[sequence], items.ends[sequence]
         length = limit - first
-        hash_features(chain, items, first, limit, first, limit, rows)
+        hash_features(chain, items, sequence, sequence + 1, block)
         for template in range(len(rows)):
             for at in range(length):
                 if np.random.random() < dropout:
                     rows[template, at] = 0  # never updated, so it stays empty
-        add_weights(chain, items, first, limit, rows, scores, 0)
+        add_weights(chain, items, sequence, sequence + 1, block)
         for at in range(length):
             scores[at, gold[first + at]] -= margin
         forward(chain.transitions, no_pruning, scores, length, best)

@@ -1,61 +1,116 @@
-"""From an item's features to a score for each label."""
+"""From items' features to a score for each label.
+
+Sequences are short, so several are scored at once, side by side with a gap between them. That makes the loops long
+enough for SIMD, and lets many reads of the weights miss the cache together.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from tsheg.chain.lanes import LANES, add_lanes
 from tsheg.chain.model import ARITY, Chain, Items
-from tsheg.compiled import Array, kernel
+from tsheg.compiled import Array, inner_kernel, kernel
 
 OUTSIDE = 0xFFFFFFFF  # what a template reads beyond either end of a sequence
-MULTIPLIER = 0x9E3779B1
-BLOCK = 256  # items hashed at a time, so that scratch space is small for a sequence of any length
+GAP = 2  # places between sequences: as far as a template may look
+BLOCK = 256  # places that are scored together, unless one sequence is longer
+_MULTIPLIER = np.uint32(0x9E3779B1)
+
+
+class Block(NamedTuple):
+    """Scratch space. The first sequence starts at place 0, and each other one GAP after the end of the last."""
+
+    cells: Array  # [column, GAP + place]
+    rows: Array  # [template, place]: rows of the weights
+    scores: Array  # [place, label]
 
 
 @kernel
-def hash_features(chain: Chain, items: Items, first: int, limit: int, begin: int, end: int, rows: Array) -> None:
-    """Set `rows[template, i]` to the weight row of item `begin + i` of the sequence `first:limit`."""
-    templates, columns = chain.templates, items.columns
-    bucket_mask = len(chain.weights) - 1
-    for template in range(len(templates)):
-        for item in range(begin, end):
-            key = template + 1
-            for cell in range(ARITY):
-                column, at = templates[template, cell, 0], item + templates[template, cell, 1]
-                if column < 0:
-                    break
-                value = columns[at, column] if first <= at < limit else OUTSIDE
-                key = (key * MULTIPLIER + value) & 0xFFFFFFFF
-            key = ((key ^ key >> 16) * MULTIPLIER) & 0xFFFFFFFF
-            rows[template, item - begin] = (key ^ key >> 15) & bucket_mask
+def new_block(chain: Chain, items: Items) -> Block:
+    places = BLOCK
+    for sequence in range(len(items.starts)):
+        places = max(places, items.ends[sequence] - items.starts[sequence] + GAP)
+    return Block(
+        np.full((items.columns.shape[1], places + 2 * GAP), OUTSIDE, np.uint32),
+        np.empty((len(chain.templates), places), np.uint32),
+        np.empty((places, chain.weights.shape[1]), np.float32),
+    )
 
 
-@kernel
-def new_rows(chain: Chain, length: int) -> Array:
-    return np.empty((len(chain.templates), length), np.uint32)
+@inner_kernel
+def block_end(items: Items, first: int) -> int:
+    """The sequence after the last that fits in a block with `first`."""
+    limit, places = first + 1, items.ends[first] - items.starts[first] + GAP
+    while limit < len(items.starts) and places + items.ends[limit] - items.starts[limit] + GAP <= BLOCK:
+        limit, places = limit + 1, places + items.ends[limit] - items.starts[limit] + GAP
+    return limit
 
 
-@kernel
-def add_weights(chain: Chain, items: Items, begin: int, end: int, rows: Array, scores: Array, at: int) -> None:
-    """Fill `scores` from row `at` for items `begin:end`, whose weight rows are in `rows`."""
-    weights, labels, width = chain.weights, chain.masks.shape[1], chain.weights.shape[1]
-    for item in range(begin, end):
-        for label in range(width):
-            scores[at + item - begin, label] = chain.masks[items.mask[item], label] if label < labels else 0
+@inner_kernel
+def hash_features(chain: Chain, items: Items, first: int, limit: int, block: Block) -> int:
+    """Fill `block.rows` for the sequences `first:limit`, and return how many places they take."""
+    places, columns, cells = 0, items.columns, block.cells
+    for sequence in range(first, limit):
+        start, length = items.starts[sequence], items.ends[sequence] - items.starts[sequence]
+        for column in range(len(cells)):
+            target = cells[column, GAP + places :]
+            for at in range(length):
+                target[at] = columns[start + at, column]
+            for at in range(length, length + GAP):
+                target[at] = OUTSIDE
+        places += length + GAP
+    bucket_mask = np.uint32(len(chain.weights) - 1)
+    for template in range(len(chain.templates)):
+        keys = block.rows[template]
+        for at in range(places):
+            keys[at] = template + 1
+        for cell in range(ARITY):
+            if chain.templates[template, cell, 0] >= 0:
+                values = cells[chain.templates[template, cell, 0], GAP + chain.templates[template, cell, 1] :]
+                for at in range(places):
+                    keys[at] = keys[at] * _MULTIPLIER + values[at]
+        for at in range(places):
+            key = np.uint32((keys[at] ^ keys[at] >> np.uint32(16)) * _MULTIPLIER)
+            keys[at] = (key ^ key >> np.uint32(15)) & bucket_mask
+    return places
+
+
+@inner_kernel
+def add_weights(chain: Chain, items: Items, first: int, limit: int, block: Block) -> None:
+    """Fill `block.scores` from `block.rows`."""
+    weights, scores, labels, width = chain.weights, block.scores, chain.masks.shape[1], chain.weights.shape[1]
+    places = 0
+    for sequence in range(first, limit):
+        for item in range(items.starts[sequence], items.ends[sequence] + GAP):
+            mask = items.mask[item] if item < items.ends[sequence] else 0
+            for label in range(width):
+                scores[places, label] = chain.masks[mask, label] if label < labels else 0
+            places += 1
     # Most rows miss the cache. In this order no addition waits for another, so the misses overlap.
-    for template in range(len(rows)):
-        for item in range(end - begin):
-            for lane in range(0, width, LANES):
-                add_lanes(scores, (at + item) * width + lane, weights, rows[template, item] * width + lane)
-    for item in range(begin, end):
-        for dimension in range(items.dense.shape[1]):
-            value = items.dense[item, dimension]
-            for label in range(labels):
-                scores[at + item - begin, label] += value * chain.dense_weights[dimension, label]
+    for template in range(len(block.rows)):
+        rows = block.rows[template]
+        if width == LANES:
+            for at in range(places):
+                add_lanes(scores, at * LANES, weights, rows[at] * LANES)
+        else:
+            for at in range(places):
+                for lane in range(0, width, LANES):
+                    add_lanes(scores, at * width + lane, weights, rows[at] * width + lane)
+    places = 0
+    for sequence in range(first, limit if items.dense.shape[1] else first):
+        for item in range(items.starts[sequence], items.ends[sequence]):
+            for dimension in range(items.dense.shape[1]):
+                for label in range(labels):
+                    scores[places, label] += items.dense[item, dimension] * chain.dense_weights[dimension, label]
+            places += 1
+        places += GAP
 
 
-@kernel
-def score_sequence(chain: Chain, items: Items, first: int, limit: int, rows: Array, scores: Array) -> None:
-    for begin in range(first, limit, BLOCK):
-        end = min(begin + BLOCK, limit)
-        hash_features(chain, items, first, limit, begin, end, rows)
-        add_weights(chain, items, begin, end, rows, scores, begin - first)
+@inner_kernel
+def score_block(chain: Chain, items: Items, first: int, block: Block) -> int:
+    """Score as many sequences from `first` as fit, and return the next."""
+    limit = block_end(items, first)
+    hash_features(chain, items, first, limit, block)
+    add_weights(chain, items, first, limit, block)
+    return limit

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tsheg.chain.model import Chain, Items
-from tsheg.chain.scores import BLOCK, new_rows, score_sequence
-from tsheg.compiled import Array, kernel
+from tsheg.chain.scores import GAP, new_block, score_block
+from tsheg.compiled import Array, inner_kernel, kernel
 
 
 @kernel
@@ -19,7 +19,7 @@ def advantages(transitions: Array) -> Array:
     return gains
 
 
-@kernel
+@inner_kernel
 def forward(transitions: Array, gains: Array, scores: Array, length: int, best: Array) -> None:
     """Set `best[i, label]` to the score of the best path that gives item i that label, less a constant."""
     labels = len(transitions) - 1
@@ -43,7 +43,7 @@ def forward(transitions: Array, gains: Array, scores: Array, length: int, best: 
             best[at, label] += scores[at, label]
 
 
-@kernel
+@inner_kernel
 def trace_back(transitions: Array, best: Array, following: int, at: int, paths: Array, path: int) -> None:
     """Fill `paths[path, :at + 1]` with the best labels that lead to `following`."""
     while at >= 0:
@@ -56,7 +56,7 @@ def trace_back(transitions: Array, best: Array, following: int, at: int, paths: 
         at -= 1
 
 
-@kernel
+@inner_kernel
 def margin_of(transitions: Array, best: Array, length: int, path: Array) -> float:
     """By how much the best path beats the second best."""
     margin, following = np.inf, len(transitions) - 1
@@ -69,7 +69,7 @@ def margin_of(transitions: Array, best: Array, length: int, path: Array) -> floa
     return margin
 
 
-@kernel
+@inner_kernel
 def best_paths(transitions: Array, best: Array, length: int, beam: float, paths: Array, queue: Array) -> int:
     """Fill `paths` with the best paths in order, none more than `beam` below the first; return how many.
 
@@ -109,26 +109,19 @@ def best_paths(transitions: Array, best: Array, length: int, beam: float, paths:
 
 
 @kernel
-def new_table(chain: Chain, items: Items) -> Array:
-    """Scratch space with a score for each label of each item of the longest sequence."""
-    longest = 1
-    for sequence in range(len(items.starts)):
-        longest = max(longest, items.ends[sequence] - items.starts[sequence])
-    return np.empty((longest, chain.weights.shape[1]), np.float32)
-
-
-@kernel
 def decode(chain: Chain, items: Items) -> Array:
     """The best label of each item."""
-    labels = np.zeros(len(items.mask), np.uint8)
-    rows, scores, best = new_rows(chain, BLOCK), new_table(chain, items), new_table(chain, items)
-    path, gains = np.empty((1, len(scores)), np.uint8), advantages(chain.transitions)
+    labels, block, gains = np.zeros(len(items.mask), np.uint8), new_block(chain, items), advantages(chain.transitions)
+    best, scored, place = np.empty_like(block.scores), 0, 0
+    path = np.empty((1, len(best)), np.uint8)
     for sequence in range(len(items.starts)):
+        if sequence == scored:
+            scored, place = score_block(chain, items, sequence, block), 0
         first, length = items.starts[sequence], items.ends[sequence] - items.starts[sequence]
         if length:
-            score_sequence(chain, items, first, first + length, rows, scores)
-            forward(chain.transitions, gains, scores, length, best)
+            forward(chain.transitions, gains, block.scores[place:], length, best)
             trace_back(chain.transitions, best, chain.masks.shape[1], length - 1, path, 0)
             for at in range(length):
                 labels[first + at] = path[0, at]
+        place += length + GAP
     return labels

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tsheg.chain.model import Items, Template, items_of, window
-from tsheg.compiled import Array, kernel
+from tsheg.compiled import Array, inner_kernel, kernel
 from tsheg.segment.dictionary import CONTINUED, LISTED, LONGEST_MATCH, SEEN
 from tsheg.segment.labels import MAY_CONTINUE, MAY_CUT, MAY_END_WHOLE
 from tsheg.text.atoms import SYLLABLE, WRAP, Atoms
@@ -39,7 +39,7 @@ def syllable_items(codes: Array, atoms: Atoms, starts: Array, ends: Array, dicti
     return items_of(*_describe(codes, atoms, starts, ends, dictionary), starts, ends)
 
 
-@kernel
+@inner_kernel
 def may_continue(kinds: Array, gaps: Array, atom: int) -> bool:
     """Whether one word may hold this atom and the next."""
     return bool(kinds[atom] == kinds[atom + 1] == SYLLABLE and gaps[atom + 1] <= WRAP)

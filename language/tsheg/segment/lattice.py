@@ -3,8 +3,8 @@
 import numpy as np
 
 from tsheg.chain.model import Chain, Items
-from tsheg.chain.scores import BLOCK, new_rows, score_sequence
-from tsheg.chain.viterbi import advantages, best_paths, forward, margin_of, new_table, trace_back
+from tsheg.chain.scores import GAP, new_block, score_block
+from tsheg.chain.viterbi import advantages, best_paths, forward, margin_of, trace_back
 from tsheg.compiled import Array, kernel
 from tsheg.segment.dictionary import LISTED, SEEN
 from tsheg.segment.features import KEY, STEM
@@ -64,12 +64,18 @@ def shortest_path(
 def label_units(chain: Chain, items: Items, dictionary: Array, penalty: float, labels: Array) -> Array:
     """Set `labels` for the atoms of every sequence in `items`, and return each one's margin: how sure it is."""
     margins = np.empty(len(items.starts), np.float32)
-    rows, scores, best = new_rows(chain, BLOCK), new_table(chain, items), new_table(chain, items)
-    paths, queue = np.empty((N_BEST, len(scores)), np.uint8), np.empty((N_BEST, 4))
+    block, scored, place = new_block(chain, items), 0, 0
+    best, paths, queue = (
+        np.empty_like(block.scores),
+        np.empty((N_BEST, len(block.scores)), np.uint8),
+        np.empty((N_BEST, 4)),
+    )
     transitions, gains = chain.transitions, advantages(chain.transitions)
     for unit in range(len(items.starts)):
         first, limit = items.starts[unit], items.ends[unit]
-        score_sequence(chain, items, first, limit, rows, scores)
+        if unit == scored:
+            scored, place = score_block(chain, items, unit, block), 0
+        scores, place = block.scores[place:], place + limit - first + GAP
         forward(transitions, gains, scores, limit - first, best)
         trace_back(transitions, best, LABELS, limit - first - 1, paths, 0)
         margins[unit] = min(margin_of(transitions, best, limit - first, paths[0]), SUREST)

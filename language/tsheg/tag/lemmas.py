@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from tsheg.compiled import Array, kernel
+from tsheg.compiled import Array, inner_kernel, kernel
 from tsheg.tag.phrase_words import NOMINALISER, PHRASE
 from tsheg.text.characters import ATTACHED, HONORIFIC, LETTER, SPACE, TSHEG, VISARGA, class_of
 from tsheg.text.codepoints import Texts, to_arrow
@@ -45,14 +45,14 @@ def _copy_word(codes: Array, start: int, end: int, out: Array, at: int) -> int:
     return at if regular else mend(out[first:at].copy(), 0, at - first, out, first)
 
 
-@kernel
+@inner_kernel
 def _syllable_start(out: Array, first: int, end: int) -> int:
     while end > first and out[end - 1] != _TSHEG:
         end -= 1
     return end
 
 
-@kernel
+@inner_kernel
 def _to_stem(lemmatizer: Lemmatizer, out: Array, first: int, end: int) -> int:
     """Drop the negation and the nominaliser of the verb `out[first:end]`, and put its stem in the present."""
     last = _syllable_start(out, first, end)

@@ -6,7 +6,7 @@ Each rule returns its spans' first and last tokens.
 import numpy as np
 
 from tsheg.chain.model import Items
-from tsheg.compiled import Array, kernel
+from tsheg.compiled import Array, inner_kernel, kernel
 from tsheg.tag.phrase_words import (
     ADJECTIVE,
     CONTINUATIVE,
@@ -29,7 +29,7 @@ from tsheg.tag.pos import LAST, LENGTH, WORD
 from tsheg.text.lexicon import flags_of
 
 
-@kernel
+@inner_kernel
 def _next_verb(classes: Array, words: Array, verb: int, limit: int) -> int:
     """The verb that carries on the predicate of `verb`, or `verb` itself."""
     at, link = verb + 1, 0

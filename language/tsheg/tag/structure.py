@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from tsheg.compiled import Array, kernel
+from tsheg.compiled import Array, inner_kernel, kernel
 from tsheg.segment.tokens import Tokens
 from tsheg.tag import phrase_words
 from tsheg.tag.columns import KINDS, PART, PREDICATE, ROLES
@@ -66,7 +66,7 @@ def predicates_of(
     return pa.ListArray.from_arrays(bounds, pa.StructArray.from_arrays(fields, fields=list(PREDICATE)))
 
 
-@kernel
+@inner_kernel
 def _stem_end(codes: Array, atoms: Atoms, atom: int) -> int:
     """Where a syllable ends, less a final འོ or a questioning འམ."""
     end = atoms.body_end[atom]
@@ -96,7 +96,7 @@ def _ends_with_mood_word(atoms: Atoms, last: int, limit: int) -> bool:
     return last + 2 == limit or (limit - last < 6 and bool((atoms.kind[last + 2 : limit] > IDEOGRAPH).all()))
 
 
-@kernel
+@inner_kernel
 def _add_part(parts: Array, count: int, own: int, role: int, start: int, end: int) -> int:
     """Neighbours with one role are one part. `own` is this predicate's first."""
     if count == own or parts[count - 1, 0] != role:

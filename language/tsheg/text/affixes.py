@@ -1,12 +1,12 @@
 """Where a syllable could be cut into a host and an affix. The segmenter decides whether it is."""
 
-from tsheg.compiled import Array, kernel
+from tsheg.compiled import Array, inner_kernel
 from tsheg.text.characters import ATTACHED, LETTER, MARK, class_of
 
 _ACHUNG, _NGA, _MA, _RA, _SA, _I, _O = map(ord, "འངམརས\u0f72\u0f7c")
 
 
-@kernel
+@inner_kernel
 def last_letter(codes: Array, start: int, end: int) -> int:
     """The position of the last base letter in `codes[start:end]`, or `start - 1`."""
     end -= 1
@@ -15,7 +15,7 @@ def last_letter(codes: Array, start: int, end: int) -> int:
     return end
 
 
-@kernel
+@inner_kernel
 def achung_affix(codes: Array, start: int, end: int) -> int:
     """Where a final འི, འིས, འོ, འང or འམ starts, or `end` if there is none after a host."""
     last = last_letter(codes, start, end)
@@ -30,7 +30,7 @@ def achung_affix(codes: Array, start: int, end: int) -> int:
     return end
 
 
-@kernel
+@inner_kernel
 def affix_start(codes: Array, start: int, end: int) -> int:
     """Where the affixes of the syllable `codes[start:end]` would start, or `end` if it can have none."""
     while end > start and class_of(codes[end - 1]) == ATTACHED:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsheg.compiled import Array, kernel
+from tsheg.compiled import Array, inner_kernel, kernel
 from tsheg.text.affixes import achung_affix, affix_start
 from tsheg.text.characters import (
     ATTACHED,
@@ -62,14 +62,14 @@ def atoms_of(texts: Texts, wrapped: bool = False) -> Atoms:
     return Atoms(*_scan(texts.codes, texts.bounds, wrapped))
 
 
-@kernel
+@inner_kernel
 def _skip(codes: Array, at: int, limit: int, kind: int) -> int:
     while at < limit and (class_of(codes[at]) == kind or class_of(codes[at]) == ATTACHED):
         at += 1
     return at
 
 
-@kernel
+@inner_kernel
 def _lost_space(codes: Array, at: int, limit: int) -> bool:
     """Whether a new syllable starts at `at`, straight after a vowel and a final ག.
 
@@ -83,7 +83,7 @@ def _lost_space(codes: Array, at: int, limit: int) -> bool:
     return achung_affix(codes, at - 1, end) != at
 
 
-@kernel
+@inner_kernel
 def _syllable_end(codes: Array, at: int, limit: int) -> int:
     start = at
     while at < limit and class_of(codes[at]) <= ATTACHED:
@@ -93,7 +93,7 @@ def _syllable_end(codes: Array, at: int, limit: int) -> int:
     return _skip(codes, at, limit, VISARGA)
 
 
-@kernel
+@inner_kernel
 def _other_end(codes: Array, at: int, limit: int, kind: int) -> int:
     if kind == DIGIT:
         at = _skip(codes, at, limit, DIGIT)
@@ -114,7 +114,7 @@ def _other_end(codes: Array, at: int, limit: int, kind: int) -> int:
     return _skip(codes, at, limit, ATTACHED)
 
 
-@kernel
+@inner_kernel
 def _is_honorific(codes: Array, at: int, limit: int, previous_key: int) -> bool:
     """Whether the sign at `at` honours the name that follows. The digit ༧ often stands in for it."""
     if at + 1 == limit or class_of(codes[at + 1]) != LETTER:
@@ -126,7 +126,7 @@ def _is_honorific(codes: Array, at: int, limit: int, previous_key: int) -> bool:
     return following & HONOURED != 0 or not counts
 
 
-@kernel
+@inner_kernel
 def _gap(codes: Array, start: int, end: int, line_length: int, shortest_wrap: int) -> tuple[int, bool]:
     """The kind of the white space `codes[start:end]`, and whether it holds a line break."""
     breaks = 0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tsheg.compiled import Array, kernel
+from tsheg.compiled import Array, inner_kernel, kernel
 from tsheg.text.characters import ATTACHED, HONORIFIC, LETTER, MARK, SPACE, TSHEG, VISARGA, class_of
 from tsheg.text.normalize import is_regular, mend
 
@@ -17,7 +17,7 @@ def _extend(key: int, code: int) -> int:
     return ((key ^ code) * _FNV_PRIME) & 0xFFFFFFFF
 
 
-@kernel
+@inner_kernel
 def plain_key(codes: Array, start: int, end: int) -> int:
     key = _FNV_START
     for position in range(start, end):
@@ -36,7 +36,7 @@ def _mended_key(codes: Array, start: int, end: int) -> int:
     return plain_key(out, 0, count)
 
 
-@kernel
+@inner_kernel
 def syllable_key(codes: Array, start: int, end: int) -> int:
     """The key of the letters in `codes[start:end]`, which hold no tsheg."""
     key, previous, regular = _FNV_START, 0, True
@@ -47,13 +47,13 @@ def syllable_key(codes: Array, start: int, end: int) -> int:
     return key if regular and previous != _SHORTHAND_GS else _mended_key(codes, start, end)
 
 
-@kernel
+@inner_kernel
 def lost_achung(codes: Array, start: int, end: int) -> bool:
     """Whether a syllable that stands before an affix would end in འ on its own."""
     return end - start == 2 and codes[start] in (_GA, _DA, _BA, _MA, _ACHUNG) and class_of(codes[start + 1]) == LETTER
 
 
-@kernel
+@inner_kernel
 def host_key(codes: Array, start: int, end: int) -> int:
     """The key of a syllable that stands before an affix, with the འ that it lost there."""
     key = syllable_key(codes, start, end)
@@ -66,7 +66,7 @@ def join(word: int, syllable: int) -> int:
     return (word * 0x2545F4914F6CDD1D + syllable) & _KEY_MASK
 
 
-@kernel
+@inner_kernel
 def describe_word(codes: Array, start: int, end: int, limit: int) -> tuple[int, int, int, int]:
     """A token's key, its first and last syllables' keys, and its syllable count.
 

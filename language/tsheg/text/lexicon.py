@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from tsheg.compiled import Array, kernel
+from tsheg.compiled import Array, inner_kernel, kernel
 from tsheg.text.codepoints import from_strings
 from tsheg.text.keys import word_keys
 
@@ -34,7 +34,7 @@ def keys_with(lexicon: Array, flag: int) -> Array:
     return np.asarray(lexicon[lexicon & flag != 0] >> 16)
 
 
-@kernel
+@inner_kernel
 def _slot(lexicon: Array, key: int) -> int:
     mask = len(lexicon) - 1
     slot = (key * 0x5851F42D4C957F2D) >> 36 & mask
@@ -43,7 +43,7 @@ def _slot(lexicon: Array, key: int) -> int:
     return slot
 
 
-@kernel
+@inner_kernel
 def flags_of(lexicon: Array, key: int) -> int:
     return int(lexicon[_slot(lexicon, key)] & 0xFFFF)
 

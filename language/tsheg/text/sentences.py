@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tsheg.compiled import Array, kernel
+from tsheg.compiled import Array, inner_kernel, kernel
 from tsheg.text.atoms import PARAGRAPH, SYLLABLE, Atoms
 from tsheg.text.characters import HEAD_MARK, IDEOGRAPH, SHAD, STOP
 from tsheg.text.grammar import (
@@ -29,7 +29,7 @@ _FOOTNOTE_MARK = 3  # atoms
 _LONGEST_SENTENCE = 8192  # atoms; the next unit starts another
 
 
-@kernel
+@inner_kernel
 def _is_finite(atoms: Atoms, verbs: Array, atom: int, first: int) -> bool:
     key = atoms.key[atom]
     grammar = flags_of(GRAMMAR, key)
@@ -41,7 +41,7 @@ def _is_finite(atoms: Atoms, verbs: Array, atom: int, first: int) -> bool:
     return flags_of(verbs, key) & (FINITE | STEM if flags_of(GRAMMAR, previous) & NEGATION else FINITE) != 0
 
 
-@kernel
+@inner_kernel
 def _repeats_last_letter(codes: Array, atoms: Atoms, atom: int) -> bool:
     """Whether a syllable starts with the suffix letter of the one before it, as final particles do."""
     if atoms.kind[atom - 1] != SYLLABLE or atoms.body_end[atom - 1] - atoms.start[atom - 1] < 2:
@@ -52,7 +52,7 @@ def _repeats_last_letter(codes: Array, atoms: Atoms, atom: int) -> bool:
     return bool(letter == (_SA if suffix == _SHORTHAND_GS else suffix))
 
 
-@kernel
+@inner_kernel
 def _closes_sentence(codes: Array, atoms: Atoms, verbs: Array, first: int, limit: int) -> bool:
     last, shads = limit - 1, 0
     while last >= first and atoms.kind[last] > IDEOGRAPH:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tsheg.compiled import Array, kernel
+from tsheg.compiled import Array, inner_kernel, kernel
 from tsheg.text.affixes import last_letter
 from tsheg.text.atoms import BLANK, PARAGRAPH, SYLLABLE, TOUCHING, Atoms
 from tsheg.text.characters import (
@@ -26,7 +26,7 @@ _LONGEST_ASIDE = 80  # atoms; past this, an opening bracket is taken to have los
 _LONGEST_UNIT = 2048  # atoms; text with no shad is cut anyway, so that no model meets an endless sequence
 
 
-@kernel
+@inner_kernel
 def _closer(kinds: Array, gaps: Array, opener: int, limit: int) -> int:
     """The atom that closes a title or a bracket, or `opener` if none does soon."""
     depth = 0
@@ -39,7 +39,7 @@ def _closer(kinds: Array, gaps: Array, opener: int, limit: int) -> int:
     return opener
 
 
-@kernel
+@inner_kernel
 def _implies_shad(codes: Array, atoms: Atoms, atom: int, limit: int) -> bool:
     """After ཀ, ག or ཤ with nothing subjoined, the shad is left out and a space does its work."""
     start, end = atoms.start[atom], atoms.end[atom]

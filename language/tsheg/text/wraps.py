@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tsheg.compiled import Array, kernel
+from tsheg.compiled import Array, inner_kernel, kernel
 from tsheg.text.characters import LINE_BREAK, SPACE, TSHEG, class_of
 
 NEVER = -1  # every break ends a paragraph
@@ -13,7 +13,7 @@ _WIDEST_WRAP = 400  # code points; a line of a woodblock folio has about 250
 _RETURN, _NEWLINE = map(ord, "\r\n")
 
 
-@kernel
+@inner_kernel
 def ends_line(codes: Array, at: int, limit: int) -> bool:
     """Whether a line break ends here. CRLF is one break, and so is CR CR LF, a CRLF converted twice."""
     if codes[at] == _RETURN and at + 1 < limit:

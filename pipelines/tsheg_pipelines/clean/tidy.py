@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tsheg.compiled import Array, kernel
+from tsheg.compiled import Array, inner_kernel, kernel
 from tsheg.text.characters import LINE_BREAK, SPACE, TSHEG, class_of
 from tsheg.text.codepoints import Texts
 from tsheg.text.wraps import ends_line
@@ -32,7 +32,7 @@ def _is_invisible(code: int, previous: int) -> bool:
     )
 
 
-@kernel
+@inner_kernel
 def _without_padding(out: Array, first: int, end: int) -> int:
     """Where a line ends, less the extra tshegs that justify it."""
     while end > first + 1 and class_of(out[end - 1]) == class_of(out[end - 2]) == TSHEG:
