@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test lint bench
 
 setup: .venv/installed
 
@@ -21,10 +21,17 @@ demo: setup
 	$(BIN)/python examples/read_build.py out/demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# DATA is a folder as `tsheg datasets --out` leaves it.
+BENCHMARKS ?= startup segment tag cleaning near_duplicates build scale
+bench: setup
+	@test -d "$(DATA)/corpus" || { echo "usage: make bench DATA=FOLDER, after tsheg datasets --out FOLDER" >&2; exit 2; }
+	$(BIN)/pip install --quiet --editable ".[bench]"
+	@for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py "$(DATA)" || exit; done

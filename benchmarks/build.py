@@ -1,57 +1,77 @@
-"""Time a build from nothing beside Botok, and watch the memory of all its processes.
+"""Builds of the whole corpus from nothing, beside Botok's segmenting alone and beside the floor; then reruns."""
 
-Options that this script does not know, such as --skip, go to `tsheg build`.
-"""
-
-import argparse
 import json
-import subprocess
-import sys
-import time
-from contextlib import suppress
+import shutil
+import tempfile
 from pathlib import Path
 
-import psutil
+from corpus import command_line, files, reshuffled, write_records
+from floor import floor_seconds
+from measuring import TABLES_ONLY, Run, build, ratio, show, spread
+from peer import botok_speeds
+from tsheg_schemas.settings import available_cores
 
-from peer import botok_speed, sample
+_TAGGED = ["--skip", "bpe,embeddings"]
+_ROUNDS = 3  # of the tables alone; longer builds run once
 
 
-def resident_bytes(root: psutil.Process) -> int:
-    """Shared pages count once for each process, so this errs high."""
-    total = 0
-    with suppress(psutil.Error):
-        for process in (root, *root.children(recursive=True)):
-            with suppress(psutil.Error):
-                total += process.memory_info().rss
-    return total
+class Bench:
+    def __init__(self, data: Path, folder: Path) -> None:
+        self.files, self.folder, self.out = files(data), folder, folder / "out"
+        size = sum(file.stat().st_size for file in self.files) / 1e6
+        self.peer = [size / speed / available_cores() for speed in botok_speeds(data)]
+        show("Corpus", f"{size:,.0f} MB", f"{available_cores()} cores")
+
+    def fresh(self, *options: str) -> Run:
+        shutil.rmtree(self.out, ignore_errors=True)
+        return build(*self.files, "--out", self.out, *options)
+
+    def report(self, name: str, runs: list[Run]) -> list[float]:
+        times, floor = [run.seconds for run in runs], [floor_seconds(self.files, self.out / "current")]
+        memory = spread([max(run.gigabytes for run in runs)], " GB")
+        floors = f"{ratio(times, floor)} the floor of {spread(floor, ' s')}"
+        show(name, spread(times, " s"), memory, f"{ratio(self.peer, times)} Botok", floors)
+        stages = json.loads((self.out / "current" / "manifest.json").read_bytes())["timings"]
+        show("", *(f"{stage} {seconds:.1f}" for stage, seconds in stages.items()))
+        return times
+
+    def rerun(self, name: str, whole: list[float], *arguments: object) -> None:
+        seconds = build(*self.files, *arguments, "--out", self.out).seconds
+        show(name, spread([seconds], " s"), f"{spread([100 * seconds / each for each in whole], '%')} of that")
+
+    def tables(self) -> None:
+        pairs = [(self.fresh(*TABLES_ONLY, "--workers", "1"), self.fresh(*TABLES_ONLY)) for _ in range(_ROUNDS)]
+        self.report("Tables only", [run for _, run in pairs])
+        show("All cores against one", spread([one.seconds / all_cores.seconds for one, all_cores in pairs], "x"))
+
+    def tagged(self) -> None:
+        times = self.report("Refined and tagged", [self.fresh(*_TAGGED)])
+        self.rerun("Nothing changed", times, *_TAGGED)
+        write_records(more := self.folder / "more.jsonl", [row for file in self.files for row in _hundredth(file)])
+        self.rerun(f"{more.stat().st_size / 1e6:.1f} MB more input", times, more, *_TAGGED)
+
+    def default(self) -> None:
+        self.rerun("Nothing changed", self.report("Every stage", [self.fresh()]))
+
+
+def _hundredth(file: Path) -> list[dict[str, str]]:
+    """New documents that fill a hundredth of the file's size."""
+    room, rows = file.stat().st_size / 100, []
+    for row in reshuffled(file, 0):
+        if (size := len(row["text"].encode())) <= room:
+            room, rows = room - size, [*rows, row]
+    return rows
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="a folder of JSONL files")
-    parser.add_argument("packs", type=Path, help="the folder that holds Botok's general pack")
-    parser.add_argument("out", type=Path, help="a new folder for the build")
-    arguments, options = parser.parse_known_args()
-    if arguments.out.exists():
-        parser.error(f"{arguments.out} exists, and its cache would flatter the build")
-    peer = botok_speed(arguments.packs, sample(arguments.corpus, 2))
-
-    began, peak = time.monotonic(), 0
-    command = [sys.executable, "-m", "tsheg_app", "build", arguments.corpus, "--out", arguments.out, *options]
-    with subprocess.Popen(command) as build:
-        root = psutil.Process(build.pid)
-        while build.poll() is None:
-            peak = max(peak, resident_bytes(root))
-            time.sleep(0.25)
-    seconds = time.monotonic() - began
-    if build.returncode:
-        sys.exit(build.returncode)
-
-    manifest = json.loads((arguments.out / "current" / "manifest.json").read_bytes())
-    size, cores = sum(file["bytes"] for file in manifest["inputs"]) / 1e6, manifest["settings"]["workers"]
-    peer_seconds = size / peer / cores
-    print(f"{size:.0f} MB on {cores} cores: {seconds:.1f} s, peak memory {peak / 1e9:.2f} GB")
-    print(f"Botok at {peer:.3f} MB/s a core needs {peer_seconds:.0f} s to segment it: {peer_seconds / seconds:.1f}x")
+    parser, kinds = command_line(__doc__), ["tables", "tagged", "default"]
+    parser.add_argument("--only", nargs="+", choices=kinds, default=kinds)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(arguments.data, Path(folder))
+        build(Path(__file__).parent.parent / "examples" / "corpus", "--out", bench.out, *_TAGGED)  # compiles
+        for kind in arguments.only:
+            getattr(bench, kind)()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """A bundle's refiners on a GPU beside the CPU: their speeds, and the share of words on which they agree."""
 
-import argparse
 import time
 from pathlib import Path
 
@@ -8,21 +7,20 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from peer import megabytes, sample
+from corpus import command_line, megabytes, sample
 from tsheg.bundle import Bundle
 from tsheg.loaded import Models
 from tsheg.segment.tokens import tokens_in
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="a folder of JSONL files")
+    parser = command_line(__doc__)
     parser.add_argument("--models", type=Path)
     parser.add_argument("--megabytes", type=float, default=16)
     arguments = parser.parse_args()
     if not torch.cuda.is_available():
         parser.error("torch sees no GPU")
-    bundle, texts = Bundle(arguments.models), sample(arguments.corpus, arguments.megabytes)
+    bundle, texts = Bundle(arguments.models), sample(arguments.data, arguments.megabytes)
     sentences = Models(bundle.part).segment(pa.array(texts))
     words = []
     for device, gpu in {torch.cuda.get_device_name(): True, f"CPU, {torch.get_num_threads()} threads": False}.items():

@@ -1,61 +1,36 @@
-"""A sample of a corpus, and Botok's speed on it."""
+"""Botok, the peer, with a pack from the data folder so that it downloads nothing."""
 
 import contextlib
-import json
-import random
-import statistics
 import sys
 import time
 import warnings
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-_PIECE = 4000  # code points
-_ROUNDS = 5
+from corpus import megabytes, sample
+from measuring import show, spread
 
-
-def sample(corpus: Path, megabytes: float) -> list[str]:
-    """Stretches from all over a folder of JSONL files, so that each source has its share of the text."""
-    pieces = []
-    for file in sorted(corpus.glob("*.jsonl")):
-        with file.open(encoding="utf-8") as lines:
-            for text in (json.loads(line)["text"] for line in lines):
-                pieces += [text[at : at + _PIECE] for at in range(0, len(text), _PIECE)]
-    random.Random(0).shuffle(pieces)
-    size = 0
-    for count, piece in enumerate(pieces):
-        size += len(piece.encode())
-        if size > megabytes * 1e6:
-            return pieces[: count + 1]
-    return pieces
+_ROUNDS = 3
 
 
-def megabytes(texts: list[str]) -> float:
-    return sum(len(text.encode()) for text in texts) / 1e6
-
-
-def botok_speed(packs: Path, texts: list[str]) -> float:
-    """MB per CPU second, without start-up. `packs` holds Botok's `general` pack."""
+def botok_tokenizer(data: Path) -> Any:
     from botok import WordTokenizer
     from botok.config import Config
 
-    with contextlib.redirect_stdout(sys.stderr), warnings.catch_warnings(action="ignore"):
-        tokenizer = WordTokenizer(config=Config(dialect_name="general", base_path=packs))
+    if not (data / "botok" / "general").is_dir():
+        sys.exit(f"{data}: has no botok/general. Run: tsheg datasets botok --out {data}")
+    warnings.filterwarnings("ignore", module="botok")
+    with contextlib.redirect_stdout(sys.stderr):
+        return WordTokenizer(config=Config(dialect_name="general", base_path=data / "botok"))
+
+
+def botok_speeds(data: Path) -> list[float]:
+    """MB per CPU second, without start-up, on a third of a sample each."""
+    tokenizer, texts, speeds = botok_tokenizer(data), sample(data, 1.5), []
+    for part in (texts[first::_ROUNDS] for first in range(_ROUNDS)):
         began = time.process_time()
-        for text in texts:
+        for text in part:
             tokenizer.tokenize(text, split_affixes=True)
-        return megabytes(texts) / (time.process_time() - began)
-
-
-def seconds(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> list[float]:
-    work()  # compiles, and loads the models
-    times = []
-    for _ in range(_ROUNDS):
-        began = clock()
-        work()
-        times.append(clock() - began)
-    return times
-
-
-def median_seconds(work: Callable[[], object]) -> float:
-    return statistics.median(seconds(work))
+        speeds.append(megabytes(part) / (time.process_time() - began))
+    show("Botok, per core", spread(speeds, " MB/s"))
+    return speeds

@@ -4,15 +4,14 @@ The peer gets every feature's column for nothing. It only joins them into attrib
 It makes no lemmas and no predicate parts, which tsheg's time includes.
 """
 
-import argparse
 import tempfile
 import time
-from pathlib import Path
 
 import pyarrow as pa
 import pycrfsuite
 
-from peer import median_seconds, sample
+from corpus import command_line, sample
+from measuring import ratio, seconds, show, spread
 from tsheg import Annotator
 from tsheg.chain.model import Chain, Items
 from tsheg.chain.viterbi import decode
@@ -54,17 +53,15 @@ def peer_seconds(chain: Chain, items: Items) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="a folder of JSONL files")
-    models = Annotator().models
-    sentences = models.segment(pa.array(sample(parser.parse_args().corpus, 4)), "modern")
+    data, models = command_line(__doc__).parse_args().data, Annotator().models
+    sentences = models.segment(pa.array(sample(data, 4)), "modern")
     tagger, tokens = models.tagger("modern"), tokens_in(sentences)
     words = word_items(tokens, tagger.pos.lexicon)
     syllables = predicate_items(tagger.pos, tokens, atoms_of(tokens.sentences), words, tagger.pos.tag(words))
     peer = len(tokens.start) / (peer_seconds(tagger.pos.chain, words) + peer_seconds(tagger.predicates, syllables))
-    print(f"{'CRFsuite':<10} {peer:9,.0f} words/s")
-    own = len(tokens.start) / median_seconds(lambda: models.tag(sentences))
-    print(f"{'tag':<10} {own:9,.0f} words/s, {own / peer:.1f}x CRFsuite")
+    show("CRFsuite", spread([peer / 1e3], "k words/s"))
+    own = [len(tokens.start) / each for each in seconds(lambda: models.tag(sentences))]
+    show("Tagging", spread([each / 1e3 for each in own], "k words/s"), f"{ratio(own, [peer])} CRFsuite")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tsheg.errors import SettingsError
-from tsheg_app.options import Folder, Models, ToWylie, Words
+from tsheg_app.options import Folder, Models, ToWylie, Words, named_profile
 from tsheg_app.progress import say
 
 
@@ -18,11 +18,6 @@ class ExportFormat(StrEnum):
     jsonl = "jsonl"
     conllu = "conllu"
     dataset = "dataset"
-
-
-class Convention(StrEnum):
-    modern = "modern"
-    classical = "classical"
 
 
 def dashboard(
@@ -50,9 +45,7 @@ def export(
         ExportFormat, typer.Option(help="dataset is for Hugging Face.", case_sensitive=False)
     ] = ExportFormat.text,
     source: Annotated[list[str] | None, typer.Option(help="A site, a file's name or a pattern. Repeatable.")] = None,
-    profile: Annotated[
-        Convention | None, typer.Option(help="Only documents of this profile.", case_sensitive=False)
-    ] = None,
+    profile: Annotated[str | None, typer.Option(help="Only documents of this profile.", callback=named_profile)] = None,
     min_tokens: Annotated[int, typer.Option(min=1, help="Leave out shorter sentences.")] = 1,
     max_tokens: Annotated[int | None, typer.Option(min=1, help="Leave out longer sentences.")] = None,
     with_repeats: Annotated[bool, typer.Option("--with-repeats", help="Keep repeated sentences.")] = False,

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from tsheg.errors import SettingsError
-from tsheg_app.options import Config, Dev, Gpus, HoldOut, Lim, Models, Nanhai, Ray, Soas, WordList, Workers
+from tsheg_app.options import Config, Dev, GoldProfile, Gpus, HoldOut, Lim, Models, Nanhai, Ray, Soas, WordList, Workers
 from tsheg_app.progress import say
 
 
@@ -24,6 +24,7 @@ def train(
     nanhai_extra: Annotated[list[Path] | None, typer.Option(help="More Nanhai files, with no hyphens.")] = None,
     soas: Soas = None,
     lim: Lim = None,
+    profile: GoldProfile = None,
     word_list: WordList = None,
     verbs: Annotated[Path | None, typer.Option(help="A CSV of stems: present, past, future, imperative.")] = None,
     models: Annotated[Path | None, typer.Option(help="The bundle that supplies what is not retrained.")] = None,
@@ -50,6 +51,7 @@ def train(
     from tsheg.training.train import train_bundle
 
     gold = read_gold(nanhai or [], soas or [], lim or [], nanhai_extra or [], word_list or [], verbs)
+    gold = gold.only_for(profile) if profile else gold
     if refiner and build:
         require_torch("training a refiner")
         from tsheg_app.training.refiner import train_refiner
@@ -62,6 +64,7 @@ def train(
 
         settings = load_settings(TrainSettings, config, {"workers": workers, "gpus": gpus, "ray": ray})
         dev = read_gold(dev_nanhai or [], dev_soas or [], [])
+        dev = dev.only_for(profile) if profile else dev
         material = Material(
             gold, dev, read_held_out([str(path) for path in hold_out or []], InputSettings()), published_build(build)
         )
@@ -75,6 +78,7 @@ def evaluate(
     nanhai: Nanhai = None,
     soas: Soas = None,
     lim: Lim = None,
+    profile: GoldProfile = None,
     models: Models = None,
     skip: Annotated[str | None, typer.Option(help="refine, to score the baseline.")] = None,
 ) -> None:
@@ -88,4 +92,5 @@ def evaluate(
     from tsheg.gold.sets import read_gold
 
     gold = read_gold(nanhai or [], soas or [], lim or [])
+    gold = gold.only_for(profile) if profile else gold
     print(json.dumps(score(Annotator(models), gold, refine=not skip), indent=2))

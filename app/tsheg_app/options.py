@@ -5,8 +5,17 @@ from typing import Annotated
 
 import typer
 
+from tsheg.profiles import NAMES, check_profile
+
+
+def named_profile(name: str | None) -> str | None:
+    if name is not None:
+        check_profile(name := name.lower(), NAMES)
+    return name
+
+
 Config = Annotated[Path | None, typer.Option(help="A TOML file of settings. Options override it.")]
-Profile = Annotated[str | None, typer.Option(help="modern, classical, or auto (the default): chosen per document.")]
+Profile = Annotated[str | None, typer.Option(help=f"{', '.join(NAMES)}, or auto (the default): chosen per document.")]
 Models = Annotated[Path | None, typer.Option(help="A model bundle's folder. Default: the shipped bundle.")]
 Words = Annotated[Path | None, typer.Option(help="Your own names and terms, one a line. Each becomes one token.")]
 KeepAffixes = Annotated[bool | None, typer.Option("--keep-affixes", help="Leave འི, ས and the like on their hosts.")]
@@ -17,6 +26,9 @@ ToWylie = Annotated[bool, typer.Option("--to-wylie", help="Write words in Extend
 Folder = Annotated[str, typer.Argument(help="The --out of a build.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Ray = Annotated[str | None, typer.Option(help="A Ray cluster's address. Default: Ray on this machine alone.")]
+GoldProfile = Annotated[
+    str | None, typer.Option(help="Take all the gold words as this profile's.", callback=named_profile)
+]
 Nanhai = Annotated[list[Path] | None, typer.Option(help="Modern words, in the Nanhai format.")]
 Soas = Annotated[list[Path] | None, typer.Option(help="Classical words and tags, in the SOAS format.")]
 Lim = Annotated[list[Path] | None, typer.Option(help="Verbs and their links, as BRAT files.")]

@@ -11,9 +11,9 @@ from tsheg.bundle import Bundle
 from tsheg.document import Document, sentence_of
 from tsheg.errors import InputError, SettingsError
 from tsheg.gold.wordlists import as_word, not_a_word, read_user_words
-from tsheg.loaded import Models, check_profile
+from tsheg.loaded import Models
 from tsheg.pretokenized import Line, line_table, lines_of
-from tsheg.segment.profiles import AUTO, PROFILES
+from tsheg.profiles import AUTO, NAMES, check_profile
 from tsheg.segment.user_words import honour, user_lexicon
 from tsheg.segment.whole_syllables import with_affixes_kept
 from tsheg.tag.upos import WORD_CLASSES
@@ -80,7 +80,7 @@ class Annotator:
         profiles = self.models.choose_profiles(atoms, options.profile)
         languages = describe_languages(atoms)["language"].to_pylist()
         documents = [
-            Document(text, language, PROFILES[chosen], [])
+            Document(text, language, NAMES[chosen], [])
             for text, language, chosen in zip(batch, languages, profiles, strict=True)
         ]
         if lines is None:

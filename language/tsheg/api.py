@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from tsheg.annotator import Annotator
 from tsheg.document import Document
-from tsheg.segment.profiles import AUTO
+from tsheg.profiles import AUTO
 from tsheg.text import normalize as normalization
 from tsheg.text.atoms import SYLLABLE, atoms_of
 from tsheg.text.codepoints import from_strings

@@ -14,11 +14,12 @@ import safetensors.numpy
 from tsheg.compiled import Array
 from tsheg.errors import BundleError
 from tsheg.folders import new_folder
+from tsheg.profiles import NAMES
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "models"
 PARTS = ("modern", "classical", "profiles", "verbs", "pos-modern", "pos-classical", "predicates")
-REFINERS = {"refiner-modern": "modern", "refiner-classical": "classical"}  # optional; each fits one baseline
+REFINERS = {f"refiner-{name}": name for name in NAMES}  # optional; each fits one baseline
 _INDEX = "bundle.json"
 _FIX = "Copy the bundle again, or retrain it with tsheg train."
 
@@ -56,6 +57,8 @@ class Bundle:
         return hashlib.sha256(json.dumps(self.checksums).encode()).hexdigest()[:16]
 
     def part(self, name: str) -> Part:
+        if name not in self._packed:
+            raise BundleError(f"{self.folder}: has no {name} profile. Train one with tsheg train --profile {name}.")
         try:
             arrays = safetensors.numpy.load(pa.input_stream(pa.py_buffer(self._packed[name]), "zstd").read())
         except (OSError, safetensors.SafetensorError) as error:
@@ -79,7 +82,7 @@ def write_bundle(folder: Path, parts: Mapping[str, Part], notes: Mapping[str, Ma
 
 
 def _names(present: Container[str]) -> list[str]:
-    return [*PARTS, *(name for name in REFINERS if name in present)]
+    return [*PARTS, *(name for name in (*NAMES, *REFINERS) if name in present and name not in PARTS)]
 
 
 def _file(folder: Path, part: str) -> Path:

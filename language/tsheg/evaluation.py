@@ -8,6 +8,7 @@ from tsheg.annotator import Annotator
 from tsheg.document import Token
 from tsheg.gold.documents import GoldDocument, Span
 from tsheg.gold.sets import Gold
+from tsheg.profiles import NAMES
 from tsheg.segment.dictionary import SEEN
 from tsheg.text.codepoints import from_strings
 from tsheg.text.keys import describe_word
@@ -38,8 +39,7 @@ def bakeoff(right: Set[object], found: Set[object], unseen: Set[object]) -> Scor
 
 
 def evaluate(annotator: Annotator, gold: Gold, refine: bool = True) -> dict[str, dict[str, Scores]]:
-    profiles = {"modern": gold.modern, "classical": gold.classical}
-    scores = {name: evaluate_words(annotator, words, name, refine) for name, words in profiles.items() if words}
+    scores = {name: evaluate_words(annotator, gold.words(name), name, refine) for name in filter(gold.words, NAMES)}
     return (
         scores | {"predicates": evaluate_predicates(annotator, gold.predicates, refine)} if gold.predicates else scores
     )

@@ -10,12 +10,13 @@ import pyarrow.compute as pc
 
 from tsheg.bundle import Bundle, Part
 from tsheg.compiled import Array
-from tsheg.errors import BundleError, SettingsError
+from tsheg.errors import BundleError
 from tsheg.parts import chain_from, lemmatizer_from, pos_from, segmenter_from
+from tsheg.profiles import AUTO, NAMES, PROFILES, check_profile
+from tsheg.profiles.chooser import ProfileChooser
 from tsheg.refine.presets import load_refiner
 from tsheg.refine.refining import refine_sentences
 from tsheg.refine.units import Refiner
-from tsheg.segment.profiles import AUTO, PROFILES, ProfileChooser
 from tsheg.segment.segmenter import Segmenter
 from tsheg.segment.sentence_table import sentence_table
 from tsheg.segment.tokens import with_columns
@@ -23,11 +24,6 @@ from tsheg.tag.pos import PosTagger
 from tsheg.tag.tagger import Tagger
 from tsheg.text.atoms import Atoms, atoms_of
 from tsheg.text.codepoints import Texts, from_arrow
-
-
-def check_profile(profile: str) -> None:
-    if profile not in (AUTO, *PROFILES):
-        raise SettingsError(f"no profile is called {profile!r}. Choose from: {', '.join((AUTO, *PROFILES))}.")
 
 
 class Models:
@@ -53,26 +49,26 @@ class Models:
         return self._part("verbs")["lexicon"]
 
     def pos_tagger(self, profile: str) -> PosTagger:
-        return pos_from(self._part(f"pos-{profile}"))
+        return pos_from(self._part(PROFILES[profile].pos))
 
     def tagger(self, profile: str) -> Tagger:
-        """The predicate gold is modern, so other text has no CRF."""
-        crf = chain_from(self._part("predicates")) if profile == "modern" else None
-        return Tagger(profile, self.pos_tagger(profile), lemmatizer_from(self._part("verbs")), crf)
+        own = PROFILES[profile]
+        crf = chain_from(self._part(own.predicates)) if own.predicates else None
+        return Tagger(own.auxiliary, self.pos_tagger(profile), lemmatizer_from(self._part("verbs")), crf)
 
     @property
     def chooser(self) -> ProfileChooser:
         return ProfileChooser(**self._part("profiles"))
 
     def choose_profiles(self, atoms: Atoms, profile: str) -> Array:
-        """An index into PROFILES for each text."""
+        """An index into NAMES for each text."""
         check_profile(profile)
         if profile == AUTO:
             return self.chooser.choose(atoms)
-        return np.full(len(atoms.bounds) - 1, PROFILES.index(profile), np.uint8)
+        return np.full(len(atoms.bounds) - 1, NAMES.index(profile), np.uint8)
 
     def segment_atoms(self, texts: Texts, atoms: Atoms, profiles: Array) -> pa.Table:
-        segmenters = {PROFILES[used]: self.segmenter(PROFILES[used]) for used in np.unique(profiles)}
+        segmenters = {NAMES[used]: self.segmenter(NAMES[used]) for used in np.unique(profiles)}
         return sentence_table(texts, atoms, profiles, segmenters, self.finite_verbs)
 
     def segment(self, documents: pa.Array | pa.ChunkedArray, profile: str = AUTO) -> pa.Table:
@@ -88,7 +84,7 @@ class Models:
     def tag(self, sentences: pa.Table, user_words: Array | None = None) -> pa.Table:
         """The same table, with `upos`, `xpos`, `lemmas` and `predicates`."""
         rows = {name: np.flatnonzero(pc.equal(sentences["profile"], name).to_numpy()) for name in PROFILES}
-        used = [name for name in PROFILES if len(rows[name])] or PROFILES[:1]
+        used = [name for name in PROFILES if len(rows[name])] or NAMES[:1]
         if len(used) == 1:
             return with_columns(sentences, self.tagger(used[0]).tag(sentences, user_words))
         tagged = pa.concat_tables(self.tagger(name).tag(sentences.take(rows[name]), user_words) for name in used)

@@ -2,10 +2,16 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from tsheg.profiles import AUTO, NAMES
+
+if TYPE_CHECKING:
+    Profile = str
+else:
+    Profile = Literal[AUTO, *NAMES]
 Stage = Literal["refine", "tag", "bpe", "embeddings"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Weights = dict[str, Annotated[float, Field(ge=0, le=100)]]
@@ -82,8 +88,8 @@ class LearnSettings(Section):
 
 
 class Settings(Section):
-    profile: Annotated[Literal["auto", "modern", "classical"], BeforeValidator(_lower)] = Field(
-        default="auto", description="The word convention; auto chooses for each document."
+    profile: Annotated[Profile, BeforeValidator(_lower)] = Field(
+        default=AUTO, description="The word convention; auto chooses for each document."
     )
     models: Path | None = Field(default=None, description="A model bundle's folder; the shipped one by default.")
     words: Path | None = Field(default=None, description="A list of names and terms that are kept whole.")

@@ -1,7 +1,10 @@
 import pytest
+from hypothesis import given
 
 import tsheg
-from samples import NEWS, TALE, squeezed
+from samples import NEWS, TALE, rough_text, squeezed
+from tsheg.text.atoms import atoms_of
+from tsheg.text.codepoints import from_strings
 
 
 def check(split, marked):
@@ -90,3 +93,13 @@ def test_a_headline_that_ends_in_a_tsheg_stays_apart_from_long_paragraphs():
 
 def test_lines_of_verse_are_not_taken_for_wraps():
     assert len(tsheg.sentences("གངས་རི་དཀར་པོའི་སྟེང་དུ།\n" * 8)) == 8
+
+
+@given(rough_text)
+def test_a_syllable_is_analysed_alike_when_it_comes_again(text):
+    texts = from_strings([text, text])
+    atoms = atoms_of(texts)
+    first, second = (slice(*atoms.bounds[at : at + 2]) for at in (0, 1))
+    for column in (atoms.kind, atoms.gap, atoms.key, atoms.stem, atoms.end - atoms.start, atoms.end - atoms.body_end):
+        assert column[first].tolist() == column[second].tolist()
+    assert [cut and cut + len(text) for cut in atoms.cut[first]] == atoms.cut[second].tolist()

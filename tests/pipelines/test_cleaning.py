@@ -144,3 +144,12 @@ def test_copies_of_one_page_do_not_make_its_ending_a_footer(tmp_path):
     records = [{"text": f"{made_up(number, 1)} {NEWS[1]} {NEWS[2]}"} for number in range(12)]
     built = run_build([write_jsonl(tmp_path / "a.jsonl", records)], tmp_path / "out", corpus={"near_duplicates": False})
     assert [row["removed"] for row in built.documents] == [[]] * 12
+
+
+@pytest.mark.parametrize(
+    ("ending", "stays"),
+    [("གསར་འགོད་པ་ཉི་མས་རི་ཁྲོད་ནས་སྤེལ།", False), ("ས་གནས་གསར་འགོད་པ་ཟླ་བས་གྲོང་ནས།", False), ("གསར་འགོད་པ་གཉིས་སླེབས་སོང་།", True)],
+)
+def test_a_reporters_credit_goes_and_a_sentence_about_reporters_stays(tmp_path, ending, stays):
+    built = run_build([write_jsonl(tmp_path / "a.jsonl", [{"text": f"{NEWS[1]} {ending}"}])], tmp_path / "out")
+    assert built.documents[0]["text"] == NEWS[1] + f" {ending}" * stays

@@ -141,8 +141,10 @@ def test_main_text_is_kept_and_furniture_is_not(tmp_path):
         ),
         page(NEWS[1], '<meta charset="gb2312">').encode("utf-16"),
         page(NEWS[1]).encode(),
+        b"<!-- \xa9 -->" + page(NEWS[1]).encode(),
+        page(NEWS[1]).encode() + b"<meta",
     ],
-    ids=range(4),
+    ids=["gb18030", "entities", "bom", "undeclared", "a stray byte", "cut off in a tag"],
 )
 def test_a_pages_encoding(tmp_path, content):
     assert [record.text for record in read(tmp_path / "a.html", content)] == [NEWS[1]]
@@ -211,3 +213,20 @@ ZEROS = gzip.compress(b"a" * 50_000_000)
 )
 def test_input_past_a_limit_is_refused(tmp_path, name, content, reason):
     assert read(tmp_path / name, content)[-1].reason == reason
+
+
+def test_a_tracking_image_does_not_hide_the_title(tmp_path):
+    content = f"<head><noscript><img src=a></noscript><title>མིང་།</title></head><p>{NEWS[1]}"
+    assert [(record.text, record.fields) for record in read(tmp_path / "a.html", content)] == [
+        (NEWS[1], {"title": "མིང་།"})
+    ]
+
+
+def test_wylie_that_escapes_a_surrogate():
+    assert from_wylie(r"ka\ud800") == "ཀ\ufffd"
+
+
+def test_parquet_with_a_damaged_column(tmp_path):
+    pq.write_table(pa.table({"text": ["ཀ"], "site": ["abcd"]}), sink := io.BytesIO(), compression="none")
+    with pytest.raises(InputError, match="damaged"):
+        read(tmp_path / "a.parquet", sink.getvalue().replace(b"abcd", b"ab\xffd"))

@@ -7,7 +7,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from tsheg.bundle import REFINERS
 from tsheg.errors import InputError
+from tsheg.profiles import NAMES
 from tsheg.segment.user_words import user_lexicon
 from tsheg_app.building.plan import Plan
 from tsheg_app.building.work import Work
@@ -116,7 +118,7 @@ class Tables:
 
     def segment(self) -> None:
         profile = self._settings.profile
-        self.word_recipe = recipe(profile, self._parts("modern", "classical", "profiles", "verbs"))
+        self.word_recipe = recipe(profile, self._parts(*NAMES, "profiles", "verbs"))
         tasks = [(shard["cleaned"], shard["cuts"], shard["prints"], shard["verdicts"]) for shard in self.shards]
         stage = self._work.stage("segment", self.word_recipe, [recipe(task) for task in tasks])
         donors = stage.donors(self.column("prints"))
@@ -135,7 +137,7 @@ class Tables:
             AnnotatingActor, (self._store, self._bundle, self._words), settings.workers, settings.cluster.ray
         ) as pool:
             if self._plan.bundle.presets and "refine" not in settings.skip:
-                self.word_recipe = recipe(self.word_recipe, self._parts("refiner-modern", "refiner-classical"))
+                self.word_recipe = recipe(self.word_recipe, self._parts(*REFINERS))
                 self._in_ray(pool, "refine", self.word_recipe, "refined")
             self.word_recipe = recipe(self.word_recipe, self._plan.words)
             if "tag" not in settings.skip:

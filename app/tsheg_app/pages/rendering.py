@@ -10,6 +10,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from tsheg.document import Sentence
+from tsheg.profiles import NAMES
 from tsheg_app.writers import predicate_tokens
 
 STATIC = Path(__file__).parent / "static"
@@ -39,7 +40,7 @@ def _templates() -> Environment:
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     templates.filters |= {"count": "{:,.0f}".format, "share": "{:.1%}".format, "runs": runs}
-    templates.globals["policy"] = POLICY
+    templates.globals |= {"policy": POLICY, "profiles": list(NAMES)}
     return templates
 
 

@@ -11,7 +11,7 @@ from tsheg.bundle import Bundle, Part
 from tsheg.errors import InputError
 from tsheg.gold.sets import Gold
 from tsheg.loaded import Models
-from tsheg.segment.profiles import PROFILES
+from tsheg.profiles import NAMES
 from tsheg.text.shingles import distinct_shingles
 from tsheg.training.examples import examples_of
 from tsheg.training.train import train_bundle
@@ -35,7 +35,7 @@ class Material:
 
     @property
     def profiles(self) -> list[str]:
-        return [profile for profile in PROFILES if self.gold.words(profile)]
+        return list(filter(self.gold.words, NAMES))
 
     def manifest(self) -> str:
         return (self.build / "manifest.json").read_text()
@@ -51,7 +51,7 @@ class Workshop:
     def raw(self) -> list[Path]:
         build, dev = self.material.build, self.material.dev
         check_build_weights(build, self.settings.weights)
-        texts = [*self.material.held_out, *(document.text for document in (*dev.modern, *dev.classical))]
+        texts = [*self.material.held_out, *(document.text for name in NAMES for document in dev.words(name))]
         held_out = distinct_shingles(texts)
         shards = Build(build).shards("sentences")
         results = self.step("raw", shards, select_raw, self.folder / "raw", self.settings.weights, held_out)

@@ -1,7 +1,7 @@
 """All the gold data of one training or scoring run."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,12 +21,19 @@ class Gold:
     modern_extra: Sequence[GoldDocument] = ()  # words in a nearby convention
     word_lists: Sequence[Mapping[str, str | None]] = ()  # each word with its UPOS, if the list has one
     verbs: Sequence[Sequence[Sequence[str]]] = ()  # for each verb, the forms of each tense
+    by_profile: Mapping[str, Sequence[GoldDocument]] = field(default_factory=dict)  # words, for a segmenter alone
 
     def words(self, profile: str) -> Sequence[GoldDocument]:
-        return self.modern if profile == "modern" else self.classical
+        return {"modern": self.modern, "classical": self.classical, **self.by_profile}.get(profile, ())
 
     def with_words(self, profile: str, documents: Sequence[GoldDocument]) -> "Gold":
+        if profile in self.by_profile or profile not in ("modern", "classical"):
+            return replace(self, by_profile={**self.by_profile, profile: documents})
         return replace(self, modern=documents) if profile == "modern" else replace(self, classical=documents)
+
+    def only_for(self, profile: str) -> "Gold":
+        """All its words, in whichever format they came, as one profile's."""
+        return replace(self, modern=(), classical=(), by_profile={profile: [*self.modern, *self.classical]})
 
 
 def read_gold(

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from tsheg.compiled import Array
+from tsheg.profiles import NAMES
 from tsheg.segment.labels import tokens_of
-from tsheg.segment.profiles import PROFILES
 from tsheg.segment.segmenter import Segmenter
 from tsheg.text.atoms import Atoms
 from tsheg.text.codepoints import Texts, slices
@@ -24,7 +24,7 @@ def sentence_table(
     labels, margins = np.empty(len(atoms.key), np.uint8), np.empty(len(unit_document), np.int32)
     for profile in np.unique(profiles):
         chosen = profiles[unit_document] == profile
-        segmenter = segmenters[PROFILES[profile]]
+        segmenter = segmenters[NAMES[profile]]
         margins[chosen] = segmenter.label(texts.codes, atoms, units[:-1][chosen], units[1:][chosen], labels)
     token_starts, token_ends = tokens_of(texts.codes, atoms, labels)
 
@@ -50,6 +50,6 @@ def sentence_table(
             "unit_starts": nested(unit_starts, sentences),
             "unit_ends": nested(unit_ends, sentences),
             "unit_margins": pa.ListArray.from_arrays(sentences.astype(np.int32), margins),
-            "profile": pa.array(PROFILES).take(profiles[document]),
+            "profile": pa.array(NAMES).take(profiles[document]),
         }
     )

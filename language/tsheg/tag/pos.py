@@ -73,7 +73,7 @@ def allowed_tags(tags: Sequence[str], is_open: Array) -> Array:
         names == FOREIGN_WORD,
         names == PUNCTUATION,
     ]
-    by_class = [np.array([upos_of(tag, "modern") == name for tag in tags]) for name in WORD_CLASSES]
+    by_class = [np.array([upos_of(tag, auxiliary="VERB") == name for tag in tags]) for name in WORD_CLASSES]
     return np.array([row if row.any() else tibetan for row in by_kind + by_class])
 
 

@@ -23,7 +23,7 @@ from tsheg.text.atoms import Atoms, atoms_of
 class Tagger(NamedTuple):
     """One profile's tagger."""
 
-    profile: str
+    auxiliary: str  # their UPOS
     pos: PosTagger
     lemmatizer: Lemmatizer
     predicates: Chain | None  # with none, they are derived by rule
@@ -43,7 +43,7 @@ class Tagger(NamedTuple):
         is_verb = (classes >= VERB) & (classes <= FOLLOWING_NOUN)
         return pa.table(
             {
-                "upos": tokens.nested(pa.array([upos_of(tag, self.profile) for tag in self.pos.tags]).take(tags)),
+                "upos": tokens.nested(pa.array([upos_of(tag, self.auxiliary) for tag in self.pos.tags]).take(tags)),
                 "xpos": tokens.nested(pa.array(self.pos.tags).take(tags)),
                 "lemmas": tokens.nested(self.lemmatizer.lemmas(tokens.sentences, tokens.start, tokens.end, is_verb)),
                 "predicates": predicates_of(spans, tokens, atoms, classes, self.lemmatizer, origins, by_rule),

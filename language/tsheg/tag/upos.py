@@ -40,7 +40,6 @@ def longest_prefix(xpos: str, table: Container[str]) -> str:
     return xpos
 
 
-def upos_of(xpos: str, profile: str) -> str:
+def upos_of(xpos: str, auxiliary: str) -> str:
     upos = _BY_PREFIX.get(longest_prefix(xpos, _BY_PREFIX), "X")
-    # The modern gold calls auxiliaries and copulas VERB, and only the SOAS tag tells them apart.
-    return "VERB" if upos == "AUX" and profile == "modern" else upos
+    return auxiliary if upos == "AUX" else upos

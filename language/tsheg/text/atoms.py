@@ -37,7 +37,8 @@ SYLLABLE = LETTER  # an atom's kind is the class of its first character
 # What stands between an atom and the one before it. Only the first two can lie inside a word.
 TOUCHING, WRAP, BLANK, PARAGRAPH = range(4)
 
-_SEVEN, _GA, _SA = map(ord, "༧གས")
+_SEVEN, _GA, _SA, _TSHEG, _FIRST_LETTER = map(ord, "༧གས་ཀ")
+_MEMO_BITS = 13
 _VOWELS = tuple(map(ord, "\u0f72\u0f74\u0f7a\u0f7c"))
 _INSIDE_NUMBER = tuple(map(ord, ".,:།"))
 _INSIDE_FOREIGN = tuple(map(ord, ".:/@_-'&=?#%+~"))
@@ -144,6 +145,16 @@ def _gap(codes: Array, start: int, end: int, line_length: int, shortest_wrap: in
     return WRAP if after_tsheg else BLANK, True
 
 
+@inner_kernel
+def _spelling(codes: Array, at: int, limit: int) -> tuple[int, int]:
+    """Up to eight letters before a lone tsheg, a byte each, and where they end. Anything else spells 0."""
+    spelling, stop = 0, min(at + 8, limit - 2)
+    while at < stop and np.uint32(codes[at] - _FIRST_LETTER) < 0x80:
+        spelling, at = spelling << 8 | codes[at] & 0xFF, at + 1
+    plain = at <= stop and codes[at] == _TSHEG and np.uint32(codes[at + 1] - _FIRST_LETTER) < 0x2D
+    return spelling if plain else 0, at
+
+
 @kernel
 def _scan(codes: Array, text_bounds: Array, wrapped: bool) -> tuple[Array, ...]:
     size = len(codes)
@@ -151,13 +162,24 @@ def _scan(codes: Array, text_bounds: Array, wrapped: bool) -> tuple[Array, ...]:
     kinds, gaps, cuts = np.empty(size, np.uint8), np.empty(size, np.uint8), np.empty(size, np.int32)
     keys, stems = np.empty(size, np.uint32), np.empty(size, np.uint32)
     bounds = np.zeros_like(text_bounds)
+    # A few thousand spellings make up nearly all text, so each is analysed once: its key, its stem and its cut.
+    spellings, analyses = np.zeros(1 << _MEMO_BITS, np.int64), np.empty((1 << _MEMO_BITS, 4), np.uint32)
     n = 0
     for text in range(len(text_bounds) - 1):
         at, limit = text_bounds[text], text_bounds[text + 1]
         shortest_wrap = 1 if wrapped else shortest_wrapped_line(codes, at, limit)
         gap, line_start, key = PARAGRAPH, at, 0
         while at < limit:
-            start, kind = at, class_of(codes[at])
+            start = at
+            spelling, tsheg = _spelling(codes, at, limit)
+            slot = (spelling * 0x5851F42D4C957F2D) >> (64 - _MEMO_BITS) & ((1 << _MEMO_BITS) - 1)
+            if spelling and spellings[slot] == spelling:
+                key, stems[n], host = analyses[slot, 0], analyses[slot, 1], analyses[slot, 2]
+                starts[n], body_ends[n], ends[n], cuts[n] = start, tsheg, tsheg + 1, (start + host) * (host > 0)
+                kinds[n], gaps[n], keys[n] = SYLLABLE, gap, key
+                at, gap, n = tsheg + 1, TOUCHING, n + 1
+                continue
+            kind = class_of(codes[at])
             if kind >= SPACE:
                 while at < limit and class_of(codes[at]) >= SPACE:
                     at += 1
@@ -183,6 +205,9 @@ def _scan(codes: Array, text_bounds: Array, wrapped: bool) -> tuple[Array, ...]:
                 kind = SYMBOL if kind == HONORIFIC else kind
                 at = at if at > start else _other_end(codes, at, limit, kind)
                 key = stem = kind
+            if spelling and kind == SYLLABLE and at == tsheg:
+                spellings[slot], analyses[slot, 0], analyses[slot, 1] = spelling, key, stem
+                analyses[slot, 2] = max(cuts[n] - start, 0)
             body_ends[n] = at
             if kind <= IDEOGRAPH:
                 at = _skip(codes, at, limit, TSHEG)

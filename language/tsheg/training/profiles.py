@@ -6,7 +6,7 @@ import numpy as np
 
 from tsheg.compiled import Array, kernel
 from tsheg.gold.documents import GoldDocument
-from tsheg.segment.profiles import BUCKETS, ProfileChooser, buckets_of
+from tsheg.profiles.chooser import BUCKETS, ProfileChooser, buckets_of
 from tsheg.text.atoms import SYLLABLE, atoms_of
 from tsheg.text.codepoints import from_strings
 

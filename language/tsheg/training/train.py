@@ -13,6 +13,7 @@ from tsheg.gold.documents import GoldDocument
 from tsheg.gold.sets import Gold
 from tsheg.gold.wordlists import forms_by_tense
 from tsheg.parts import pos_part, segmenter_part
+from tsheg.profiles import NAMES
 from tsheg.segment.dictionary import MOST_LISTS
 from tsheg.training.pos import MOST_TAGS
 from tsheg.training.profiles import train_profile_chooser
@@ -53,12 +54,10 @@ def train_parts(
     def part(name: str) -> Part:
         return parts[name] if name in parts else base(name)
 
-    if gold.modern:
-        begin("modern", [*gold.modern, *gold.modern_extra])
-        parts["modern"] = segmenter_part(train_segmenter(gold.modern, gold.word_lists, gold.modern_extra))
-    if gold.classical:
-        begin("classical", gold.classical)
-        parts["classical"] = segmenter_part(train_segmenter(gold.classical, gold.word_lists))
+    for name in filter(gold.words, NAMES):
+        related = gold.modern_extra if name == "modern" else ()
+        begin(name, [*gold.words(name), *related])
+        parts[name] = segmenter_part(train_segmenter(gold.words(name), gold.word_lists, related))
     if gold.modern and gold.classical:
         begin("profiles", [*gold.modern, *gold.predicates, *gold.classical])
         parts["profiles"] = train_profile_chooser([*gold.modern, *gold.predicates], gold.classical)._asdict()
@@ -82,9 +81,9 @@ def train_parts(
 
 
 def _check(gold: Gold) -> None:
-    if not (gold.modern or gold.classical or gold.predicates):
+    if not (any(map(gold.words, NAMES)) or gold.predicates):
         raise SettingsError("nothing to learn from. Pass --nanhai, --soas or --lim.")
-    if gold.modern_extra and not gold.modern:
+    if gold.modern_extra and not gold.words("modern"):
         raise SettingsError("--nanhai-extra only prepares for --nanhai. Pass both.")
     if len(gold.word_lists) > MOST_LISTS:
         raise SettingsError(f"at most {MOST_LISTS} word lists are told apart. Put the others in one folder.")

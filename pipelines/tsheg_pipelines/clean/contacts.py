@@ -11,7 +11,11 @@ CONTACT_HINT = r"[@＠]|%40|(?:[0-9༠-༩０-９][^0-9༠-༩０-９]{0,3}){7}"
 
 _EMAIL = re.compile(r"[\w.+-]{0,63}?\w(?:[@＠]|%40)(?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,24}", re.ASCII | re.IGNORECASE)
 _AROUND_AT = re.compile("[@＠]|%40")
-_NUMBER = re.compile(r"(?<![\d,])[+＋]?[(（]?\d(?:[)）]?[ \xa0.\-‐–—－་]{0,3}[(（]?\d){6,40}(?![\d%])")
+# It starts with a plain set of characters, which lets the search skip ahead.
+_NUMBER = re.compile(
+    r"[+＋(（\d](?<![\d,].)(?:(?<=\d)|(?<=[+＋])[(（]\d|(?<!\d)\d)"
+    r"(?:[)）]?[ \xa0.\-‐–—－་]{0,3}[(（]?\d){6,40}(?![\d%])"
+)
 _CUE = re.compile(r"(?:ཁ་པར|ཞལ་པར|ལག་འཁྱེར|འབྲེལ་གཏུག|\b(?:tel|phone|mob|cell|fax|whatsapp)|电话|手机|传真)\D{0,24}$", re.I)
 _AMOUNT = re.compile(r"(?:སྒོར|དངུལ|ཡོན|མི་གྲངས|མི་འབོར|ISBN|ISSN|Rs\.?|[$¥￥€£₹])\D{0,8}$")
 _INSIDE_A_NAME = re.compile(r"(?:[A-Za-z_=]|[A-Za-z0-9][/-])$")  # of a page, a file or an article

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tsheg.segment.profiles import ProfileChooser
+from tsheg.profiles.chooser import ProfileChooser
 from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import Texts, combined, from_arrow
 from tsheg.text.language import describe_languages

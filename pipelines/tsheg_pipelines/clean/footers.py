@@ -24,8 +24,15 @@ _LONGEST_NAME = 16  # words and syllables in a unit that may follow a footer's l
 _MOST_NAMES = 2
 _CLOSING_SHARE = 0.8
 _PART_OF_A_SENTENCE, _LABEL = -1, -2  # in place of a key
-# A short unit that ends in one of these roles labels a byline, on any site. Each has three syllables.
-_ROLES = lexicon_of({1: "གསར་འགོད་པ རྩོམ་སྒྲིག་པ གཙོ་སྒྲིག་པ རྩོམ་འགན་པ ཞུ་དག་པ".split()})
+_LONGEST_CREDIT = 28  # syllables
+# On any site, a short unit that ends in a role labels a byline, and one with a role and a credit's last word is one.
+_ROLE, _CREDIT = 1, 2
+_BYLINES = lexicon_of(
+    {
+        _ROLE: "གསར་འགོད་པ རྩོམ་སྒྲིག་པ གཙོ་སྒྲིག་པ རྩོམ་འགན་པ ཞུ་དག་པ".split(),  # three syllables each
+        _CREDIT: "ནས སྤེལ བསྒྱུར བསྒྲིགས བྲིས".split(),
+    }
+)
 
 Tail = dict[str, Any]
 
@@ -96,7 +103,7 @@ def _tails(texts: Texts, atoms: Atoms, units: Array) -> tuple[Array, Array, Arra
         limit = np.searchsorted(units, atoms.bounds[text + 1])
         for unit in range(max(np.searchsorted(units, atoms.bounds[text]), limit - _TAIL), limit):
             starts[count] = atoms.start[units[unit]] - texts.bounds[text]
-            third = second = last = 0
+            third = second = last = role = roles = 0
             for atom in range(units[unit], units[unit + 1]):
                 kind, key = atoms.kind[atom], int(atoms.key[atom])
                 if kind == SYLLABLE and sizes[count] == 0 and flags_of(GRAMMAR, key) & (QUOTATIVE | BOUND):
@@ -107,7 +114,11 @@ def _tails(texts: Texts, atoms: Atoms, units: Array) -> tuple[Array, Array, Arra
                 if kind in (SYLLABLE, FOREIGN, IDEOGRAPH):
                     keys[count], sizes[count] = join(keys[count], key), sizes[count] + 1
                     third, second, last = second, last, key
-            if sizes[count] <= _LONGEST_NAME and flags_of(_ROLES, join(join(third, second), last)):
+                    role = flags_of(_BYLINES, join(join(third, second), last)) & _ROLE
+                    roles += role
+            closes = units[unit + 1] == atoms.bounds[text + 1]
+            credit = roles and closes and flags_of(_BYLINES, last) & _CREDIT and sizes[count] <= _LONGEST_CREDIT
+            if credit or (role and sizes[count] <= _LONGEST_NAME):
                 keys[count] = _LABEL
             count += 1
         bounds[text + 1] = count

@@ -1,8 +1,11 @@
 """A saved page is one document: its main text, with its title, address and date."""
 
+import codecs
 import re
 from collections import Counter
 from typing import IO, Any
+
+import webencodings
 
 from tsheg_pipelines.inputs.records import LARGEST_RECORD, TOO_LARGE, Broken, Record, Records
 from tsheg_schemas.settings import InputSettings
@@ -25,21 +28,29 @@ def read_html(stream: IO[bytes], source: str, settings: InputSettings) -> Record
     yield page_record(1, stream.read(LARGEST_RECORD + 1), None, None, {})
 
 
+def decoded_page(body: bytes, content_type: str | None) -> str:
+    """By its BOM or its declared charset, or else as UTF-8. A guess would turn on one stray byte."""
+    from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding
+
+    # w3lib crashes on a page that stops inside a tag.
+    name = http_content_type_encoding(content_type) or html_body_declared_encoding(body + b" >") or "utf-8"
+    return str(webencodings.decode(body, webencodings.Encoding(name, codecs.lookup(name)))[0])
+
+
 def page_record(
     line: int, body: bytes, content_type: str | None, own_id: Any, known: dict[str, Any]
 ) -> Record | Broken:
     """`known` holds what an archive says of the page."""
     from selectolax.lexbor import LexborHTMLParser
-    from w3lib.encoding import html_to_unicode
 
     from tsheg_pipelines.inputs.main_text import main_text
 
     if len(body) > LARGEST_RECORD:
         return Broken(line, "too_large", TOO_LARGE, id=own_id)
-    page = html_to_unicode(content_type, body)[1]
+    page = decoded_page(body, content_type)
     if _too_deep(page):
         return Broken(line, "too_deep", f"over {_DEEPEST:,} elements are open at once", page, own_id)
-    tree = LexborHTMLParser(page)
+    tree = LexborHTMLParser(page, scripting=True)  # or an image in <noscript> would end the head
     fields = {}
     if title := tree.css_first("head > title"):
         fields["title"] = title.text().strip()

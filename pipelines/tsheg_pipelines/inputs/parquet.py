@@ -41,7 +41,7 @@ def read_parquet(stream: IO[bytes], source: str, settings: InputSettings) -> Rec
                     else:
                         own = value.as_py() if content is None else str(content, "utf-8", MARK_UNDECODABLE)
                         yield fields.record(number, {name: own} | others)
-    except pa.ArrowException as error:
+    except (pa.ArrowException, ValueError) as error:
         raise InputError(f"{source}: truncated, damaged or not Parquet ({error}). Copy it again.") from error
 
 

@@ -1,6 +1,7 @@
 """WARC and WET archives. Each captured page is a record; requests and the archive's own notes are not."""
 
 import io
+import logging
 import zlib
 from itertools import count
 from typing import IO, Any
@@ -8,12 +9,14 @@ from typing import IO, Any
 import pyarrow as pa
 
 from tsheg.errors import InputError
-from tsheg_pipelines.inputs.html import page_record
+from tsheg_pipelines.inputs.html import decoded_page, page_record
 from tsheg_pipelines.inputs.records import LARGEST_RECORD, Broken, Record, Records, mended
 from tsheg_schemas.settings import InputSettings
 
 _PAGES = ("response", "resource", "conversion", "revisit")
 _LONGEST_HEADERS = 1 << 20
+
+logging.getLogger("warcio").setLevel(logging.ERROR)  # it prints each address that has a space
 
 
 class _Rationed(io.RawIOBase):
@@ -81,9 +84,7 @@ def _page(number: int, record: Any, url: str) -> Record | Broken:
     known = {"url": url, "date": header("WARC-Date")}
     if media != "text/plain" or len(body) > LARGEST_RECORD:
         return page_record(number, body, content_type, own_id, known)
-    from w3lib.encoding import html_to_unicode
-
-    text = html_to_unicode(content_type, body)[1]
+    text = decoded_page(body, content_type)
     return Record(number, text, own_id, known, text.count("\ufffd"))
 
 

@@ -4,6 +4,8 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
+from tsheg_pipelines.inputs.records import mended
+
 _AS_IT_IS = re.compile(
     r"((?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}|https?://\S+|\[[^\[\]\n]{1,2000}\])", re.ASCII
 )
@@ -25,7 +27,7 @@ def from_wylie(text: str) -> str:
     parts = _AS_IT_IS.split(text)
     parts[::2] = [_PIECE.sub(lambda piece: str(_converter().toUnicode(piece.group())), part) for part in parts[::2]]
     parts[1::2] = [part[1:-1] if part[0] == "[" and not part[1].isdigit() else part for part in parts[1::2]]
-    return "".join(parts)
+    return mended("".join(parts))[0]  # Wylie can escape any code point, a surrogate too
 
 
 @lru_cache(maxsize=1 << 16)

@@ -8,8 +8,6 @@ from tsheg.compiled import Array, kernel
 from tsheg.text.atoms import SYLLABLE, Atoms
 from tsheg.text.keys import join
 
-AUTO = "auto"
-PROFILES = ("modern", "classical")  # the first is for text that is too short to tell
 BUCKETS = 1 << 17
 FEWEST_SYLLABLES = 20
 
@@ -18,7 +16,7 @@ class ProfileChooser(NamedTuple):
     weights: Array  # float32 [bucket]; evidence for classical is positive
 
     def choose(self, atoms: Atoms) -> Array:
-        """An index into PROFILES for each text."""
+        """0 for each modern text, and 1 for each classical one."""
         return _choose(self.weights, atoms.key, atoms.kind, atoms.bounds)
 
 
