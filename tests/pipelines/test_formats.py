@@ -230,3 +230,13 @@ def test_parquet_with_a_damaged_column(tmp_path):
     pq.write_table(pa.table({"text": ["ཀ"], "site": ["abcd"]}), sink := io.BytesIO(), compression="none")
     with pytest.raises(InputError, match="damaged"):
         read(tmp_path / "a.parquet", sink.getvalue().replace(b"abcd", b"ab\xffd"))
+
+
+def test_an_array_saved_as_jsonl(tmp_path):
+    assert [record.text for record in read(tmp_path / "a.jsonl", json.dumps(OBJECTS, indent=1))] == TEXTS
+
+
+def test_a_cell_of_too_many_lines_costs_only_its_row(tmp_path, monkeypatch):
+    monkeypatch.setattr("tsheg_pipelines.inputs.delimited._MOST_LINES", 10)
+    large, last = read(tmp_path / "a.csv", 'text,id\n"' + 'ཀ ""ཁ""\n' * 15 + '",1\nག,2\n')
+    assert (large.reason, last.text, last.id) == ("too_large", "ག", "2")

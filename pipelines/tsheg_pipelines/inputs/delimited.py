@@ -14,6 +14,7 @@ from tsheg_schemas.settings import InputSettings
 
 _SEPARATORS = "\t,;|"
 _LINES_ABOVE_A_HEADER = 30
+_MOST_LINES = 1_000_000  # in one row; a text at the size limit has half as many
 
 csv.field_size_limit(LARGEST_RECORD)
 
@@ -56,7 +57,7 @@ def _rows(lines: Iterator[Line], source: str, separator: str) -> Iterator[tuple[
         while line := waiting.popleft() if waiting else next(lines, None):
             blank = "\n" * (line.number - taken[-1].number - 1) if taken else ""
             taken.append(line)
-            if line.too_large:
+            if line.too_large or len(taken) > _MOST_LINES:
                 raise csv.Error("field larger than the limit")
             yield f"{blank}{line.text}\n"
 
@@ -70,6 +71,10 @@ def _rows(lines: Iterator[Line], source: str, separator: str) -> Iterator[tuple[
             first = taken[0]
             if "field larger" in str(error):
                 yield first.number, Broken(first.number, "too_large", TOO_LARGE, first.text)
+                quotes = sum(line.text.count('"') for line in taken if not line.too_large)
+                for line in islice(lines, _MOST_LINES * (quotes % 2)):  # the rest of its cell is not rows
+                    if line.text.count('"') % 2:
+                        break
             elif "end of data" in str(error) and separator != "\t":
                 raise InputError(f"{source}, line {first.number}: a quote is never closed. Is it cut off?") from error
             else:

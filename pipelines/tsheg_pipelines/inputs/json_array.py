@@ -7,7 +7,7 @@ from typing import IO
 
 from tsheg.errors import InputError
 from tsheg_pipelines.inputs.fields import Fields
-from tsheg_pipelines.inputs.jsonl import parse_object
+from tsheg_pipelines.inputs.json_object import parse_object
 from tsheg_pipelines.inputs.records import TOO_LARGE, Broken, Pieces, Records, decoded
 from tsheg_schemas.settings import InputSettings
 
@@ -23,8 +23,12 @@ class _CutOffError(Exception):
 
 
 def read_json(stream: IO[bytes], source: str, settings: InputSettings) -> Records:
-    chunks, fields = decoded(stream), Fields(source, settings)
-    head = next(chunks, "")
+    chunks = decoded(stream)
+    yield from json_records(next(chunks, ""), chunks, source, settings)
+
+
+def json_records(head: str, chunks: Iterator[str], source: str, settings: InputSettings) -> Records:
+    fields = Fields(source, settings)
     text_key = re.compile(rf'"{re.escape(settings.text_field)}"\s*:', re.IGNORECASE)
     wrapper = _WRAPPER.match(head)
     wrapped = wrapper and not text_key.search(wrapper.group()) and _first_item_has(head[wrapper.end() :], text_key)

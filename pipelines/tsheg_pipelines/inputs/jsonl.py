@@ -1,20 +1,27 @@
 """JSON Lines: one object a line. A broken line costs only itself."""
 
 import json
+import re
+from itertools import chain
 from typing import IO
 
 from tsheg.errors import InputError
 from tsheg_pipelines.inputs.fields import Fields
+from tsheg_pipelines.inputs.json_array import json_records
+from tsheg_pipelines.inputs.json_object import DECODER, parse_object
 from tsheg_pipelines.inputs.lines import lines_of
-from tsheg_pipelines.inputs.records import TOO_LARGE, Broken, Record, Records, decoded
+from tsheg_pipelines.inputs.records import TOO_LARGE, Broken, Records, decoded
 from tsheg_schemas.settings import InputSettings
 
-_DECODER = json.JSONDecoder(strict=False)  # a raw tab in a string loses nothing
+_ARRAY = re.compile(r"\s*\[\s*\{")
 
 
 def read_jsonl(stream: IO[bytes], source: str, settings: InputSettings) -> Records:
-    fields = Fields(source, settings)
-    for line in lines_of(decoded(stream)):
+    chunks, fields = decoded(stream), Fields(source, settings)
+    if _ARRAY.match(head := next(chunks, "")):  # saved under the wrong extension
+        yield from json_records(head, chunks, source, settings)
+        return
+    for line in lines_of(chain([head], chunks)):
         text = line.text.lstrip("\ufeff")  # files that were joined keep their BOMs
         if line.too_large:
             yield Broken(line.number, "too_large", TOO_LARGE, text)
@@ -26,24 +33,9 @@ def read_jsonl(stream: IO[bytes], source: str, settings: InputSettings) -> Recor
     fields.check()
 
 
-def parse_object(number: int, text: str, fields: Fields) -> Record | Broken:
-    try:
-        value = _DECODER.decode(text)
-        if isinstance(value, dict):
-            return fields.record(number, value)
-        cause = "it is JSON, but not an object"
-    except json.JSONDecodeError as error:
-        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-    except RecursionError:
-        return Broken(number, "too_deep", "nested too deeply", text)
-    except ValueError as error:  # a number of absurd length
-        cause = str(error)
-    return Broken(number, "invalid_json", cause, text)
-
-
 def _stops_short(text: str) -> bool:
     try:
-        _DECODER.decode(text)
+        DECODER.decode(text)
     except json.JSONDecodeError as error:
         unfinished = error.msg.startswith("Unterminated") or (
             "}" not in text[error.pos :] and error.msg != "Extra data"
