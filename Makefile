@@ -11,17 +11,17 @@ setup: .venv/installed
 	touch $@
 
 # The tests were run with this release of torch.
-.venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet --editable ".[dev]"
-	touch $@
+.venv/installed-dev: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet torch==2.13.0 --editable ".[dev]"
+	touch $@ .venv/installed
 
 demo: setup
 	$(BIN)/tsheg build examples/corpus --config examples/demo.toml --out out/demo
 	$(BIN)/python examples/read_build.py out/demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -10,3 +10,8 @@ settings.load_profile("tsheg")
 
 # A shell's background job ignores Ctrl-C, and the commands that tests start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that both workers end together."""
+    items.sort(key=lambda item: item.path.name not in ("test_training.py", "test_engines.py", "test_processes.py"))

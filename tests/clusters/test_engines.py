@@ -11,9 +11,11 @@ from types import SimpleNamespace
 import pytest
 
 from builds import Published, run_build, tsheg
+from gold_files import write_gold
 from processes import named, start
 from samples import CORPUS, made_up, write_jsonl
 from servers import free_ports, listening, running, until
+from tsheg.bundle import Bundle
 
 # Dask would otherwise find its own address by way of a public one.
 DASK = "from distributed.comm.inproc import global_manager as m; m._ip = '127.0.0.1'"
@@ -124,6 +126,17 @@ def test_a_job_carries_its_settings_and_returns_its_exit_status(tmp_path, ray_cl
     job = submit("--detach", "build", CORPUS, "--out", tmp_path / "other").stdout.strip()
     assert submit("--stop", job).stdout == f"Stopped {job}\n"
     assert submit("--follow", job).returncode == 130
+
+
+def test_a_refiner_is_trained_as_a_job(tmp_path, ray_cluster):
+    gold = write_gold(tmp_path) / "nanhai"
+    run_build([CORPUS], tmp_path / "corpus")
+    (tmp_path / "a.toml").write_text("cores = 1\n[compact]\nepochs = 1")
+    command = ["train", "--refiner", "compact", "--nanhai", gold, "--dev-nanhai", gold, "--build", tmp_path / "corpus"]
+    command += ["--config", tmp_path / "a.toml", "--out", tmp_path / "bundle"]
+    done = tsheg("submit", "--ray", ray_cluster.jobs, *command, env=ray_cluster.env)
+    assert (done.returncode, "modern dev F" in done.stderr) == (0, True), done.stderr
+    assert Bundle(tmp_path / "bundle").checksums["modern"] != Bundle().checksums["modern"]
 
 
 @pytest.mark.parametrize(

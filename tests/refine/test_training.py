@@ -131,6 +131,7 @@ def test_the_experiment_with_two_workers(material, tmp_path):
     [
         (["--refiner", "compact"], "Pass --build DIR."),
         (["--workers", "2"], "need --refiner."),
+        (["--out", "s3://bucket/bundle"], "Name a folder on a disk."),
         (["--refiner", "paper", "--build", "train"], "train: holds no build."),
     ],
 )

@@ -25,7 +25,7 @@ from tsheg.training.verbs import train_finite_verbs, train_lemmatizer
 def train_bundle(gold: Gold, base: Bundle, out: Path, progress: Callable[[str], None]) -> None:
     check_unused(out)
     parts, notes = train_parts(gold, base.part, progress)
-    changed = {name for name in REFINERS.values() if name in parts and not _same(parts[name], base.part(name))}
+    changed = {name for name in base.presets if name in parts and not _same(parts[name], base.part(name))}
     for name in base.checksums:
         if REFINERS.get(name) in changed:
             progress(f"{name}: left out, because it was trained for the old baseline; see --refiner")

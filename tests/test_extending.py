@@ -1,0 +1,48 @@
+"""CONTRIBUTING.md's examples, added to a copy of the source."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from builds import TABLES_ONLY, Published, tsheg
+from samples import ROOT
+
+ENTRIES = {
+    "tsheg_pipelines/clean/filters/__init__.py": (
+        "FILTERS = (",
+        "from .too_short import too_short\nFILTERS = (too_short, ",
+    ),
+    "tsheg_pipelines/inputs/formats.py": (
+        "READERS: dict[str, Reader] = {",
+        'from .paragraphs import read_paragraphs\nREADERS = {".lines": read_paragraphs,',
+    ),
+    "tsheg/profiles/__init__.py": (
+        "}\nNAMES",
+        '"old": __import__("tsheg.profiles.old", fromlist=["_"]).PROFILE}\nNAMES',
+    ),
+}
+
+
+def test_a_filter_a_format_and_a_profile_each_take_a_file_and_an_entry(tmp_path):
+    for package in ("language/tsheg", "pipelines/tsheg_pipelines"):
+        shutil.copytree(ROOT / package, tmp_path / "source" / Path(package).name)
+    for name, code in re.findall(r"```python\n# \w+/(\S+)\n([^`]*)", (ROOT / "CONTRIBUTING.md").read_text("utf-8")):
+        (tmp_path / "source" / name).write_text(code)
+    for name, entry in ENTRIES.items():
+        (file := tmp_path / "source" / name).write_text(file.read_text("utf-8").replace(*entry), "utf-8")
+
+    def run(command):
+        return tsheg(*command.split(), cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "source")})
+
+    (tmp_path / "gold.txt").write_text("ཇ་དང་མར མང་པོ འདུག ། " * 50, "utf-8")
+    (tmp_path / "a.lines").write_text("ཇ་དང་མར་མང་པོ་འདུག\nཇ་འདུག", "utf-8")
+    assert "has no old profile" in run("annotate a.lines --profile old").stderr
+    assert run("train --profile old --nanhai gold.txt --out bundle").returncode == 0
+    assert "ཇ་དང་མར་/NOUN" in run("annotate a.lines --profile old --models bundle").stdout
+    done = run(f"build a.lines --profile old --models bundle --out out --skip {','.join(TABLES_ONLY)}")
+    assert done.returncode == 0, done.stderr
+    built = Published(tmp_path / "out")
+    assert [row["profile"] for row in built.documents] == ["old"]
+    assert built.sentences[0]["tokens"][0] == "ཇ་དང་མར་"
+    assert [(row["line"], row["reason"]) for row in built.rejected] == [(2, "too_short")]
