@@ -25,13 +25,11 @@ def of_build(manifest: Manifest, out: Path, is_new: bool) -> list[str]:
     if manifest.removed:
         lines.append(f"Cleaned  documents by what was cut or masked{_parts(manifest.removed)}")
     lines += _skipped(manifest.skipped_files)
-    for learned in manifest.learned.values():
-        models = ", ".join(name.removeprefix("models/") for name in learned.files if name.startswith("models/"))
-        lines.append(
-            f"Learned  {models}"
-            if learned.words_from == manifest.id
-            else f"Reused   {models} from {learned.words_from}"
-        )
+    origins = {name: each.words_from for each in manifest.learned.values() for name in each.files}
+    for origin in sorted(set(origins.values())):
+        own = (name for name in sorted(origins) if origins[name] == origin and name.startswith("models/"))
+        models = ", ".join(name.removeprefix("models/") for name in own)
+        lines.append(f"Learned  {models}" if origin == manifest.id else f"Reused   {models} from {origin}")
     lines += [f"Note     {note}" for note in manifest.notes]
     return [*lines, f"Output   {folder}"]
 
