@@ -182,3 +182,14 @@ def test_status_diff_rollback_prune_and_a_dry_run(tmp_path):
     assert Published(out).is_whole()
     facts("rollback", out, ids[2])
     assert Published(out).is_whole()
+
+
+def test_stored_work_that_was_cut_short_or_deleted_is_done_again(tmp_path):
+    first, second = (write_jsonl(tmp_path / f"{number}.jsonl", [{"text": made_up(number)}]) for number in (1, 2))
+    run_build([first], tmp_path / "out", shard_megabytes=0.001)
+    for number, blob in enumerate(sorted((tmp_path / "out" / "work" / "blobs").iterdir())):
+        blob.unlink()  # the published build has its own link
+        if number % 2:
+            blob.write_bytes(b"PAR1")
+    again, fresh = (run_build([first, second], tmp_path / out, shard_megabytes=0.001) for out in ("out", "fresh"))
+    assert again.tables == fresh.tables

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 
 import tsheg
 from samples import NEWS, TALE, rough_text, squeezed
@@ -96,6 +96,7 @@ def test_lines_of_verse_are_not_taken_for_wraps():
 
 
 @given(rough_text)
+@example(NEWS[0])
 def test_a_syllable_is_analysed_alike_when_it_comes_again(text):
     texts = from_strings([text, text])
     atoms = atoms_of(texts)
