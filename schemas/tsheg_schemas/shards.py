@@ -15,6 +15,7 @@ from tsheg_schemas.locations import is_remote, write_whole
 
 _ROW_GROUP = 16_384
 _UNIQUE = {"text", "metadata", "url", "title"}  # a dictionary would only cost time
+FLAG = "duplicate"  # stored as bare bits, which `flags.py` can overwrite
 _LAYERS = ("tsheg", "tsheg_schemas", "tsheg_pipelines", "tsheg_workers")
 
 
@@ -36,11 +37,11 @@ def encode(table: pa.Table, row_group: int = _ROW_GROUP) -> memoryview:
     pq.write_table(
         table.combine_chunks(),
         sink,
-        compression="zstd",
+        compression={name: "none" if name == FLAG else "zstd" for name in leaves},
         row_group_size=row_group,
         use_dictionary=[name for name, kind in leaves.items() if kind == pa.string() and name not in _UNIQUE],
-        column_encoding=dict.fromkeys(offsets, "DELTA_BINARY_PACKED") or None,
-        write_statistics=[name for name in table.column_names if name not in _UNIQUE],
+        column_encoding=dict.fromkeys(offsets, "DELTA_BINARY_PACKED") | {FLAG: "PLAIN"},
+        write_statistics=[name for name in table.column_names if name not in (*_UNIQUE, FLAG)],
     )
     return memoryview(sink.getvalue())
 

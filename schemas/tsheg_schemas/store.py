@@ -43,7 +43,9 @@ class Store:
         return read_shard(self.path(blob), columns)
 
     def put(self, table: pa.Table, **options: int) -> Blob:
-        content = encode(table, **options)
+        return self.put_encoded(encode(table, **options))
+
+    def put_encoded(self, content: memoryview) -> Blob:
         blob = f"{hashlib.sha256(content).hexdigest()}-{len(content)}.parquet"
         if not self._holds(blob):
             write_whole(self.path(blob), content)

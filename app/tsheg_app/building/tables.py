@@ -159,20 +159,18 @@ class Tables:
     def assemble(self) -> None:
         work, keep_affixes = self._work, self._settings.keep_affixes
         with work.stages.run("repeats") as progress:
-            repeats = find_repeats(
-                work.runner, self._store, self.column("segmented"), sum(self.column("sentences")), progress
-            )
-        blobs = zip(*map(self.column, ("documents", "segmented", "refined", "tagged")), repeats, strict=True)
-        tasks = [AssembleTask(*own) for own in blobs]
+            flags = find_repeats(work.runner, self._store, self.column("segmented"), self.column("sentences"), progress)
+        blobs = list(zip(*map(self.column, ("documents", "segmented", "refined", "tagged")), strict=True))
         # Of `documents`, only the ids matter, so a renamed input rewrites no sentences.
-        keys = [
-            recipe(task[1:4], ids, key_of([task.repeats.tobytes()]))
-            for task, ids in zip(tasks, self.column("ids"), strict=True)
-        ]
+        contents = [recipe(own[1:], ids) for own, ids in zip(blobs, self.column("ids"), strict=True)]
+        keys = [key_of([content.encode(), own.tobytes()]) for content, own in zip(contents, flags, strict=True)]
         stage = work.stage("assemble", recipe(self._plan.words, keep_affixes), keys)
-        receipts = work.run(
-            stage, tasks.__getitem__, self._sizes("segmented"), assemble_shard, self._words, keep_affixes
-        )
+        earlier = {receipt["content"]: receipt for receipt in stage.known.values()}
+
+        def task(number: int) -> AssembleTask:
+            return AssembleTask._make((*blobs[number], flags[number], contents[number], earlier.get(contents[number])))
+
+        receipts = work.run(stage, task, self._sizes("segmented"), assemble_shard, self._words, keep_affixes)
         for shard, receipt in zip(self.shards, receipts, strict=True):
             shard |= receipt
         self.totals.update(summed(self.shards, "totals"))

@@ -10,6 +10,7 @@ from tsheg.compiled import Array
 from tsheg.segment.tokens import tokens_in, with_columns
 from tsheg.segment.user_words import honour
 from tsheg.segment.whole_syllables import with_affixes_kept
+from tsheg_schemas.flags import with_flags
 from tsheg_schemas.store import Blob, Receipt, Store
 from tsheg_schemas.tables import SENTENCES, TAGGED, conform
 
@@ -19,7 +20,9 @@ class AssembleTask(NamedTuple):
     segmented: Blob
     refined: Blob | None
     tagged: Blob | None
-    repeats: Array
+    duplicate: Array  # for each sentence
+    content: str  # a key for all but those flags
+    earlier: Receipt | None  # of the same content
 
 
 def document_rows(sentences: pa.Table) -> pa.Array:
@@ -28,31 +31,34 @@ def document_rows(sentences: pa.Table) -> pa.Array:
 
 
 def assemble_shard(task: AssembleTask, store: Store, words: Array | None, keep_affixes: bool) -> Receipt:
+    repeats = {"repeated_sentences": int(task.duplicate.sum())}
+    if task.earlier and (shard := with_flags(store.path(task.earlier["sentences"]).read_bytes(), task.duplicate)):
+        return task.earlier | {"sentences": store.put_encoded(shard), "totals": task.earlier["totals"] | repeats}
     rows = store.read(task.segmented)
     rows = with_columns(rows, store.read(task.refined)) if task.refined else rows
     rows = rows if words is None else honour(rows, words)
     rows = with_columns(rows, store.read(task.tagged)) if task.tagged else rows
     rows = with_affixes_kept(rows) if keep_affixes else rows
-    tokens, duplicate = tokens_in(rows), np.zeros(len(rows), bool)
-    duplicate[task.repeats] = True
+    tokens = tokens_in(rows)
     sentences = conform(
         SENTENCES,
         [pa.table({field.name: pa.nulls(len(rows), field.type) for field in TAGGED}), rows],
         doc_id=store.read(task.documents, ["doc_id"])["doc_id"].take(document_rows(rows)),
         tokens=tokens.nested(tokens.texts()),
         token_count=np.diff(tokens.bounds),
-        duplicate=duplicate,
+        duplicate=task.duplicate,
     )
     kinds = pc.value_counts(pc.struct_field(pc.list_flatten(sentences["predicates"]), "kind")).to_pylist()
     totals = {
         "sentences": len(sentences),
-        "repeated_sentences": len(task.repeats),
+        **repeats,
         "shad_units": len(pc.list_flatten(sentences["unit_starts"])),
         "tokens": len(tokens.start),
         "predicates": sum(kind["counts"] for kind in kinds),
     }
     return {
         "sentences": store.put(sentences),
+        "content": task.content,
         "totals": totals,
         "kinds": {each["values"]: each["counts"] for each in kinds},
     }

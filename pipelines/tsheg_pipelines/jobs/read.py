@@ -23,6 +23,8 @@ from tsheg_schemas.store import Receipt, Store
 from tsheg_schemas.tables import RECORDS, REJECTED
 
 _ROW_OVERHEAD = 500  # bytes that a row costs besides its text
+# Arrow checks UTF-8 with the GIL held when it converts, and without when it casts.
+_AS_BYTES = RECORDS.set(RECORDS.get_field_index("text"), pa.field("text", pa.binary()))
 
 Rows = list[dict[str, Any]]
 
@@ -54,7 +56,7 @@ def read_and_clean(
     reasons: Counter[str] = Counter()
     shards, rejects, sites = [], [], set()
     for rows, broken in _batches(files, settings, records):
-        table = pa.Table.from_pylist(rows, RECORDS)
+        table = pa.Table.from_pylist(rows, _AS_BYTES).cast(RECORDS)
         rows.clear()
         cleaned = clean(table, settings.clean, shared_models(*bundle).chooser)
         rejected = pa.concat_tables([pa.Table.from_pylist(broken, REJECTED), cleaned.rejected])

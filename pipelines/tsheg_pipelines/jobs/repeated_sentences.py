@@ -15,12 +15,14 @@ _ROW_BYTES = 36
 
 
 def find_repeats(
-    runner: Runner, store: Store, packs: Sequence[Blob], sentences: int, progress: Progress
+    runner: Runner, store: Store, packs: Sequence[Blob], sentences: Sequence[int], progress: Progress
 ) -> list[Array]:
-    """For each shard, the rows that are repeats."""
-    found = runner.shuffle(list(enumerate(packs)), partial(_by_key, store), _repeats, _ROW_BYTES * sentences, progress)
-    found = found.sort_by([("shard", "ascending"), ("row", "ascending")])
-    return np.split(found["row"].to_numpy(), np.searchsorted(found["shard"].to_numpy(), np.arange(1, len(packs))))
+    """For each shard, whether each of its `sentences` is a repeat."""
+    starts = np.cumsum([0, *sentences])
+    found = runner.shuffle(list(enumerate(packs)), partial(_by_key, store), _repeats, _ROW_BYTES * starts[-1], progress)
+    flags = np.zeros(starts[-1], bool)
+    flags[starts[found["shard"].to_numpy()] + found["row"].to_numpy()] = True
+    return np.split(flags, starts[1:-1])
 
 
 def _by_key(store: Store, split: tuple[int, Blob], count: int) -> list[pa.Table]:
