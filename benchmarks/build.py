@@ -45,7 +45,8 @@ class Bench:
         show("All cores against one", spread([one.seconds / all_cores.seconds for one, all_cores in pairs], "x"))
 
     def tagged(self) -> None:
-        times = self.report("Refined and tagged", [self.fresh(*_TAGGED)])
+        one, times = self.fresh(*_TAGGED, "--workers", "1"), self.report("Refined and tagged", [self.fresh(*_TAGGED)])
+        show("All cores against one", ratio([one.seconds], times))
         self.rerun("Nothing changed", times, *_TAGGED)
         write_records(more := self.folder / "more.jsonl", [row for file in self.files for row in _hundredth(file)])
         self.rerun(f"{more.stat().st_size / 1e6:.1f} MB more input", times, more, *_TAGGED)

@@ -1,5 +1,6 @@
 """The command line. Each command imports its own machinery, so that `--help` and `annotate` start fast."""
 
+import atexit
 import gc
 import io
 import os
@@ -35,6 +36,8 @@ _INTERRUPTED = 130
 
 def main() -> None:
     gc.set_threshold(100_000)  # each full collection walks all of Beam and Numba, and stops every thread
+    atexit.register(gc.freeze)  # and shutting down would run several
+    sys.setswitchinterval(0.0005)  # a thread that leaves a kernel waits this long for the GIL
     if isinstance(sys.stdout, io.TextIOWrapper):  # a Tibetan file name must not fail a finished build
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)

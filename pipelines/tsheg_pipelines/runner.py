@@ -22,10 +22,12 @@ from tsheg_schemas.settings import ClusterSettings
 from tsheg_schemas.shards import read_shard, write_shard
 
 Progress = Callable[[int, int], None]  # results so far, and in all
+Numbered = tuple[int, Any]
 Scatter = Callable[..., Sequence[pa.Table]]  # a split and a number of buckets give a table for each bucket
 
 _BUCKET_BYTES = 16_000_000
 _EMBEDDED_BUCKETS = 4  # at a time; this runner holds all of a GroupByKey in memory
+_WAITING: dict[str, Iterator[Numbered]] = {}  # by job
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class _Mailbox:
         """A FlatMap that reports a failure instead of logging a traceback, and idles once any step failed."""
         return function.__name__ >> beam.FlatMap(_guarded, function, self, arguments)
 
-    def post(self, numbered: tuple[int, Any]) -> None:
+    def post(self, numbered: Numbered) -> None:
         number, result = numbered
         if isinstance(result, pa.Table):
             write_shard(result, self.folder / f"{number}.parquet")
@@ -68,16 +70,21 @@ def _guarded(element: Any, function: Callable[..., Iterable[Any]], mailbox: _Mai
         write_whole(mailbox.folder / "failure", json.dumps([type(known).__name__, str(known)]).encode())
 
 
-def _apply(split: tuple[int, Any], function: Callable[..., Any], arguments: Any) -> Iterator[tuple[int, Any]]:
+def _take_turns(job: str) -> Iterator[Numbered]:
+    """The embedded runner deals elements out beforehand, which leaves threads idle. So each takes the next split."""
+    yield from _WAITING.get(job, ())
+
+
+def _apply(split: Numbered, function: Callable[..., Any], arguments: Any) -> Iterator[Numbered]:
     yield split[0], function(split[1], *arguments)
 
 
-def _scatter(split: tuple[int, Any], scatter: Scatter, count: int, wanted: range) -> Iterator[tuple[int, Any]]:
+def _scatter(split: Numbered, scatter: Scatter, count: int, wanted: range) -> Iterator[Numbered]:
     tables = scatter(split[1], count)
     yield from ((bucket, (split[0], tables[bucket])) for bucket in wanted)
 
 
-def _gather(bucket: tuple[int, Any], gather: Callable[[pa.Table], pa.Table]) -> Iterator[tuple[int, pa.Table]]:
+def _gather(bucket: Numbered, gather: Callable[[pa.Table], pa.Table]) -> Iterator[tuple[int, pa.Table]]:
     yield bucket[0], gather(pa.concat_tables(table for _, table in sorted(dict(bucket[1]).items())))
 
 
@@ -88,10 +95,16 @@ class Runner:
     cluster: ClusterSettings = field(default_factory=ClusterSettings)
 
     def each(
-        self, splits: Sequence[Any], function: Callable[..., Any], *arguments: object, progress: Progress
+        self,
+        splits: Sequence[Any],
+        function: Callable[..., Any],
+        *arguments: object,
+        progress: Progress,
+        costs: Sequence[int] = (),
     ) -> list[Any]:
         """`function(split, *arguments)` for every split, in order. It returns a table, or what JSON can hold."""
-        return self._run(splits, lambda box: box.step(_apply, function, arguments), range(len(splits)), progress)
+        numbered = sorted(enumerate(splits), key=lambda split: -costs[split[0]] if costs else 0)
+        return self._run(numbered, lambda box: box.step(_apply, function, arguments), range(len(splits)), progress)
 
     def shuffle(
         self,
@@ -103,24 +116,30 @@ class Runner:
     ) -> pa.Table:
         """Bring together the rows that `scatter` puts in one bucket. They have about `size` bytes in all."""
         count = max(2, size // _BUCKET_BYTES + 1)
-        step = count if self.cluster.beam or self.cluster.beam_options else _EMBEDDED_BUCKETS
+        step = _EMBEDDED_BUCKETS if self._is_embedded else count
         results = []
         for wanted in (range(first, min(first + step, count)) for first in range(0, count, step)):
 
             def job(box: _Mailbox, wanted: range = wanted) -> beam.PTransform:
                 return box.step(_scatter, scatter, count, wanted) | beam.GroupByKey() | box.step(_gather, gather)
 
-            results += self._run(splits, job, wanted, progress)
+            results += self._run(list(enumerate(splits)), job, wanted, progress)
         return pa.concat_tables(results)
 
+    @property
+    def _is_embedded(self) -> bool:
+        return not (self.cluster.beam or self.cluster.beam_options)
+
     def _run(
-        self, splits: Sequence[Any], job: Callable[[_Mailbox], beam.PTransform], numbers: range, progress: Progress
+        self, splits: list[Numbered], job: Callable[[_Mailbox], beam.PTransform], numbers: range, progress: Progress
     ) -> list[Any]:
         if not splits:
             return []
         box = _Mailbox(self.scratch / f"results-{uuid.uuid4().hex}")
         write_whole(box.folder / "open", b"")  # it goes when the run ends, and so stops tasks that are still queued
-        transform = beam.Create(list(enumerate(splits))) | job(box) | "post" >> beam.Map(box.post)
+        _WAITING[box.folder.name] = iter(splits)
+        threads = beam.Create([box.folder.name] * self.workers) | beam.FlatMap(_take_turns)
+        transform = (threads if self._is_embedded else beam.Create(splits)) | job(box) | "post" >> beam.Map(box.post)
         try:
             while_running(
                 lambda: run_pipeline(transform, self.workers, self.cluster),
@@ -128,6 +147,7 @@ class Runner:
             )
             return box.collect(numbers)
         finally:
+            del _WAITING[box.folder.name]
             remove(box.folder)
 
 

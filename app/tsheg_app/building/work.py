@@ -1,10 +1,10 @@
 """Running a stage's tasks, less those that an earlier run finished."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tsheg_app.progress import Stages
-from tsheg_pipelines.jobs.remembered import run_and_remember
+from tsheg_pipelines.jobs.remembered import remembered
 from tsheg_pipelines.runner import Runner
 from tsheg_schemas.packs import donors_for
 from tsheg_schemas.store import Blob, Receipt, Store
@@ -50,22 +50,9 @@ class Work:
         *arguments: object,
     ) -> list[Receipt]:
         """`function(task(number), store, *arguments)` in Beam, for each task that is missing."""
-        tasks = {key: task(number) for key, number in balanced(stage.missing, sizes, self.runner.workers)}
+        tasks = [(key, task(number)) for key, number in stage.missing.items()]
+        shared, costs = (self.store, stage.folder, function, arguments), [sizes[n] for n in stage.missing.values()]
         with self.stages.run(stage.name) as progress:
-            stage.known |= run_and_remember(
-                self.runner, self.store, stage.folder, tasks, function, *arguments, progress=progress
-            )
+            receipts = self.runner.each(tasks, remembered, *shared, progress=progress, costs=costs)
+        stage.known.update(zip(stage.missing, receipts, strict=True))
         return stage.receipts
-
-
-def balanced(tasks: Mapping[str, int], sizes: Sequence[int], workers: int) -> list[tuple[str, int]]:
-    """The embedded runner deals tasks out in turn, so each round's largest goes to the worker that has least."""
-    waiting, loads, ordered = sorted(tasks.items(), key=lambda task: -sizes[task[1]]), [0] * workers, []
-    for first in range(0, len(waiting), workers):
-        hand = waiting[first : first + workers]
-        for task, worker in sorted(
-            zip(hand, sorted(range(len(hand)), key=loads.__getitem__), strict=True), key=lambda pair: pair[1]
-        ):
-            loads[worker] += sizes[task[1]]
-            ordered.append(task)
-    return ordered

@@ -1,27 +1,13 @@
-"""A Beam job whose tasks each leave a receipt as they finish, so that a crash loses none of them."""
+"""A task that leaves a receipt as soon as it is done, so that a crash loses no finished work."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
-from tsheg_pipelines.runner import Progress, Runner
 from tsheg_schemas.store import Receipt, Store
 
 
-def run_and_remember(
-    runner: Runner,
-    store: Store,
-    stage: str,
-    tasks: Mapping[str, Any],
-    function: Callable[..., Receipt],
-    *arguments: object,
-    progress: Progress,
-) -> dict[str, Receipt]:
-    """`function(task, store, *arguments)` for each task, by its key."""
-    receipts = runner.each(list(tasks.items()), _remember, store, stage, function, arguments, progress=progress)
-    return dict(zip(tasks, receipts, strict=True))
-
-
-def _remember(
+def remembered(
     task: tuple[str, Any], store: Store, stage: str, function: Callable[..., Receipt], arguments: Any
 ) -> Receipt:
+    """`task` is a key, and what `function` works on."""
     return store.remember(stage, task[0], function(task[1], store, *arguments))
