@@ -5,6 +5,7 @@ small numbered file, so a task may run twice, a task that never ran is noticed, 
 """
 
 import json
+import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,19 +15,19 @@ from typing import Any
 import pyarrow as pa
 
 from tsheg import errors
+from tsheg_pipelines.buckets import Gather, Scatter, gather_spilled, spill
 from tsheg_pipelines.engine import beam, run_pipeline
 from tsheg_schemas.background import while_running
 from tsheg_schemas.faults import explained
-from tsheg_schemas.locations import names_in, remove, write_whole
+from tsheg_schemas.locations import is_remote, names_in, remove, write_whole
 from tsheg_schemas.settings import ClusterSettings
 from tsheg_schemas.shards import read_shard, write_shard
 
 Progress = Callable[[int, int], None]  # results so far, and in all
 Numbered = tuple[int, Any]
-Scatter = Callable[..., Sequence[pa.Table]]  # a split and a number of buckets give a table for each bucket
 
 _BUCKET_BYTES = 16_000_000
-_EMBEDDED_BUCKETS = 4  # at a time; this runner holds all of a GroupByKey in memory
+_EMBEDDED_BUCKETS = 4  # more go through files, as this runner holds all of a GroupByKey in memory
 _WAITING: dict[str, Iterator[Numbered]] = {}  # by job
 
 
@@ -79,12 +80,11 @@ def _apply(split: Numbered, function: Callable[..., Any], arguments: Any) -> Ite
     yield split[0], function(split[1], *arguments)
 
 
-def _scatter(split: Numbered, scatter: Scatter, count: int, wanted: range) -> Iterator[Numbered]:
-    tables = scatter(split[1], count)
-    yield from ((bucket, (split[0], tables[bucket])) for bucket in wanted)
+def _scatter(split: Numbered, scatter: Scatter, count: int) -> Iterator[Numbered]:
+    yield from ((bucket, (split[0], table)) for bucket, table in enumerate(scatter(split[1], count)))
 
 
-def _gather(bucket: Numbered, gather: Callable[[pa.Table], pa.Table]) -> Iterator[tuple[int, pa.Table]]:
+def _gather(bucket: Numbered, gather: Gather) -> Iterator[tuple[int, pa.Table]]:
     yield bucket[0], gather(pa.concat_tables(table for _, table in sorted(dict(bucket[1]).items())))
 
 
@@ -107,24 +107,26 @@ class Runner:
         return self._run(numbered, lambda box: box.step(_apply, function, arguments), range(len(splits)), progress)
 
     def shuffle(
-        self,
-        splits: Sequence[Any],
-        scatter: Scatter,
-        gather: Callable[[pa.Table], pa.Table],
-        size: int,
-        progress: Progress,
+        self, splits: Sequence[Any], scatter: Scatter, gather: Gather, size: int, progress: Progress
     ) -> pa.Table:
         """Bring together the rows that `scatter` puts in one bucket. They have about `size` bytes in all."""
-        count = max(2, size // _BUCKET_BYTES + 1)
-        step = _EMBEDDED_BUCKETS if self._is_embedded else count
-        results = []
-        for wanted in (range(first, min(first + step, count)) for first in range(0, count, step)):
+        count = max(2, int(size) // _BUCKET_BYTES + 1)
+        if self._is_embedded and count > _EMBEDDED_BUCKETS:
+            return pa.concat_tables(self._through_files(splits, scatter, gather, count, progress))
 
-            def job(box: _Mailbox, wanted: range = wanted) -> beam.PTransform:
-                return box.step(_scatter, scatter, count, wanted) | beam.GroupByKey() | box.step(_gather, gather)
+        def job(box: _Mailbox) -> beam.PTransform:
+            return box.step(_scatter, scatter, count) | beam.GroupByKey() | box.step(_gather, gather)
 
-            results += self._run(list(enumerate(splits)), job, wanted, progress)
-        return pa.concat_tables(results)
+        return pa.concat_tables(self._run(list(enumerate(splits)), job, range(count), progress))
+
+    def _through_files(
+        self, splits: Sequence[Any], scatter: Scatter, gather: Gather, count: int, progress: Progress
+    ) -> list[pa.Table]:
+        if local := None if is_remote(self.scratch) else self.scratch:
+            local.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=local) as folder:
+            paths = self.each(splits, spill, scatter, count, Path(folder), progress=progress)
+            return self.each(range(count), gather_spilled, paths, gather, progress=progress)
 
     @property
     def _is_embedded(self) -> bool:
@@ -149,9 +151,3 @@ class Runner:
         finally:
             del _WAITING[box.folder.name]
             remove(box.folder)
-
-
-def by_bucket(table: pa.Table, keys: Any, count: int) -> list[pa.Table]:
-    """`keys` are a NumPy array of integers, one for each row."""
-    buckets = keys % count
-    return [table.filter(buckets == bucket) for bucket in range(count)]

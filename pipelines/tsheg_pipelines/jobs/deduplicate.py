@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from tsheg.compiled import Array
+from tsheg_pipelines.buckets import by_bucket
 from tsheg_pipelines.dedup.sketches import SAMPLE
 from tsheg_pipelines.dedup.survivors import RANK, clusters, first_copies, near_duplicates
-from tsheg_pipelines.runner import Progress, Runner, by_bucket
+from tsheg_pipelines.runner import Progress, Runner
 from tsheg_schemas.settings import CorpusSettings
 from tsheg_schemas.store import Blob, Store
 

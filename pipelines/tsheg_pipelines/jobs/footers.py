@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tsheg_pipelines.buckets import by_bucket
 from tsheg_pipelines.clean.footers import footer_starts
-from tsheg_pipelines.runner import Progress, Runner, by_bucket
+from tsheg_pipelines.runner import Progress, Runner
 from tsheg_schemas.store import Blob, Store, size_of
 
 _CUTS = pa.schema({"shard": pa.int64(), "row": pa.int64(), "start": pa.int64()})
