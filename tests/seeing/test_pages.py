@@ -78,6 +78,13 @@ def test_neighbours_and_annotating(page, dashboard):
     assert page.input_value("textarea").endswith("</textarea><b>")
 
 
+def test_no_word_is_broken_across_lines(page, corpus):
+    page.goto((corpus.built.folder / "report.html").as_uri())
+    page.evaluate("document.fonts.ready.then(() => true)")
+    heights = page.locator(".token").evaluate_all("tokens => tokens.map(token => token.offsetHeight)")
+    assert max(heights) < 1.2 * min(heights)
+
+
 def test_crawled_text_and_queries_stay_text(page, dashboard, corpus):
     (document,) = (row for row in corpus.built.documents if row["title"] == corpus.markup)
     asked = urlencode({"q": corpus.markup})
