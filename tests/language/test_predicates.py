@@ -101,6 +101,19 @@ def test_modern_tags():
     assert tokens[-2].xpos == "v.aux"
 
 
+@pytest.mark.parametrize(
+    ("text", "word", "upos"),
+    [
+        ("ཁོང་ནི་ང་ཚོའི་སློབ་གྲྭའི་དགེ་རྒན་རེད།", "ང་ཚོ", "PRON"),
+        ("དཔེར་ན་གཡག་དང་ལུག་ཡོད།", "དཔེར་ན་", "ADV"),
+        ("འོན་ཀྱང་ཆར་པ་བབས་མ་སོང་།", "འོན་ཀྱང་", "ADV"),
+        ("ཁོ་ད་ལྟ་ཁྱིམ་ལ་འདུག", "ད་ལྟ་", "ADV"),
+    ],
+)
+def test_function_words_that_the_classical_gold_cuts_apart_are_no_names(text, word, upos):
+    assert {token.text: token.upos for token in tsheg.annotate(text, profile="modern").tokens}[word] == upos
+
+
 def test_the_kernel_agrees_with_the_trainer_on_the_shipped_features(tmp_path):
     models = tsheg.Annotator().models
     tagger, tokens = models.tagger("modern"), tokens_in(models.segment(pa.array(NEWS), "modern"))

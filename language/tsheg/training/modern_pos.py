@@ -4,7 +4,7 @@ Their labels narrow each word's SOAS tags, and a tagger chooses among those that
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -23,26 +23,34 @@ _BY_UPOS = {
     "NOUN": r"n\.(count|mass|rel)", "PROPN": r"n\.prop", "PRON": r"p\..*", "DET": r"d\..*", "ADP": r"case\..*",
     "ADJ": r"adj|num\.ord", "ADV": r"adv\..*", "NUM": r"num\.card", "SCONJ": r"cv\..*",
 }  # fmt: skip
+_USUAL = 0.2  # of the count of a word's commonest label; a rarer one may be a slip
 _NOMINALISED = re.compile("་(པ|བ|རྒྱུ|མཁན)$")
 _ASPECT_PARTICLES = {"གི", "ཀྱི", "གྱི", "ཡི", "གིན", "ཀྱིན", "གྱིན", "བཞིན", "པ", "བ", "རྒྱུ"}
 
 
 def tag_patterns(gold: Sequence[GoldDocument], sentences: pa.Table) -> list[str]:
     """For each token of the gold's `sentences`, a pattern for the tags that it may have."""
-    known: defaultdict[str, set[str]] = defaultdict(set)
-    labels: list[dict[int, LabelledWord]] = []
-    for document in gold:
-        labels.append({at: word for word in document.tagged for at in range(word.start, word.end)})
-        for word in document.tagged:
-            if "་" in (form := document.text[word.start : word.end].rstrip("་")) and word.upos in _BY_UPOS:
-                known[form].add(_BY_UPOS[word.upos])
-    patterns = []
+    labels = [{at: word for word in each.tagged for at in range(word.start, word.end)} for each in gold]
+    known, patterns = _usual_patterns(gold), []
     for row in sentences.select(["document", "token_starts", "token_ends"]).to_pylist():
         text, labelled = gold[row["document"]].text, labels[row["document"]]
         for start, end in zip(row["token_starts"], row["token_ends"], strict=True):
             form = text[start:end].rstrip("་")
-            patterns.append(_pattern(form, start, end, labelled) or "|".join(sorted(known.get(form, [_NO_VERB]))))
+            patterns.append(_pattern(form, start, end, labelled) or known.get(form, _NO_VERB))
     return patterns
+
+
+def _usual_patterns(gold: Sequence[GoldDocument]) -> dict[str, str]:
+    """For each labelled word of several syllables, what it may be where it has no label."""
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for document in gold:
+        for word in document.tagged:
+            if "་" in (form := document.text[word.start : word.end].rstrip("་")) and word.upos in _BY_UPOS:
+                counts[form][_BY_UPOS[word.upos]] += 1
+    return {
+        form: "|".join(sorted(each for each, count in own.items() if count >= _USUAL * max(own.values())))
+        for form, own in counts.items()
+    }
 
 
 def _pattern(form: str, start: int, end: int, labelled: dict[int, LabelledWord]) -> str | None:

@@ -35,22 +35,6 @@ class Lesson(NamedTuple):
     lexicon: Array
 
 
-def with_negation_joined(document: GoldDocument, nouns: Array) -> GoldDocument:
-    """The modern profile makes one word of a negation and its verb, so its tagger must meet such words.
-
-    `nouns` are the keys of nouns that are spelt the same way, such as མི་རིགས.
-    """
-    joined = GoldDocument(document.name, document.text)
-    for (start, end), tag in zip(document.words, document.xpos, strict=True):
-        negated = joined.xpos[-1:] == ["neg"] and tag.startswith(("v.", "n.v.")) and joined.words[-1][1] == start
-        if negated and keys_of([document.text[joined.words[-1][0] : end]])[0] not in nouns:
-            start = joined.words.pop()[0]
-            joined.xpos.pop()
-        joined.words.append((start, end))
-        joined.xpos.append(tag)
-    return joined
-
-
 def listed_flags(word_lists: Sequence[Mapping[str, str | None]]) -> dict[int, Array]:
     entries = [entry for words in word_lists for entry in words.items()]
     flags = {1 << pos.LISTED_SHIFT: keys_of(word for word, _ in entries)}

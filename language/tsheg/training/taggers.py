@@ -20,7 +20,8 @@ from tsheg.tag.tagger import predicate_items
 from tsheg.text.atoms import atoms_of
 from tsheg.text.lexicon import keys_of, keys_with
 from tsheg.text.sentences import COMPOUND
-from tsheg.training.pos import adapted, finished, learn, lesson_of, listed_flags, with_negation_joined
+from tsheg.training.joined_words import with_negation_joined, with_phrases_joined
+from tsheg.training.pos import adapted, finished, learn, lesson_of, listed_flags
 from tsheg.training.predicate_labels import gold_shifts, labelled
 
 _FOLDS = 4
@@ -59,6 +60,7 @@ class TaggerTraining:
             each.text[word.start : word.end] for each in modern for word in each.tagged if word.upos != "NOUN"
         )
         documents = [with_negation_joined(each, flags[pos.NOUN_ENDING]) for each in self._gold.classical]
+        documents = with_phrases_joined(documents, self._segmented(documents, "modern"))
         lesson = lesson_of(documents, self._segmented(documents, "classical"), flags)
         start = learn(lesson)
 
