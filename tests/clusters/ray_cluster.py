@@ -26,6 +26,8 @@ with confined() as home:
     }
     cluster = Cluster(initialize_head=True, head_node_args=node | head)
     cluster.add_node(**node)
+    # As `ray start` does. Without this file, a job joins any Ray that runs on the machine, such as another test's.
+    Path(home, "ray_current_cluster").write_text(cluster.address)
     environment = {name: value for name, value in os.environ.items() if name.startswith("RAY_")}
     print(json.dumps({"address": cluster.address, "environment": environment}), flush=True)
     sys.stdin.read()

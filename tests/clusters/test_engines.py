@@ -148,6 +148,7 @@ def test_a_refiner_is_trained_as_a_job(tmp_path, ray_cluster):
             "Dask scheduler at 127.0.0.1:{port} cannot be reached",
         ),
         ("build {corpus} --out {out} --ray 127.0.0.1:{port}", 75, "Ray cluster at 127.0.0.1:{port} cannot be reached"),
+        ("build {corpus} --out {out} --ray auto", 75, "Ray cluster at 127.0.0.1:{port} cannot be reached"),
         (
             "submit --ray http://127.0.0.1:{port} build a --out /b",
             75,
@@ -158,7 +159,7 @@ def test_a_refiner_is_trained_as_a_job(tmp_path, ray_cluster):
 )
 def test_a_cluster_that_cannot_be_used_is_named_at_once(tmp_path, command, status, message):
     values = {"corpus": CORPUS, "out": tmp_path, "port": free_ports(1)[0]}
-    result = tsheg(*command.format_map(values).split())
+    result = tsheg(*command.format_map(values).split(), env=os.environ | {"RAY_ADDRESS": f"127.0.0.1:{values['port']}"})
     assert (result.returncode, result.stderr.count("\n")) == (status, 1)
     assert message.format_map(values) in result.stderr
     assert "s3cret" not in result.stderr

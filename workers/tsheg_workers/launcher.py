@@ -44,6 +44,8 @@ def ray_session(cores: int, address: str | None) -> AbstractContextManager[None]
 
 
 def check_address(address: str | None) -> None:
+    if address == "auto":
+        address = os.environ.get("RAY_ADDRESS")  # Ray would try a dead one for many minutes
     if address and address != "auto":
         check_reachable("the Ray cluster", address)
 
