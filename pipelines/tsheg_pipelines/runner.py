@@ -5,7 +5,6 @@ small numbered file, so a task may run twice, a task that never ran is noticed, 
 """
 
 import json
-import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -19,7 +18,7 @@ from tsheg_pipelines.buckets import Gather, Scatter, gather_spilled, spill
 from tsheg_pipelines.engine import beam, run_pipeline
 from tsheg_schemas.background import while_running
 from tsheg_schemas.faults import explained
-from tsheg_schemas.locations import is_remote, names_in, remove, write_whole
+from tsheg_schemas.locations import local_scratch, names_in, remove, write_whole
 from tsheg_schemas.settings import ClusterSettings
 from tsheg_schemas.shards import read_shard, write_shard
 
@@ -95,16 +94,10 @@ class Runner:
     cluster: ClusterSettings = field(default_factory=ClusterSettings)
 
     def each(
-        self,
-        splits: Sequence[Any],
-        function: Callable[..., Any],
-        *arguments: object,
-        progress: Progress,
-        costs: Sequence[int] = (),
+        self, splits: Sequence[Any], function: Callable[..., Any], *arguments: object, progress: Progress
     ) -> list[Any]:
         """`function(split, *arguments)` for every split, in order. It returns a table, or what JSON can hold."""
-        numbered = sorted(enumerate(splits), key=lambda split: -costs[split[0]] if costs else 0)
-        return self._run(numbered, lambda box: box.step(_apply, function, arguments), range(len(splits)), progress)
+        return self._run(splits, lambda box: box.step(_apply, function, arguments), range(len(splits)), progress)
 
     def shuffle(
         self, splits: Sequence[Any], scatter: Scatter, gather: Gather, size: int, progress: Progress
@@ -117,31 +110,31 @@ class Runner:
         def job(box: _Mailbox) -> beam.PTransform:
             return box.step(_scatter, scatter, count) | beam.GroupByKey() | box.step(_gather, gather)
 
-        return pa.concat_tables(self._run(list(enumerate(splits)), job, range(count), progress))
+        return pa.concat_tables(self._run(splits, job, range(count), progress))
 
     def _through_files(
         self, splits: Sequence[Any], scatter: Scatter, gather: Gather, count: int, progress: Progress
     ) -> list[pa.Table]:
-        if local := None if is_remote(self.scratch) else self.scratch:
-            local.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=local) as folder:
-            paths = self.each(splits, spill, scatter, count, Path(folder), progress=progress)
+        with local_scratch(self.scratch) as folder:
+            paths = self.each(splits, spill, scatter, count, folder, progress=progress)
             return self.each(range(count), gather_spilled, paths, gather, progress=progress)
 
     @property
     def _is_embedded(self) -> bool:
+        """Whether tasks are sure to run in this process. Any further option may move them out of it."""
         return not (self.cluster.beam or self.cluster.beam_options)
 
     def _run(
-        self, splits: list[Numbered], job: Callable[[_Mailbox], beam.PTransform], numbers: range, progress: Progress
+        self, splits: Sequence[Any], job: Callable[[_Mailbox], beam.PTransform], numbers: range, progress: Progress
     ) -> list[Any]:
         if not splits:
             return []
         box = _Mailbox(self.scratch / f"results-{uuid.uuid4().hex}")
         write_whole(box.folder / "open", b"")  # it goes when the run ends, and so stops tasks that are still queued
-        _WAITING[box.folder.name] = iter(splits)
+        numbered = list(enumerate(splits))
+        _WAITING[box.folder.name] = iter(numbered)
         threads = beam.Create([box.folder.name] * self.workers) | beam.FlatMap(_take_turns)
-        transform = (threads if self._is_embedded else beam.Create(splits)) | job(box) | "post" >> beam.Map(box.post)
+        transform = (threads if self._is_embedded else beam.Create(numbered)) | job(box) | "post" >> beam.Map(box.post)
         try:
             while_running(
                 lambda: run_pipeline(transform, self.workers, self.cluster),

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -49,6 +50,15 @@ def atomically(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def local_scratch(parent: Path) -> Iterator[Path]:
+    """A temporary folder on a disk: in `parent`, unless that is remote."""
+    if not is_remote(parent):
+        parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=None if is_remote(parent) else parent) as folder:
+        yield Path(folder)
 
 
 def sync(path: Path) -> None:

@@ -146,9 +146,8 @@ class Tables:
     def _in_ray(self, pool: Pool, method: str, how: str, result: str) -> None:
         inputs = list(zip(self.column("segmented"), self.column("refined"), strict=True))
         stage = self._work.stage(method, how, [recipe(blobs) for blobs in inputs])
-        donors, sizes = stage.donors(self.column("segmented")), self._sizes("segmented")
-        largest_first = sorted(stage.missing.items(), key=lambda task: -sizes[task[1]])
-        tasks = [Task(stage.folder, key, *inputs[number], donors[key]) for key, number in largest_first]
+        donors, missing = stage.donors(self.column("segmented")), stage.largest_first(self._sizes("segmented"))
+        tasks = [Task(stage.folder, key, *inputs[number], donors[key]) for key, number in missing.items()]
         with self._work.stages.run(method) as progress:
             for done, (key, receipt) in enumerate(pool.run(method, tasks, wants_gpu=method == "refine"), 1):
                 stage.known[key] = receipt

@@ -18,6 +18,10 @@ class Stage:
         self._store, self.known = store, store.recall(self.folder)
         self.missing = {key: number for number, key in enumerate(keys) if key not in self.known}
 
+    def largest_first(self, sizes: Sequence[int]) -> dict[str, int]:
+        """The missing tasks, in the order that leaves workers least idle at the end."""
+        return dict(sorted(self.missing.items(), key=lambda task: -sizes[task[1]]))
+
     def donors(self, shards: Sequence[Blob]) -> dict[str, list[Blob]]:
         unwanted = (self.known[key] for key in sorted(self.known.keys() - set(self.keys)))
         return donors_for(self._store, {key: shards[number] for key, number in self.missing.items()}, unwanted)
@@ -50,9 +54,11 @@ class Work:
         *arguments: object,
     ) -> list[Receipt]:
         """`function(task(number), store, *arguments)` in Beam, for each task that is missing."""
-        tasks = [(key, task(number)) for key, number in stage.missing.items()]
-        shared, costs = (self.store, stage.folder, function, arguments), [sizes[n] for n in stage.missing.values()]
+        missing = stage.largest_first(sizes)
+        tasks = [(key, task(number)) for key, number in missing.items()]
         with self.stages.run(stage.name) as progress:
-            receipts = self.runner.each(tasks, remembered, *shared, progress=progress, costs=costs)
-        stage.known.update(zip(stage.missing, receipts, strict=True))
+            receipts = self.runner.each(
+                tasks, remembered, self.store, stage.folder, function, arguments, progress=progress
+            )
+        stage.known.update(zip(missing, receipts, strict=True))
         return stage.receipts

@@ -6,22 +6,20 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from tsheg.errors import PassingError, TshegError
 from tsheg_pipelines.jobs.words import gather_words
 from tsheg_pipelines.learn.files import LearningFiles, Lesson
-from tsheg_schemas.locations import is_remote
+from tsheg_schemas.locations import local_scratch
 from tsheg_schemas.settings import LearnSettings
 from tsheg_schemas.store import Receipt, Store
 
 
 def learn(learner: str, store: Store, parts: Sequence[Receipt], settings: LearnSettings, threads: int) -> Receipt:
     """Learners read and write plain files, so each works in a folder on its own machine."""
-    scratch = None if is_remote(store.folder) else store.folder / "run"
-    with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        files = LearningFiles(sentences=Path(folder) / "words.txt", models=Path(folder) / "models")
+    with local_scratch(store.folder / "run") as folder:
+        files = LearningFiles(sentences=folder / "words.txt", models=folder / "models")
         gather_words(parts, store, files, with_text=learner != "bpe")
         receipt = run_learner(Lesson(learner=learner, files=files, settings=settings, threads=threads))
         return receipt | {"files": {file.name: store.put_file(file) for file in sorted(files.models.iterdir())}}
