@@ -141,6 +141,6 @@ def test_text_in_memory_is_bounded_by_the_shard(tmp_path):
         for count in (160, 900)  # the report samples a dozen shards, so both have that many
     )
     growth = int(subprocess.check_output([sys.executable, "-c", code, small, large, tmp_path / "out"]))
-    assert growth < large.stat().st_size / 2
+    assert growth < (large.stat().st_size - small.stat().st_size) / 2
     shards = list((Published(tmp_path / "out").folder / "documents").iterdir())
     assert max(pq.read_table(shard)["text"].nbytes for shard in shards) < 0.3e6 + 40_000

@@ -95,8 +95,9 @@ def test_lemmas(text, lemmas):
     assert " ".join(token.lemma for token in tsheg.annotate(text).tokens) == lemmas
 
 
-def test_modern_tags():
-    tokens = tsheg.annotate("ང་ཚོས་དེབ་ཆེན་པོ་ཀློག་བཞིན་ཡོད།").tokens
+@pytest.mark.parametrize("adjective", ["གསར་པ", "ཆེན་པོ"])
+def test_modern_tags(adjective):
+    tokens = tsheg.annotate(f"ང་ཚོས་དེབ་{adjective}་ཀློག་བཞིན་ཡོད།").tokens
     assert [token.upos for token in tokens] == ["PRON", "ADP", "NOUN", "ADJ", "VERB", "PART", "VERB", "PUNCT"]
     assert tokens[-2].xpos == "v.aux"
 
