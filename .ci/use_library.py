@@ -6,8 +6,8 @@ from pathlib import Path
 import tsheg
 from gold_files import LIM_TEXT, write_gold
 from tsheg.bundle import Bundle
+from tsheg.compiled import LOADED, SHIPPED
 from tsheg.gold.sets import read_gold
-from tsheg.machine_code import LOADED, SHIPPED
 from tsheg.training.train import train_bundle
 
 assert tsheg.words("ཁོས་མི་ཤེས") == ["ཁོ", "ས་", "མི་", "ཤེས"]

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
-from tsheg_pipelines.runner import Runner
+from tsheg_pipelines.engine.runner import Runner
 from tsheg_schemas.settings import ClusterSettings, available_cores
 from tsheg_workers.launcher import local_ray
 

@@ -10,7 +10,7 @@ import numpy as np
 from corpus import records
 from measuring import show
 from tsheg.bundle import Bundle
-from tsheg.fluency.model import NAME, fluency_of
+from tsheg.fluency import NAME, fluency_of
 from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import from_strings
 

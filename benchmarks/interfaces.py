@@ -25,7 +25,7 @@ from measuring import TSHEG
 from peer import botok_tokenizer
 from tsheg_app.dashboard.server import application
 from tsheg_app.dashboard.site import Site
-from tsheg_pipelines.engine import FnApiRunner, beam
+from tsheg_pipelines.engine.beam import FnApiRunner, beam
 from tsheg_schemas.storage.output import Output
 
 _LONG_ENOUGH = 1.0  # seconds; quicker work is repeated, and the least time counts

@@ -12,7 +12,7 @@ from corpus import command_line
 from generated import like_the_corpus, one_line_documents, one_site
 from measuring import TABLES_ONLY, ratio, show
 from terabyte import PARTS, size_of, work_out
-from tsheg_app.building.run import build
+from tsheg_app.build.run import build
 from tsheg_schemas.manifest import Manifest
 from tsheg_schemas.settings import ClusterSettings, Settings
 

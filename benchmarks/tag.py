@@ -13,11 +13,11 @@ import pycrfsuite
 from corpus import command_line, sample
 from measuring import ratio, seconds, show, spread
 from tsheg import Annotator
-from tsheg.chain.model import Chain, Items, chain_from
-from tsheg.chain.viterbi import decode
 from tsheg.layers import TAG, layers_of
-from tsheg.pos.tagger import pos_from
-from tsheg.predicates.layer import predicate_items
+from tsheg.layers.pos.tagger import pos_from
+from tsheg.layers.predicates.model import predicate_items
+from tsheg.learners.chain import Chain, Items, chain_from
+from tsheg.learners.viterbi import decode
 from tsheg.segmenter.tokens import tokens_in
 from tsheg.text.atoms import atoms_of
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from apart import Measured, measured
 from measuring import show, spread
-from tsheg_pipelines.exchange import PART_BYTES, exchange_for
-from tsheg_pipelines.runner import Runner
+from tsheg_pipelines.engine.exchange import PART_BYTES, exchange_for
+from tsheg_pipelines.engine.runner import Runner
 from tsheg_schemas.settings import ClusterSettings, available_cores
 
 _CORES = 256

@@ -7,9 +7,8 @@ import sys
 import pyarrow as pa
 from typer.testing import CliRunner
 
-from tsheg_app.building.jobs import code_key
-from tsheg_app.building.run import build
-from tsheg_app.building.stages import STAGES
+from tsheg_app.build.run import build
+from tsheg_app.build.stages import STAGES, code_key
 from tsheg_app.cli import app
 from tsheg_schemas.settings import Settings
 from tsheg_schemas.storage.output import Build

@@ -4,11 +4,10 @@ import pyarrow as pa
 
 import tsheg
 from tsheg_pipelines.clean.documents import clean
-from tsheg_pipelines.clean.footers import footer_cuts
-from tsheg_pipelines.clean.trim import without_footers
+from tsheg_pipelines.clean.footers import footer_cuts, without_footers
 from tsheg_pipelines.dedup.fingerprints import fingerprints
+from tsheg_pipelines.read.batches import record_row
 from tsheg_pipelines.read.records import Record
-from tsheg_pipelines.read.rows import record_row
 from tsheg_schemas.settings import CleanSettings, QualitySettings
 from tsheg_schemas.tables import RECORDS
 

@@ -13,9 +13,8 @@ import atheris
 
 with atheris.instrument_imports(include=["tsheg_pipelines"]):
     from tsheg_pipelines.clean.markers import without_markers
-    from tsheg_pipelines.read import fragments, main_text  # noqa: F401
+    from tsheg_pipelines.read.batches import broken_row, record_row
     from tsheg_pipelines.read.books import epub, markdown, office, pdf, subtitles, tei  # noqa: F401
-    from tsheg_pipelines.read.rows import broken_row, record_row
 
 from book_files import zipped
 from reading import read

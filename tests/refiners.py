@@ -5,9 +5,9 @@ import torch
 
 from samples import NEWS, TALE
 from tsheg import Annotator
-from tsheg.refiner.compact.refiner import CompactRefiner
-from tsheg.refiner.paper.network import PaperNetwork
-from tsheg.refiner.paper.pieces import pieces_of
+from tsheg.layers.refiner.compact.refiner import CompactRefiner
+from tsheg.layers.refiner.paper.network import PaperNetwork
+from tsheg.layers.refiner.paper.pieces import pieces_of
 from tsheg.text.codepoints import from_strings
 from tsheg.training.examples import baseline_units
 

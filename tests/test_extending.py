@@ -11,26 +11,26 @@ from builds import Published, tsheg
 from samples import ROOT
 
 ENTRIES = {
-    "tsheg_pipelines/clean/filters/__init__.py": (
+    "tsheg_pipelines/clean/filters.py": (
         "FILTERS = (",
-        "from .too_short import too_short\nFILTERS = (too_short, ",
+        "from tsheg_pipelines.clean.too_short import too_short\nFILTERS = (too_short, ",
     ),
     "tsheg_pipelines/read/formats.py": (
         "READERS: dict[str, Reader] = {",
         'from .paragraphs import read_paragraphs\nREADERS = {".lines": read_paragraphs,',
     ),
-    "tsheg/layers.py": (
+    "tsheg/layers/__init__.py": (
         ")\nSKIPPABLE",
         'Layer("lengths", "tsheg.lengths:measure_tokens", {"lengths": pa.list_(pa.int32())}, per_token=True)'
         ")\nSKIPPABLE",
     ),
-    "tsheg_app/building/stages.py": (
+    "tsheg_app/build/stages.py": (
         "    ASSEMBLE,\n",
         '    ASSEMBLE, __import__("tsheg_pipelines.segment.longest_stage", fromlist=["_"]).FIND_LONGEST,\n',
     ),
     "tsheg/profiles/__init__.py": (
         "}\nNAMES",
-        '"old": __import__("tsheg.profiles.old", fromlist=["_"]).PROFILE}\nNAMES',
+        '"old": Profile(pos="pos-classical", predicates=None, auxiliary="AUX")}\nNAMES',
     ),
 }
 

@@ -1,5 +1,11 @@
-"""`tsheg annotate`: one process, no engines."""
+"""`tsheg annotate`: one process and no engines. Standard input is read in pieces, so that a pipe is answered at
+once.
+"""
 
+import codecs
+import os
+import re
+import select
 import sys
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,12 +18,42 @@ from typing import IO, Any
 
 from tsheg.annotator import Annotator
 from tsheg.errors import InputError
-from tsheg_app.piped import pieces_of
+from tsheg_app.formats import Annotated, Writer
 from tsheg_app.progress import say
-from tsheg_app.writers import Annotated, Writer
 from tsheg_pipelines.read.formats import kind_of, read_file, read_stream, source_name
-from tsheg_pipelines.read.records import UNKNOWN_KIND, Broken, Record, Records, decoded
+from tsheg_pipelines.read.records import LARGEST_RECORD, UNKNOWN_KIND, Broken, Record, Records, decoded
 from tsheg_schemas.settings import Settings
+
+_PAUSE = 0.25  # seconds
+_LONGEST_PIECE = 4_000_000  # bytes; then the next line that ends a paragraph ends the piece
+_CHUNK = 1 << 16
+_UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # it has the byte of a line feed inside other characters
+_TSHEG = "་".encode()
+_LINE_END = re.compile(b"\n")
+_PARAGRAPH_END = re.compile(b"(?<!%s)(?<!%s\r)\n" % (_TSHEG, _TSHEG))  # a word may run on from a tsheg
+
+
+def pieces_of(descriptor: int, by_line: bool) -> Iterator[bytes]:
+    """Whole lines: as soon as they come, `by_line`; or else whenever the writer pauses after a paragraph.
+
+    A piece that grows past the limit for a record is the last, and its reader refuses it.
+    """
+    held, ending, last_end = bytearray(), _LINE_END if by_line else _PARAGRAPH_END, 0
+    while len(held) <= LARGEST_RECORD and (chunk := os.read(descriptor, _CHUNK)):
+        held += chunk
+        if held.startswith(_UTF_16):
+            continue
+        for found in ending.finditer(held, len(held) - len(chunk)):
+            last_end = found.end()
+            if last_end > _LONGEST_PIECE and not by_line:
+                break
+        if last_end and (by_line or last_end > _LONGEST_PIECE or not select.select([descriptor], [], [], _PAUSE)[0]):
+            yield bytes(held[:last_end])
+            del held[:last_end]
+            last_end = 0
+    if held:
+        yield bytes(held)
+
 
 STANDARD_INPUT = Path("-")
 _Placed = tuple[str, bool, Record | Broken]  # its source, and whether its line is part of its name

@@ -1,19 +1,63 @@
-"""`tsheg.build` and `tsheg.open_build`: the command's work, with its errors as exceptions."""
+"""`tsheg.build` and `tsheg.open_build`: the commands' work, with their errors as exceptions."""
 
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, overload
 
-from tsheg.errors import SettingsError
-from tsheg_app.corpus import Corpus, corpus_in
+import pyarrow.dataset as ds
+
+from tsheg.errors import InputError, SettingsError
+from tsheg_app.search.corpus import Searchable
 from tsheg_schemas.background import SWITCH_SECONDS
 from tsheg_schemas.config import dotted, load_settings
 from tsheg_schemas.faults import explained
+from tsheg_schemas.manifest import Manifest
 from tsheg_schemas.settings import Settings
-from tsheg_schemas.storage.locations import location
+from tsheg_schemas.storage.locations import absolute, folder_at, location
+from tsheg_schemas.storage.output import Build, build_in
+
+
+class Corpus(Searchable):
+    """One build. It stays that build, whatever is published later. A table is checked when it is first used."""
+
+    def __init__(self, build: Build) -> None:
+        super().__init__(build)
+        self.manifest: Manifest = build.manifest()
+        self.id, self.folder = self.manifest.id, build.folder
+
+    def __repr__(self) -> str:
+        return f"<tsheg build {self.id}: {self.manifest.counts.kept:,} documents in {self.folder}>"
+
+    @cached_property
+    def documents(self) -> ds.Dataset:
+        return self.table("documents")
+
+    @cached_property
+    def sentences(self) -> ds.Dataset:
+        return self.table("sentences")
+
+    @cached_property
+    def rejected(self) -> ds.Dataset:
+        return self.table("rejected")
+
+    def table(self, name: str) -> ds.Dataset:
+        if not (shards := self.build.shards(name)):
+            raise InputError(f"{self.folder}: this build has no table called {name}.")
+        return ds.dataset(list(map(str, shards)), format="parquet", filesystem=folder_at(self.folder).filesystem)
+
+    def model(self, name: str) -> Path:
+        """A file that the build learned, such as bpe.codes."""
+        return self.build.file(f"models/{name}")
+
+
+def corpus_in(folder: str | PathLike[str], build_id: str | None) -> Corpus:
+    root = absolute(location(str(folder)))
+    return Corpus(build_in(root, build_id))
+
 
 Name = str | PathLike[str]
 
@@ -37,8 +81,8 @@ def build(
     Each option of the command and each setting is a keyword, such as `skip=["bpe"]`, `text_field="body"` or
     `clean={"keep_dzongkha": True}`. `filters` are functions from a table of documents to a reason, or None, for each.
     """
-    from tsheg_app.building.dry_run import dry_run as look_ahead
-    from tsheg_app.building.run import build as run_build
+    from tsheg_app.build.build import dry_run as look_ahead
+    from tsheg_app.build.run import build as run_build
 
     if not (names := [str(name) for name in ([inputs] if isinstance(inputs, str | PathLike) else inputs)]):
         raise SettingsError("give at least one input: a file, a folder, a glob or a URL.")

@@ -10,14 +10,13 @@ from contextlib import suppress
 import typer
 
 from tsheg_app import stopping
-from tsheg_app.corpus_commands import dashboard, datasets, export
-from tsheg_app.experiment_commands import experiment
-from tsheg_app.forget_command import forget
-from tsheg_app.model_commands import evaluate, train
-from tsheg_app.operate_commands import diff, prune, rollback, status, submit, verify
+from tsheg_app.commands.corpus import dashboard, datasets, export
+from tsheg_app.commands.experiments import experiment
+from tsheg_app.commands.models import evaluate, train
+from tsheg_app.commands.operate import diff, forget, prune, rollback, status, submit, verify
+from tsheg_app.commands.search import find, search
+from tsheg_app.commands.text import annotate, build
 from tsheg_app.progress import say
-from tsheg_app.search_commands import find, search
-from tsheg_app.text_commands import annotate, build
 from tsheg_schemas.background import SWITCH_SECONDS
 
 app = typer.Typer(

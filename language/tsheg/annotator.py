@@ -1,10 +1,10 @@
 """Annotate strings in this process, and get Python objects back."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,21 +12,48 @@ import pyarrow as pa
 from tsheg.bundle import Bundle
 from tsheg.compiled import Array
 from tsheg.document import Document
-from tsheg.errors import BundleError, InputError
+from tsheg.errors import BundleError, InputError, SettingsError
 from tsheg.gold.wordlists import as_word, not_a_word, read_user_words
-from tsheg.layers import LAYERS, REFINE, TAG, columns_of, layers_of
+from tsheg.layers import LAYERS, REFINE, TAG, Layer, columns_of, layers_of
+from tsheg.layers.pos.upos import WORD_CLASSES
 from tsheg.loaded import Models
-from tsheg.options import Options, options_of
-from tsheg.pos.upos import WORD_CLASSES
 from tsheg.pretokenized import line_table, lines_of, restored_table
-from tsheg.profiles import NAMES
+from tsheg.profiles import AUTO, NAMES, check_profile
 from tsheg.rows import documents_of
 from tsheg.segmenter.tokens import tokens_in, with_columns
-from tsheg.segmenter.user_words import honour, user_lexicon
-from tsheg.segmenter.whole_syllables import with_affixes_kept
+from tsheg.segmenter.user_words import honour, user_lexicon, with_affixes_kept
 from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import from_strings, slices
 from tsheg.text.language import describe_languages
+
+
+class Options(NamedTuple):
+    profile: str
+    refine: list[Layer]
+    tag: list[Layer]
+    keep_affixes: bool
+    pretokenized: bool
+
+
+def options_of(
+    *,
+    profile: str = AUTO,
+    refine: bool = True,
+    tag: bool = True,
+    skip: Collection[str] = (),
+    keep_affixes: bool = False,
+    pretokenized: bool = False,
+) -> Options:
+    """`refine` lets the neural refiner mend the words, `tag` adds the other layers, and `skip` names some to leave out.
+
+    `pretokenized` text has a sentence a line, and white space between its tokens.
+    """
+    check_profile(profile)
+    if keep_affixes and pretokenized:
+        raise SettingsError("pretokenized text keeps its own tokens, so affixes cannot be put back. Choose one.")
+    skip = [*([skip] if isinstance(skip, str) else skip), *[REFINE] * (not refine), *[TAG] * (not tag)]
+    return Options(profile, layers_of(REFINE, skip), layers_of(TAG, skip), keep_affixes, pretokenized)
+
 
 _BATCH = 200_000  # code points
 _BLOCK = 3000  # sentences that the layers take at a time

@@ -4,19 +4,33 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from tsheg.annotator import Annotator
 from tsheg.compiled import Array
 from tsheg.document import Document
-from tsheg.profiles import AUTO
+from tsheg.loaded import Models
+from tsheg.profiles import AUTO, NAMES
+from tsheg.segmenter.labels import tokens_of
 from tsheg.text import normalize as normalization
 from tsheg.text.atoms import SYLLABLE, atoms_of
 from tsheg.text.codepoints import from_strings
-from tsheg.text.reading import Reading, reading_of
+from tsheg.text.reading import Reading, reading_of, written_tokens
 from tsheg.text.search_keys import search_keys
 from tsheg.text.units import unit_bounds
-from tsheg.words_alone import word_edges
+
+# One text's refined words, straight from the arrays. A table would cost a short text more than the models do.
+
+
+def word_edges(models: Models, text: str, profile: str) -> tuple[Array, Array]:
+    """Where the tokens that `annotate` would give start and end. The models must refine at once."""
+    reading = models.read(from_strings([text]))
+    codes, atoms = reading.texts.codes, atoms_of(reading.texts)
+    profile = NAMES[models.choose_profiles(atoms, profile)[0]]
+    units, labels = unit_bounds(codes, atoms, reading.through_spellings), np.empty(len(atoms.key), np.uint8)
+    models.refining_segmenter(profile).label(codes, atoms, units[:-1], units[1:], labels)
+    return written_tokens(reading, *tokens_of(codes, atoms, labels))
 
 
 @cache
@@ -25,7 +39,7 @@ def _shipped() -> Annotator:
 
 
 def annotate(text: str, **options: Any) -> Document:
-    """Sentences, words, tags and predicates. The options are those of `tsheg.options.options_of`."""
+    """Sentences, words, tags and predicates. The options are those of `tsheg.annotator.options_of`."""
     return _shipped().annotate(text, **options)
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import pyarrow as pa
 
 from tsheg.compiled import Array, Arrays
-from tsheg.refiner.units import Refiner
+from tsheg.layers.refiner.units import Refiner
 from tsheg.segmenter.tokens import Tokens, tokens_in
 from tsheg.text.atoms import Atoms, atoms_of
 

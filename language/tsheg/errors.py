@@ -1,5 +1,9 @@
 """Errors that a user can act on. Each message gives the place, the cause and the fix."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class TshegError(Exception):
     """The run failed for a reason that its message explains."""
@@ -41,3 +45,25 @@ class PassingError(TshegError):
     """A fault of the moment, such as a held lock, a full disk or a lost cluster. The same command may work later."""
 
     exit_status = 75  # EX_TEMPFAIL
+
+
+# CUDA, cuBLAS, cuDNN, C++ and torch's CPU allocator all come as a RuntimeError, of which AcceleratorError is one.
+_MESSAGE = re.compile(
+    r"out of memory|can't allocate memory|not enough memory|bad_alloc|_ALLOC(ATION)?_FAILED|calling `cublasCreate", re.I
+)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    named = isinstance(error, MemoryError) or type(error).__name__.startswith("OutOfMemory")  # torch, Ray, DuckDB
+    return named or (isinstance(error, RuntimeError) and bool(_MESSAGE.search(str(error))))
+
+
+@contextmanager
+def memory_errors() -> Iterator[None]:
+    """Each is raised as a MemoryError, which a process without torch can also unpickle."""
+    try:
+        yield
+    except RuntimeError as error:
+        if is_out_of_memory(error):
+            raise MemoryError(str(error)) from error
+        raise

@@ -19,13 +19,12 @@ from tsheg.bundle import Bundle, MissingModelError
 from tsheg.compiled import Array, Arrays
 from tsheg.errors import BundleError
 from tsheg.layers import TOKENS, Layer, columns_of
+from tsheg.layers.refiner.presets import COMPACT, load_refiner
+from tsheg.layers.refiner.units import Refiner
 from tsheg.profiles import AUTO, NAMES, check_profile
 from tsheg.profiles.chooser import ProfileChooser
-from tsheg.refiner.presets import COMPACT, load_refiner
-from tsheg.refiner.units import Refiner
 from tsheg.respelled import through_spellings
-from tsheg.segmenter.segmenter import Labeller, Segmenter, segmenter_from
-from tsheg.segmenter.sentence_table import sentence_table
+from tsheg.segmenter.segmenter import Labeller, Segmenter, segmenter_from, sentence_table
 from tsheg.segmenter.tokens import with_columns
 from tsheg.text.atoms import Atoms, atoms_of
 from tsheg.text.codepoints import Texts, combined, from_arrow

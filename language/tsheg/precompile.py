@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def _files_loaded_by(module: str) -> set[Path]:
-    from tsheg.machine_code import LOADED
+    from tsheg.compiled import LOADED
 
     import_module(module).warm_up()
     return LOADED

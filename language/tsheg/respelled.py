@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 from tsheg.compiled import Array
 from tsheg.segmenter.tokens import tokens_in, with_columns, with_edges
 from tsheg.text.codepoints import Texts, combined, from_arrow, to_arrow
-from tsheg.text.reading import Reading, reading_of
-from tsheg.text.written_tokens import written_tokens
+from tsheg.text.reading import Reading, reading_of, written_tokens
 
 Move = Callable[[Array, Array], Array]  # offsets, and the row of each
 

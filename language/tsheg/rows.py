@@ -1,19 +1,33 @@
 """The Python objects for an annotated table. Each is made when it is first read, so unread ones cost nothing."""
 
-from collections.abc import Iterator, Sequence
+import gc
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import repeat
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tsheg.collector import made_at_once
 from tsheg.compiled import Array
 from tsheg.document import Document, Sentence, Token, arguments_of, extra_columns, lazy, predicates_of
 from tsheg.text.codepoints import combined, from_strings
-from tsheg.text.token_keys import token_keys
+from tsheg.text.search_keys import token_keys
+
+Made = TypeVar("Made")
+
+
+def made_at_once(objects: Iterable[Made]) -> list[Made]:
+    """As they piled up, the garbage collector would go over the caller's whole heap again and again."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return list(objects)
+    finally:
+        if was_collecting:
+            gc.enable()
+
 
 _LABELS = ("upos", "xpos", "lemmas")
 

@@ -5,8 +5,7 @@ import re
 import socket
 from typing import Any
 
-from tsheg.errors import OutputError, PassingError, SettingsError, TshegError
-from tsheg.memory import is_out_of_memory
+from tsheg.errors import OutputError, PassingError, SettingsError, TshegError, is_out_of_memory
 
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.ENOLCK)
 _LOST = (errno.EIO, errno.ESTALE, errno.EREMOTEIO, errno.EBUSY, errno.ENETDOWN, errno.ENETUNREACH, errno.EHOSTUNREACH)

@@ -1,15 +1,24 @@
-"""What a stage is handed: the tables, settings, models and resources that it declares, and no other."""
+"""What a stage is handed: the tables, settings, models and resources that it declares, and no other.
 
-from collections.abc import Mapping, Sequence
+A task takes what it can from the superseded work that it is handed.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from tsheg.compiled import Array
+from tsheg.gold.wordlists import read_user_words
 from tsheg.loaded import Models, shared_models
+from tsheg.segmenter.tokens import with_columns
+from tsheg.segmenter.user_words import honour, user_lexicon
 from tsheg_schemas.settings import Section, Settings
-from tsheg_schemas.stage import Resource, Stage, Table, Value
+from tsheg_schemas.stage import REFINED, SEGMENTED, Request, Resource, Stage, Table, Value
 from tsheg_schemas.storage.shards import decode
 from tsheg_schemas.storage.store import Blob, Shard, Store, blobs_of
 from tsheg_schemas.tables import conform
@@ -77,3 +86,37 @@ def only_settings(settings: Any, names: Sequence[str]) -> Any:
     if unknown := {each.partition(".")[0] for each in names} - copy.__dict__.keys():
         raise LookupError(f"no setting is called {min(unknown)}")
     return copy
+
+
+def filled(task: Task, table: Table, keys: pa.ChunkedArray, make: Callable[[Array], pa.Table]) -> tuple[pa.Table, int]:
+    """The table's rows for the documents `keys`, and how many of those were new. `make` gets a mask of the new."""
+    pieces, missing = [], np.ones(len(keys), bool)
+    for shard in task.earlier:
+        rows = task.store.read(shard.blobs[table.name])
+        pieces.append(rows.filter(pc.is_in(rows["text_key"], keys.filter(missing))))
+        missing &= ~pc.is_in(keys, pieces[-1]["text_key"]).to_numpy()
+    if missing.any():
+        pieces.append(make(missing))
+    rows = pa.concat_tables(pieces)
+    if task.earlier:  # the sort is stable, so each document's rows keep their order
+        rows = rows.take(pc.sort_indices(pc.index_in(rows["text_key"], keys)))
+    return rows, int(missing.sum())
+
+
+def _user_words(request: Request) -> Array | None:
+    words = read_user_words(request.settings.words) if request.settings.words else None
+    return user_lexicon(words) if words else None
+
+
+USER_WORDS = Resource("words", _user_words)
+
+
+def refined_sentences(task: Task, columns: list[str] | None = None) -> pa.Table:
+    if not task.blobs(REFINED):
+        return task.read(SEGMENTED, columns)
+    unrefined = [name for name in columns or SEGMENTED.schema.names if name not in REFINED.schema.names]
+    return with_columns(task.read(SEGMENTED, unrefined), task.read(REFINED))
+
+
+def with_user_words(task: Task, sentences: pa.Table) -> pa.Table:
+    return sentences if (words := task.resource(USER_WORDS)) is None else honour(sentences, words)

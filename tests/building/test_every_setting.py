@@ -10,7 +10,7 @@ import pytest
 import tsheg
 from samples import NEWS, ROOT, TALE, made_up, write_jsonl
 from tsheg.bundle import SHIPPED
-from tsheg_pipelines.runner import Runner
+from tsheg_pipelines.engine.runner import Runner
 from tsheg_schemas.config import setting_names
 from tsheg_schemas.settings import Settings
 
@@ -59,8 +59,8 @@ def folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         patch.setattr(Runner, "chain", chain)
-        patch.setattr("tsheg_pipelines.learn.process._in_process", lambda learner, given: learner(given))
-        patch.setattr("tsheg_app.building.publishing.report_page", lambda *_: "")
+        patch.setattr("tsheg_pipelines.learn.learner_stages._in_process", lambda learner, given: learner(given))
+        patch.setattr("tsheg_app.build.publishing.report_page", lambda *_: "")
         for out, more in {"base": {}, "vectors": {"skip": "refine,tag"}}.items():
             build(out, **more)
         yield folder

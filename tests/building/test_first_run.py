@@ -5,7 +5,7 @@ from samples import CORPUS
 
 SCRIPT = f"""
 import sys, tsheg, tsheg.warm_up, tsheg_app.warm_up
-from tsheg.machine_code import KernelCache
+from tsheg.compiled import KernelCache
 
 tsheg.warm_up.warm_up()
 tsheg_app.warm_up.warm_up()

@@ -125,7 +125,7 @@ def test_text_in_memory_is_bounded_by_the_shard(tmp_path):
 
     code = (
         "import sys, tracemalloc, pathlib, pyarrow\n"
-        "from tsheg_app.building.run import Settings, build\n"
+        "from tsheg_app.build.run import Settings, build\n"
         "settings = Settings(skip='refine,tag,bpe,embeddings', shard_megabytes=0.3, workers=1, profile='modern')\n"
         "def peak(source, out):\n"
         "    tracemalloc.reset_peak()\n"

@@ -14,18 +14,18 @@ import pytest
 
 from samples import ROOT
 from tsheg.bundle import Bundle
-from tsheg_app.building.jobs import jobs_for
+from tsheg_app.build.stages import jobs_for
 from tsheg_pipelines.segment.segment_stage import SEGMENT
-from tsheg_schemas import stored
-from tsheg_schemas.sentences import USER_WORDS
+from tsheg_schemas import stage as stored
 from tsheg_schemas.settings import Settings
 from tsheg_schemas.stage import Request
 from tsheg_schemas.storage.code import source_key
 from tsheg_schemas.storage.keys import key_for
 from tsheg_schemas.storage.output import Output
+from tsheg_schemas.task import USER_WORDS
 
 KEYS = """import json, pathlib
-from tsheg_app.building.jobs import *
+from tsheg_app.build.stages import *
 from tsheg_schemas.settings import Settings
 from tsheg_schemas.storage.output import Output
 from tsheg.bundle import Bundle
@@ -45,7 +45,7 @@ def test_comments_move_no_key_and_an_edit_or_a_library_moves_only_its_stages(tmp
         file.write_text("# a comment\n\n" + file.read_text("utf-8").replace("\n\n\ndef ", "\n# more\n\ndef "), "utf-8")
     edits = {
         "tsheg_pipelines/segment/repeat_stage.py": ("_KEY_SHARE = 3", "_KEY_SHARE = 4"),
-        "tsheg/refiner/paper/network.py": ("import torch\n", "import torch\nSCALE = 2\n"),  # imported only when run
+        "tsheg/layers/refiner/paper/network.py": ("import torch\n", "import torch\nSCALE = 2\n"),  # imported only when run
         "tsheg/pos/upos.py": ("def upos_of(", "def upos_of(*_): ...\ndef unused("),
     }
     for name, (old, new) in edits.items():

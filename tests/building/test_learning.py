@@ -10,7 +10,7 @@ from builds import run_build
 from processes import named
 from samples import CORPUS, made_up, write_jsonl
 from tsheg.errors import SettingsError, TshegError
-from tsheg_pipelines import engine
+from tsheg_pipelines.engine import beam as engine
 from tsheg_pipelines.learn.files import word_counts
 from tsheg_pipelines.learn.vectors import check_vectors
 
@@ -46,7 +46,7 @@ def test_a_large_corpus_is_counted_whole_and_learned_from_a_sample_whatever_its_
         return lines, word_counts(built.folder / "models" / "vocabulary.tsv")
 
     seen, path = [], write_jsonl(tmp_path / "a.jsonl", [{"text": made_up(number)} for number in range(30)])
-    monkeypatch.setattr("tsheg_pipelines.learn.process._in_process", learner)
+    monkeypatch.setattr("tsheg_pipelines.learn.learner_stages._in_process", learner)
     everything, whole = lines_and_vocabulary("whole", 10**6)
     assert Counter(" ".join(everything).split()) == whole
     sample, counted = lines_and_vocabulary("sampled", most := sum(whole.values()) // 3)
@@ -54,7 +54,7 @@ def test_a_large_corpus_is_counted_whole_and_learned_from_a_sample_whatever_its_
     assert set(sample) < set(everything)
     assert 0.8 < len(" ".join(sample).split()) / most < 1.2
     monkeypatch.setattr("tsheg_pipelines.learn.vocabulary_stage._PIECE_BYTES", 3000)
-    monkeypatch.setattr("tsheg_pipelines.runner.FEW_FILES", 0)  # so that Beam does it
+    monkeypatch.setattr("tsheg_pipelines.engine.runner.FEW_FILES", 0)  # so that Beam does it
     assert lines_and_vocabulary("sharded", most, shard_megabytes=0.005, workers=3) == (sample, whole)
 
 
@@ -80,7 +80,7 @@ def test_learners_run_while_other_stages_do_and_end_with_a_build_that_fails(tmp_
         raise TshegError("tagging failed")
 
     learners, endless = [], {"epochs": 10**7, "min_count": 1}
-    monkeypatch.setattr("tsheg_app.building.scheduler.Scheduler.in_ray", failing)
+    monkeypatch.setattr("tsheg_app.build.scheduler.Scheduler.in_ray", failing)
     with pytest.raises(TshegError, match="tagging failed"):
         run_build([CORPUS], tmp_path, ["refine", "bpe"], learn=endless, workers=2)
     assert psutil.wait_procs(learners, 60)[1] == []

@@ -9,7 +9,7 @@ import tsheg
 from builds import TABLES_ONLY, Published
 from samples import CORPUS, ROOT, made_up, write_jsonl
 from tsheg.errors import InputError, OutputError, RefusedError, SettingsError
-from tsheg_app import text_commands
+from tsheg_app.commands import text as text_commands
 from tsheg_schemas.config import dotted, setting_names
 from tsheg_schemas.settings import Settings
 

@@ -6,8 +6,9 @@ import sys
 
 from builds import TABLES_ONLY, Published, command
 from samples import made_up, write_jsonl
-from tsheg_app.building import plan, unchanged
-from tsheg_app.building.stages import STAGES
+from tsheg_app.build import plan
+from tsheg_app.build import run as unchanged
+from tsheg_app.build.stages import STAGES
 from tsheg_pipelines.read import input_file
 
 
@@ -54,7 +55,7 @@ def test_the_note_of_the_last_run_hides_no_change(tmp_path, monkeypatch):
 
 
 def test_the_way_to_the_note_loads_no_compiler_or_engine():
-    code = "import sys, tsheg_app.cli; from tsheg_app.building import run, summary; print(*sys.modules)"
+    code = "import sys, tsheg_app.cli; from tsheg_app.build import run, summary; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numba", "apache_beam", "ray"} & set(loaded)
 

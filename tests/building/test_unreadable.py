@@ -9,7 +9,7 @@ from book_files import docx, run, zipped
 from builds import run_build, tsheg
 from samples import made_up, write_jsonl
 from tsheg.errors import RefusedError
-from tsheg_app.building.summary import of_build
+from tsheg_app.build.summary import of_build
 from tsheg_schemas.storage.output import Output
 
 

@@ -18,20 +18,21 @@ from samples import ROOT, made_up, write_jsonl
 from takedown import traces_in
 from tsheg import Annotator, open_build
 from tsheg.errors import InputError, PassingError
-from tsheg_app.building.run import build
-from tsheg_app.building.stored_work import listed
+from tsheg_app.build.run import build
+from tsheg_app.build.stored_work import listed
 from tsheg_app.dashboard.server import application
 from tsheg_app.dashboard.site import Site
 from tsheg_app.forgetting import forget as forgetting
 from tsheg_app.operating.history import prune
 from tsheg_app.records.fates import fates
 from tsheg_app.search.corpus import Searchable
+from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.read.discover import discover
 from tsheg_pipelines.read.formats import read_file
-from tsheg_pipelines.runner import Runner
 from tsheg_schemas.faults import explained
 from tsheg_schemas.settings import InputSettings, Settings
-from tsheg_schemas.storage import lease, s3_listing
+from tsheg_schemas.storage import lease
+from tsheg_schemas.storage import s3 as s3_listing
 from tsheg_schemas.storage.locations import folder_at, location
 from tsheg_schemas.storage.output import MARKER, Output
 

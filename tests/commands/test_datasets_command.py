@@ -14,12 +14,11 @@ from gold_files import LIM, LIM_TEXT, NANHAI, SOAS
 from samples import ROOT, TALE
 from tsheg.errors import InputError, PassingError
 from tsheg.gold.brat import read_brat
-from tsheg.gold.soas import read_soas
+from tsheg.gold.segmented import read_soas
 from tsheg.gold.wordlists import read_words
-from tsheg_app.corpus_commands import datasets
+from tsheg_app.commands.corpus import datasets
 from tsheg_app.public_data import splits
-from tsheg_app.public_data.catalogue import DATASETS
-from tsheg_app.public_data.fetch import fetch
+from tsheg_app.public_data.fetch import DATASETS, fetch
 
 
 def zipped(text):

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tsheg_app import piped
+from tsheg_app import annotate as piped
 
 
 def test_a_piece_ends_at_a_pause_after_a_paragraph_and_nothing_is_lost(monkeypatch):

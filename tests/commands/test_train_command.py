@@ -10,7 +10,7 @@ from processes import start, watch
 from samples import CORPUS
 from tsheg import Annotator
 from tsheg.bundle import Bundle
-from tsheg_pipelines.training.arrays import save_arrays
+from tsheg_pipelines.training.baseline import save_arrays
 from tsheg_schemas.storage.cache import Cache, CacheEntry
 from tsheg_schemas.storage.keys import key_for
 from tsheg_schemas.storage.store import Store

@@ -5,12 +5,18 @@ import pytest
 
 import tsheg
 from samples import NEWS, TALE
-from tsheg.arguments.columns import ROLES
-from tsheg.arguments.features import REACH
-from tsheg.arguments.model import find_links
-from tsheg.arguments.training import Schedule, finished, right_links, thawed, train_arguments, untrained_arguments
-from tsheg.arguments.words import words_of
-from tsheg.chain.model import items_of
+from tsheg.layers.arguments.columns import ROLES
+from tsheg.layers.arguments.features import REACH, words_of
+from tsheg.layers.arguments.model import find_links
+from tsheg.layers.arguments.training import (
+    Schedule,
+    finished,
+    right_links,
+    thawed,
+    train_arguments,
+    untrained_arguments,
+)
+from tsheg.learners.chain import items_of
 
 
 def links_of(text, **options):

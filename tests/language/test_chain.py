@@ -6,11 +6,10 @@ import numpy as np
 import pycrfsuite
 import pytest
 
-from tsheg.chain import crf
-from tsheg.chain.model import Answers, items_of, quantized, untrained, window
-from tsheg.chain.perceptron import Schedule, train_perceptron
-from tsheg.chain.scores import BLOCK, new_block, score_block
-from tsheg.chain.viterbi import advantages, best_paths, decode, forward, trace_back
+from tsheg.learners import crfsuite as crf
+from tsheg.learners.chain import BLOCK, Answers, items_of, new_block, quantized, score_block, untrained, window
+from tsheg.learners.chain_training import Schedule, train_perceptron
+from tsheg.learners.viterbi import advantages, best_paths, decode, forward, trace_back
 
 TEMPLATES = [window(0, 0), window(1, -1, 0), [(0, -2), (1, 0), (0, 1)]]
 

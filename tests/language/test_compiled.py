@@ -65,7 +65,7 @@ def test_a_wheel_has_the_kernels_that_python_calls_and_others_compile_them_again
     (file,) = shipped_kernels(tmp_path, monkeypatch, "run(1)")
     monkeypatch.undo()  # Numba reads its variables again if they have changed
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr("tsheg.machine_code.SHIPPED", file.parent)
+    monkeypatch.setattr("tsheg.compiled.SHIPPED", file.parent)
     assert not compiles("here")
     others = {"numba.__version__": "0.1", "numba.core.codegen.JITCPUCodegen.magic_tuple": lambda _: "another CPU"}
     for name, other in others.items():

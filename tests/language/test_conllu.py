@@ -17,9 +17,9 @@ from tsheg.gold.conllu import read_conllu
 from tsheg.layers import LAYERS, columns_of
 from tsheg.rows import documents_of
 from tsheg.segmenter.tokens import tokens_in, with_columns
-from tsheg.segmenter.whole_syllables import with_affixes_kept
-from tsheg_app.writers import Annotated, writer
-from tsheg_app.writers.json_values import json_line, json_objects
+from tsheg.segmenter.user_words import with_affixes_kept
+from tsheg_app.formats import Annotated, writer
+from tsheg_app.formats.jsonl import json_line, json_objects
 
 TOKENS = "ཁོ ས་ ཇ་ བཏུངས་ ནས་ ཆུ་ བཏུངས །".split()
 ANNOTATOR = tsheg.Annotator()
@@ -80,7 +80,7 @@ def test_arguments_as_text_and_as_json(linked):
 def test_blocks_leave_no_trace(monkeypatch, name):
     batch = batch_of("", *NEWS, " ", TALE, "")
     whole = written_as(name, batch)
-    monkeypatch.setattr("tsheg_app.writers.strings.BLOCK_BYTES", 900)
+    monkeypatch.setattr("tsheg_app.formats.strings.BLOCK_BYTES", 900)
     assert written_as(name, batch) == whole
     assert written_as(name, batch_of("", " ")).count("\n") == 2 * (name == "jsonl")
 

@@ -8,14 +8,12 @@ import pytest
 from samples import NEWS, ROOT
 from tsheg import Annotator
 from tsheg.corrections.figures import figures_of
-from tsheg.corrections.labels import Labels, Tag, annotated
-from tsheg.corrections.sentences import corrected_sentences
-from tsheg.corrections.stale import without_stale_labels
+from tsheg.corrections.sentences import Labels, Tag, annotated, corrected_sentences, without_stale_labels
 from tsheg.corrections.training import Corrector
 from tsheg.errors import SettingsError
 from tsheg.gold.conllu import read_conllu
-from tsheg_app.model_commands import train
-from tsheg_app.writers import Annotated, writer
+from tsheg_app.commands.models import train
+from tsheg_app.formats import Annotated, writer
 
 WHO = ["ཁོང་གིས་", "དགེ་རྒན་གྱིས་", "ཁྱེད་རང་གིས་", "བུ་ཆུང་གིས་"]
 WHERE = ["ཁྲོམ་ནས་", "ཚོང་ཁང་ནས་", "ལྷ་ས་ནས་"]

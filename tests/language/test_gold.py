@@ -3,10 +3,9 @@ import pytest
 from gold_files import LIM, SOAS, write_gold
 from samples import NEWS
 from tsheg.errors import InputError
-from tsheg.evaluation.words import bakeoff
+from tsheg.evaluation.scores import bakeoff
 from tsheg.gold.brat import read_brat
-from tsheg.gold.nanhai import read_nanhai
-from tsheg.gold.soas import read_soas
+from tsheg.gold.segmented import read_nanhai, read_soas
 from tsheg.gold.wordlists import read_verbs, read_words
 
 

@@ -1,11 +1,9 @@
 import numpy as np
 
-from tsheg.chain.model import untrained
-from tsheg.segmenter.dictionary import dictionary_of
-from tsheg.segmenter.features import TEMPLATES
+from tsheg.learners.chain import untrained
+from tsheg.segmenter.features import TEMPLATES, dictionary_of
 from tsheg.segmenter.labels import ALLOWED, BEGIN, END, FOLLOWS, LABELS, SINGLE, tokens_of
-from tsheg.segmenter.lattice import shortest_path
-from tsheg.segmenter.segmenter import Segmenter
+from tsheg.segmenter.segmenter import Segmenter, shortest_path
 from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import from_strings
 from tsheg.text.lexicon import keys_of

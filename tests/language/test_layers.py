@@ -9,7 +9,7 @@ from samples import NEWS, TALE
 from tsheg.bundle import SHIPPED
 from tsheg.errors import SettingsError
 from tsheg.layers import LAYERS, Layer, layers_of
-from tsheg.segmenter.whole_syllables import with_affixes_kept
+from tsheg.segmenter.user_words import with_affixes_kept
 
 
 def test_a_skipped_layer_takes_with_it_those_that_read_it():

@@ -5,8 +5,8 @@ import tsheg
 from tsheg.bundle import Bundle
 from tsheg.gold.documents import GoldDocument, LabelledWord
 from tsheg.gold.sets import Gold
-from tsheg.lemmas.lemmatizer import lemmatizer_from
-from tsheg.lemmas.training import train_verbs
+from tsheg.layers.lemmas.model import lemmatizer_from
+from tsheg.layers.lemmas.training import train_verbs
 from tsheg.text.codepoints import from_strings
 
 

@@ -6,15 +6,14 @@ import numpy as np
 import pytest
 
 import tsheg
-from tsheg.chain.likelihood import _expect, train_likelihood
-from tsheg.chain.model import Answers, items_of, untrained, window
-from tsheg.chain.perceptron import Schedule, train_perceptron
-from tsheg.chain.viterbi import decode
 from tsheg.gold.documents import GoldDocument, LabelledWord
-from tsheg.gold.nanhai import read_nanhai
+from tsheg.gold.segmented import read_nanhai
 from tsheg.gold.sets import Gold
-from tsheg.pos.choices import TagChoices
-from tsheg.pos.clusters import WIDE_CLUSTERS, cluster_words
+from tsheg.layers.pos.clusters import WIDE_CLUSTERS, cluster_words
+from tsheg.layers.pos.training import TagChoices
+from tsheg.learners.chain import Answers, items_of, untrained, window
+from tsheg.learners.chain_training import Schedule, _expect, train_likelihood, train_perceptron
+from tsheg.learners.viterbi import decode
 from tsheg.segmenter.labels import MAY_CONTINUE, MAY_CUT, MAY_END_WHOLE
 from tsheg.text.lexicon import flags_of
 from tsheg.training.gold_labels import labelled_gold

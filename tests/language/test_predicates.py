@@ -7,16 +7,16 @@ import pytest
 
 import tsheg
 from samples import NEWS
-from tsheg.chain import crf
-from tsheg.chain.model import chain_from, quantized, untrained
-from tsheg.chain.viterbi import decode
-from tsheg.pos.tagger import pos_from
-from tsheg.predicates import features as predicates
-from tsheg.predicates.layer import predicate_items
-from tsheg.predicates.paper import HEADWORD, PLACE, WORD, describe_headwords
+from tsheg.evaluation.scores import interval, resampled_f
+from tsheg.layers.pos.tagger import pos_from
+from tsheg.layers.predicates import features as predicates
+from tsheg.layers.predicates.model import predicate_items
+from tsheg.learners import crfsuite as crf
+from tsheg.learners.chain import chain_from, quantized, untrained
+from tsheg.learners.viterbi import decode
 from tsheg.segmenter.tokens import tokens_in
 from tsheg.text.atoms import atoms_of
-from tsheg.training.bootstrap import interval, resampled_f
+from tsheg_app.experiments.predicate_features import HEADWORD, PLACE, WORD, describe_headwords
 
 
 def last_predicate(text, **options):

@@ -7,13 +7,12 @@ import pyarrow as pa
 import pytest
 
 from tsheg import Annotator
-from tsheg.chain.model import items_of
-from tsheg.chain.viterbi import decode
-from tsheg.pos.search import best_tags, rows_of
-from tsheg.pos.tagger import pos_from
+from tsheg.layers.pos.tagger import best_tags, pos_from, rows_of
+from tsheg.learners.chain import items_of
+from tsheg.learners.viterbi import decode
 from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import from_arrow, from_strings, to_arrow
-from tsheg.text.syllable_index import index_syllables
+from tsheg.text.respelling import index_syllables
 
 PIECES = [*["བོད་", "ཀྱི་", "པའི་", "བསྒྲུབས་", "བསྒྲིགསའི་", "ངོ།", "དགའ་།"] * 4, *" \nཀི་།༧é中😀\u200bཿ"]
 CHANCE = random.Random(0)

@@ -13,7 +13,7 @@ from builds import Published, run_build
 from samples import ROOT, made_up, write_jsonl
 from takedown import NAME, OWN, PAGE, SHARED, URL, others, page_and_copies, traces_in
 from tsheg.errors import DamagedError, InputError, OutputError, SettingsError
-from tsheg_app.building import reading
+from tsheg_app.build import work as reading
 from tsheg_app.cli import app
 from tsheg_app.forgetting import erasing
 from tsheg_app.forgetting import forget as forgetting
@@ -141,7 +141,7 @@ def test_it_may_be_stopped_at_any_step_and_run_again(crawled, tmp_path, monkeypa
     for owner, name in ((Memory, "save"), (Output, "point_to"), (Output, "delete"), (Build, "write_manifest")):
         monkeypatch.setattr(owner, name, stopping(getattr(owner, name)))
     monkeypatch.setattr(erasing, "keep_only", stopping(erasing.keep_only))
-    monkeypatch.setattr("tsheg_app.building.publishing.report_page", lambda *_: "")  # most of the time
+    monkeypatch.setattr("tsheg_app.build.publishing.report_page", lambda *_: "")  # most of the time
     names, last, finished = forgetting.names_of([URL], [], []), 0, False
     while not finished:
         output, steps = Output(shutil.copytree(crawled / "out", tmp_path / str(last), symlinks=True)), count()

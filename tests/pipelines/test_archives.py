@@ -16,9 +16,9 @@ from sample_files import SAMPLES
 from tsheg.errors import InputError, PassingError
 from tsheg_pipelines.learn.weights import matches
 from tsheg_pipelines.read import streams
+from tsheg_pipelines.read.batches import without_spoiled
 from tsheg_pipelines.read.formats import read_file, read_stream
 from tsheg_pipelines.read.input_file import local_file
-from tsheg_pipelines.read.spoiled import without_spoiled
 from tsheg_schemas.settings import InputSettings
 
 FILES = {

@@ -7,10 +7,10 @@ import tsheg
 from samples import rough_text
 from tsheg.text.codepoints import from_strings
 from tsheg.text.normalize import normalize_codes
+from tsheg_pipelines.clean.batch import hinted
 from tsheg_pipelines.clean.contacts import CONTACT_HINT
-from tsheg_pipelines.clean.hints import hinted
-from tsheg_pipelines.clean.page_numbers import PAGE_NUMBER_HINT
-from tsheg_pipelines.clean.tidy import tidy
+from tsheg_pipelines.clean.markers import PAGE_NUMBER_HINT
+from tsheg_pipelines.clean.whitespace import tidy
 
 
 def tidied(text):

@@ -9,7 +9,7 @@ import pytest
 from archives import page, warc
 from reading import outcomes, read
 from samples import made_up
-from tsheg_pipelines.read.compression import zstd
+from tsheg_pipelines.read.streams import zstd
 
 TEXTS = [made_up(seed, 3) for seed in range(5)]
 HTML = {"Content-Type": "text/html"}

@@ -243,6 +243,6 @@ def test_an_array_saved_as_jsonl(tmp_path):
 
 
 def test_a_cell_of_too_many_lines_costs_only_its_row(tmp_path, monkeypatch):
-    monkeypatch.setattr("tsheg_pipelines.read.csv_rows._MOST_LINES", 10)
+    monkeypatch.setattr("tsheg_pipelines.read.delimited._MOST_LINES", 10)
     large, last = read(tmp_path / "a.csv", 'text,id\n"' + 'ཀ ""ཁ""\n' * 15 + '",1\nག,2\n')
     assert (large.reason, last.text, last.id) == ("too_large", "ག", "2")

@@ -8,10 +8,10 @@ import pytest
 
 from samples import NEWS, write_jsonl
 from tsheg.errors import InputError
+from tsheg_pipelines.read.batches import record_row
 from tsheg_pipelines.read.discover import discover
 from tsheg_pipelines.read.formats import read_file
 from tsheg_pipelines.read.records import LARGEST_RECORD, Record
-from tsheg_pipelines.read.rows import record_row
 from tsheg_schemas.settings import InputSettings
 
 LINES = "".join(json.dumps({"id": n, "text": text}, ensure_ascii=False) + "\n" for n, text in enumerate(NEWS))

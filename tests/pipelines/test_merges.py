@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from subword_nmt.learn_bpe import learn_bpe
 
 from samples import NEWS, TALE
-from tsheg_pipelines.learn.merges import merges_for
+from tsheg_pipelines.learn.bpe import merges_for
 
 # Few letters and small counts make ties, and runs of one letter.
 WORDS = st.text("ཀཀཀིa\U000f0000", min_size=1, max_size=12)

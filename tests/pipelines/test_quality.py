@@ -10,8 +10,7 @@ from builds import run_build
 from cleaned import cleaned, prints_of
 from samples import NEWS, ROOT, TALE, write_jsonl
 from tsheg.errors import BundleError
-from tsheg.fluency.model import fluency_of
-from tsheg.fluency.training import train_fluency
+from tsheg.fluency import fluency_of, train_fluency
 from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import from_strings
 from tsheg_schemas.settings import CleanSettings

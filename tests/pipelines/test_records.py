@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from reading import outcomes, read
 from tsheg.errors import InputError
 from tsheg_pipelines.read import json_events, records
-from tsheg_pipelines.read.dates import year_of
-from tsheg_pipelines.read.rows import record_row
+from tsheg_pipelines.read.batches import record_row
+from tsheg_pipelines.read.origin import year_of
 
 A, B, C = ('{"text": "ཀ"}', '{"text": "ཁ"}', '{"text": "ག"}')
 BAD = "invalid_json"

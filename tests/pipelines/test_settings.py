@@ -3,8 +3,7 @@ import pytest
 from samples import ROOT
 from tsheg.errors import SettingsError
 from tsheg_schemas.config import load_settings, setting_names
-from tsheg_schemas.settings import Settings
-from tsheg_schemas.train_settings import ExperimentSettings, PredicateExperimentSettings
+from tsheg_schemas.settings import ExperimentSettings, PredicateExperimentSettings, Settings
 
 
 def load(tmp_path, text, encoding="utf-8", **options):

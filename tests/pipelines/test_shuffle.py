@@ -16,10 +16,11 @@ import pytest
 from builds import run_build
 from samples import made_up, write_jsonl
 from servers import until
-from tsheg_pipelines import exchange, pieces, runner
 from tsheg_pipelines.dedup.components import roots_of
-from tsheg_pipelines.exchange import exchange_for
-from tsheg_pipelines.runner import Runner
+from tsheg_pipelines.engine import exchange, runner
+from tsheg_pipelines.engine import exchange as pieces
+from tsheg_pipelines.engine.exchange import exchange_for
+from tsheg_pipelines.engine.runner import Runner
 from tsheg_schemas.settings import ClusterSettings
 from tsheg_schemas.storage.disk import DiskFolder
 

@@ -12,7 +12,8 @@ from archives import warc
 from rough_files import MAKERS
 from samples import made_up, write_jsonl
 from tsheg.errors import InputError
-from tsheg_pipelines.read import csv_rows, records, streams, survey
+from tsheg_pipelines.read import delimited as csv_rows
+from tsheg_pipelines.read import records, streams, survey
 from tsheg_pipelines.read.formats import read_file
 from tsheg_pipelines.read.input_file import local_file
 from tsheg_pipelines.read.splits.reading import check_fields, read_split, to_read_instead

@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from refiners import COMPACT, MODELS, TEXTS, units_of
-from tsheg.chain.viterbi import decode
-from tsheg.refiner.compact.network import network_from
-from tsheg.refiner.compact.refiner import CompactRefiner
-from tsheg.refiner.compact.rows import rows_of
+from tsheg.layers.refiner.compact.network import network_from
+from tsheg.layers.refiner.compact.refiner import CompactRefiner
+from tsheg.layers.refiner.compact.rows import rows_of
+from tsheg.learners.viterbi import decode
 from tsheg.segmenter.doubts import doubts_of
 from tsheg.segmenter.labels import MIDDLE
 from tsheg.text.codepoints import from_strings

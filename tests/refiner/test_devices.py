@@ -10,12 +10,12 @@ import torch
 
 from refiners import COMPACT, MODELS, TEXTS, random_paper_arrays, units_of
 from tsheg.bundle import Bundle
+from tsheg.layers.refiner.compact import network as on_device
+from tsheg.layers.refiner.compact.network import DeviceRefiner
+from tsheg.layers.refiner.device import CPU, inference, mixed_precision, near_tie
+from tsheg.layers.refiner.paper import network as paper
+from tsheg.layers.refiner.presets import gpu_fault
 from tsheg.loaded import Models
-from tsheg.refiner.compact import on_device
-from tsheg.refiner.compact.on_device import DeviceRefiner
-from tsheg.refiner.device import CPU, inference, mixed_precision, near_tie
-from tsheg.refiner.paper import refiner as paper
-from tsheg.refiner.presets import gpu_fault
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 devices = pytest.mark.parametrize("device", [torch.device("cpu"), pytest.param(torch.device("cuda"), marks=needs_cuda)])
@@ -113,7 +113,7 @@ def test_models_that_were_given_a_gpu_use_it():
 
 @needs_cuda
 def test_a_hidden_gpu_is_a_fault_with_a_reason():
-    code = "from tsheg.refiner.presets import require_gpu; require_gpu()"
+    code = "from tsheg.layers.refiner.presets import require_gpu; require_gpu()"
     hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
     assert (
         b"no GPU can be used: " in subprocess.run([sys.executable, "-c", code], capture_output=True, env=hidden).stderr

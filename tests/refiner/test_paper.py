@@ -9,10 +9,9 @@ from subword_nmt.apply_bpe import BPE
 from subword_nmt.learn_bpe import learn_bpe
 
 from refiners import TEXTS, units_of
-from tsheg.refiner.paper import labels as paper
-from tsheg.refiner.paper.network import GatedResidualLstm, PaperNetwork
-from tsheg.refiner.paper.pieces import merges_of, pieces_of
-from tsheg.refiner.paper.sequences import sequences_of
+from tsheg.layers.refiner.paper import pieces as paper
+from tsheg.layers.refiner.paper.network import GatedResidualLstm, PaperNetwork
+from tsheg.layers.refiner.paper.pieces import merges_of, pieces_of, sequences_of
 
 
 def five_equations(inputs, from_input, from_state, squash):

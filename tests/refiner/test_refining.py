@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from refiners import COMPACT, MODELS, TEXTS, random_paper_arrays
 from samples import rough_text, squeezed
 from tsheg.layers import REFINE, layers_of
+from tsheg.layers.refiner.model import refine_sentences
+from tsheg.layers.refiner.paper.network import PaperRefiner
 from tsheg.profiles import NAMES
-from tsheg.refiner.paper.refiner import PaperRefiner
-from tsheg.refiner.refining import refine_sentences
 from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import from_strings
 

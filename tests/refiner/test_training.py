@@ -16,11 +16,10 @@ from samples import NEWS, TALE, write_jsonl
 from tsheg import Annotator
 from tsheg.bundle import Bundle
 from tsheg.errors import TshegError
-from tsheg.refiner.fitting import Fit, Team
+from tsheg.layers.refiner.fitting import Fit, Team
 from tsheg.text.shingles import distinct_shingles
 from tsheg_app.cli import app
-from tsheg_pipelines.training.folds import plan_folds
-from tsheg_pipelines.training.raw import select_raw
+from tsheg_pipelines.training.baseline import plan_folds, select_raw
 from tsheg_schemas.storage.store import Store
 
 LETTERS = "ཀཁགངཅཆཇཉཏཐདནཔཕབམཙཚཛཞཟཡལཤཧ"

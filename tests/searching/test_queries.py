@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from annotated import write_build
 from tsheg_app.search.corpus import Searchable
-from tsheg_app.search.matches import QueryError
+from tsheg_app.search.row_groups import QueryError
 
 SKY = ["ནམ་མཁའ", "ནམ་མཁའི", "ནམ་མཁར", "ནམ་མཁས"]
 OF_TIBET = ["བོད་ཀྱི", "བོད་ཀྱི", "བོད་ ཀྱི༵"]

@@ -17,10 +17,9 @@ import pytest
 from builds import run_build, tsheg
 from samples import CORPUS, ROOT, squeezed
 from tsheg.errors import InputError, SettingsError
-from tsheg_app.exporting.choice import Choice
+from tsheg_app.exporting.choice import Choice, sides_of
 from tsheg_app.exporting.export import export_build
 from tsheg_app.exporting.selection import portions
-from tsheg_app.exporting.splits import sides_of
 from tsheg_schemas.storage.output import Build
 
 SHARES = {"dev": 0.2, "test": 0.2}

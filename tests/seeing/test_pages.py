@@ -7,7 +7,7 @@ import pytest
 
 from samples import NEWS
 from tsheg.errors import InputError, RefusedError
-from tsheg_app.corpus_commands import dashboard as start_dashboard
+from tsheg_app.commands.corpus import dashboard as start_dashboard
 from tsheg_app.operating.tracking import tracked
 from tsheg_schemas.storage.output import Output
 

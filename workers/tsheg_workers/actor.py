@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tsheg.memory import memory_errors
-from tsheg.refiner.presets import gpu_fault
+from tsheg.errors import memory_errors
+from tsheg.layers.refiner.presets import gpu_fault
 from tsheg_schemas.job import Job
 from tsheg_schemas.storage.store import Shard
 

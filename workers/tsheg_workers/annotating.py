@@ -10,13 +10,10 @@ import pyarrow.compute as pc
 from tsheg.compiled import Array
 from tsheg.layers import REFINE, SKIPPABLE, TAG, Layer, layers_of, models_of
 from tsheg.profiles import NAMES
-from tsheg_schemas.reuse import filled
-from tsheg_schemas.sentences import USER_WORDS, refined_sentences, with_user_words
-from tsheg_schemas.stage import Request, Resource, SameDocuments, Scope, Stage, Table
+from tsheg_schemas.stage import REFINED, SEGMENTED, TAGGED, Request, Resource, SameDocuments, Scope, Stage, Table
 from tsheg_schemas.storage.store import Shard
-from tsheg_schemas.stored import REFINED, SEGMENTED, TAGGED
 from tsheg_schemas.tables import conform, nulls
-from tsheg_schemas.task import Task
+from tsheg_schemas.task import USER_WORDS, Task, filled, refined_sentences, with_user_words
 
 
 class _Step(NamedTuple):

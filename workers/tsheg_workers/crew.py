@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 import ray
 
-from tsheg.errors import SettingsError
-from tsheg.memory import is_out_of_memory
+from tsheg.errors import SettingsError, is_out_of_memory
 from tsheg_schemas.notices import Waiting, notice
-from tsheg_workers.demand import Demand, options_for
+from tsheg_workers.pool import Demand, options_for
 
 _TRIES = 4
 _LOST = (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError, MemoryError)

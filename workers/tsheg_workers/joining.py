@@ -1,15 +1,68 @@
-"""Using a Ray cluster that someone else runs, and whose network and token are their choice."""
+"""Using a Ray cluster that someone else runs, and keeping the environment and the signals of the program that does."""
 
 import logging
 import os
-from collections.abc import Iterator
+import signal
+import threading
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 
 from tsheg.errors import PassingError, SettingsError
 from tsheg_schemas.faults import check_reachable
 from tsheg_schemas.storage.code import source_key, source_probe
-from tsheg_workers.environment import QUIET, environment
-from tsheg_workers.signals import handlers_kept
+
+QUIET = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "disabled://",
+    "RAY_DATA_USAGE_DISABLED": "1",
+    "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",  # it takes SIGTERM for a crash
+}
+
+
+@contextmanager
+def environment(values: Mapping[str, str]) -> Iterator[None]:
+    """What Ray itself sets is undone too. Other threads never find a variable missing that was there before."""
+    before = dict(os.environ)
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        os.environ.update(before)
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+
+
+_STOPS = (signal.SIGINT, signal.SIGTERM)
+
+
+@contextmanager
+def handlers_kept() -> Iterator[None]:
+    """Ray would answer SIGTERM itself, from its first moment on, with status 1 or 15. It has no option against that."""
+    from ray._private import utils
+
+    setter, utils.set_sigterm_handler = utils.set_sigterm_handler, lambda handler: None
+    try:
+        yield
+    finally:
+        utils.set_sigterm_handler = setter
+
+
+@contextmanager
+def stops_deferred() -> Iterator[None]:
+    """A stop takes effect once the block has ended."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    received: list[int] = []
+    before = {number: signal.signal(number, lambda number, _: received.append(number)) for number in _STOPS}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler or signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])
+
 
 _CLIENT = "ray://"
 

@@ -1,8 +1,9 @@
 """A pool of Ray actors that work through tasks."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,33 @@ from tsheg.errors import SettingsError
 from tsheg_schemas.background import on_threads
 from tsheg_schemas.faults import explained
 from tsheg_schemas.notices import Waiting, notice
-from tsheg_workers.demand import Demand
 from tsheg_workers.launcher import ray_session
+
+# How many actors a pool asks Ray for. It asks for more than can be had, since that is what an autoscaler sees.
+
+ACTORS_TO_A_GPU = 4  # each has a CUDA context of its own, and leaves the GPU idle while it prepares a batch
+
+
+@dataclass(frozen=True)
+class Demand:
+    gpus: int | None  # None for those that are free
+    most: float  # actors of both kinds
+
+    def more(self, resource: str, held: Mapping[str, int], free: Mapping[str, float], tasks: int) -> int:
+        """Once all the actors that were asked for with this resource have started. `held` counts both kinds."""
+        if resource == "CPU":
+            wanted = max(int(free.get("CPU", 0)), held["CPU"], 1)  # so a full cluster is asked to double
+        elif self.gpus is None:
+            wanted = int(free.get("GPU", 0) * ACTORS_TO_A_GPU)
+        else:
+            wanted = self.gpus * ACTORS_TO_A_GPU - held["GPU"]
+        return int(max(0, min(wanted, tasks, self.most - sum(held.values()))))
+
+
+def options_for(resource: str) -> dict[str, float]:
+    """As in Ray Data, an actor with a GPU reserves no CPU, so that no other work can keep it off its node."""
+    return {"num_cpus": 1} if resource == "CPU" else {"num_cpus": 0, "num_gpus": 1 / ACTORS_TO_A_GPU}
+
 
 _WORTH_RAY = 4  # shards; up to this much work takes less time than starting Ray and its actors
 

@@ -1,8 +1,13 @@
-"""Train a refiner with Ray Train: on a GPU where Ray sees one, with a checkpoint after every epoch."""
+"""Train a refiner with Ray Train: on a GPU where Ray sees one, with a checkpoint after every epoch.
+
+Ray's controller loads this module and its config too, and is spared torch: so the trainer comes as a pickle.
+"""
 
 import json
 import logging
 import pickle
+import tempfile
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,14 +16,51 @@ import torch
 
 from tsheg.compiled import Arrays
 from tsheg.errors import PassingError, SettingsError
-from tsheg.refiner.fitting import Trainer, read_outcome
-from tsheg.refiner.presets import gpu_fault, require_gpu
+from tsheg.layers.refiner.fitting import Trainer, read_outcome
+from tsheg.layers.refiner.presets import gpu_fault, require_gpu
 from tsheg_schemas.background import while_running
 from tsheg_schemas.faults import explained
 from tsheg_schemas.notices import Waiting, notice
-from tsheg_schemas.train_settings import TrainSettings
+from tsheg_schemas.settings import TrainSettings
 from tsheg_workers.launcher import ray_session
-from tsheg_workers.train_loop import train_loop
+
+
+def train_loop(config: dict[str, Any]) -> None:
+    import torch
+    from ray import train
+    from ray.train.collective import broadcast_from_rank_zero
+
+    from tsheg.layers.refiner.device import CPU, GPU, process_group_backend
+    from tsheg.layers.refiner.fitting import Fit, Team
+    from tsheg.layers.refiner.presets import require_gpu
+
+    context, device = train.get_context(), GPU if config["gpu"] else CPU
+    if config["gpu"]:
+        require_gpu()
+    team = Team(context.get_world_rank(), context.get_world_size())
+    torch.set_num_threads(config["threads"])
+    if team.size > 1:
+        # Ray's own process group looks the host up in DNS and listens on every interface. A file does neither.
+        meeting = broadcast_from_rank_zero(config["folder"] / f"meeting-{uuid.uuid4().hex}")
+        # torch would not unescape a file:// URL.
+        store = torch.distributed.FileStore(str(meeting), team.size)  # type: ignore[attr-defined]
+        torch.distributed.init_process_group(
+            process_group_backend(device), store=store, rank=team.rank, world_size=team.size
+        )
+    (config["folder"] / "started").touch()
+    fit = Fit(pickle.loads(config["trainer"])(device), team)
+    if checkpoint := train.get_checkpoint():
+        with checkpoint.as_directory() as folder:
+            fit.load(Path(folder))
+    for record in fit.run():
+        with tempfile.TemporaryDirectory(dir=config["folder"]) as folder:
+            if team.rank == 0:
+                fit.save(Path(folder))
+            train.report(record, train.Checkpoint.from_directory(folder) if team.rank == 0 else None)
+        if team.rank == 0:
+            with (config["folder"] / "progress.jsonl").open("a") as log:
+                log.write(json.dumps(record) + "\n")
+
 
 Record = dict[str, Any]
 _RETRIES = 2

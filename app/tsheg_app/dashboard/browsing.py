@@ -1,13 +1,23 @@
-"""The pages about records: documents, rejects, and what happened to a page."""
+"""The pages about texts: documents, rejects, what happened to a page, and annotating pasted text."""
 
-from flask import abort
+from flask import abort, request
 
 from tsheg.document import sentence_of
 from tsheg_app.dashboard.site import PAGE, Site, asked, number, pages
 from tsheg_app.records.differences import differences
-from tsheg_app.records.fates import fates
-from tsheg_app.records.reasons import COPIES
+from tsheg_app.records.fates import COPIES, fates
 from tsheg_app.records.tables import Row, opened
+
+LONGEST_PASTE = 20_000  # code points; a page of more is too slow to draw
+
+
+def annotate(site: Site) -> tuple[str, int]:
+    """Text that is too long comes back whole, to be shortened."""
+    text, profile = request.form.get("text", "").replace("\r\n", "\n"), request.form.get("profile", "auto")
+    document = site.annotator.annotate(text, profile=profile) if 0 < len(text) <= LONGEST_PASTE else None
+    page = site.page("annotate", text=text, profile=profile, document=document, longest=LONGEST_PASTE, other_build="")
+    return page, 413 if len(text) > LONGEST_PASTE else 200
+
 
 _BEFORE_A_HIT = 3  # sentences
 _KEPT_OF_A_REJECT = 1000  # code points

@@ -10,7 +10,7 @@ from tsheg.errors import DamagedError
 from tsheg_app.dashboard.site import Site
 from tsheg_app.operating.metrics import metrics_text, published_manifest
 from tsheg_app.pages.report import report_values
-from tsheg_pipelines.runner import this_process
+from tsheg_pipelines.engine.runner import this_process
 from tsheg_schemas.manifest import Manifest
 from tsheg_schemas.status import KILLED, read_status
 from tsheg_schemas.storage.build import MANIFEST, Build

@@ -13,7 +13,7 @@ import pyarrow.csv
 from tsheg import search_key
 from tsheg.compiled import Array
 from tsheg_app.dashboard.site import Site, asked
-from tsheg_app.search.spelling import escaped, from_wylie, normalized
+from tsheg_app.search.queries import escaped, from_wylie, normalized
 from tsheg_app.search.syllables import GAPS
 
 _SHOWN = 15

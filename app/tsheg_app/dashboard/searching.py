@@ -10,9 +10,8 @@ from tsheg_app.dashboard.site import PAGE, Site, asked, number, pages
 from tsheg_app.search.concordance import Line
 from tsheg_app.search.corpus import LISTS, Filters, Searchable
 from tsheg_app.search.counting import PARTS
-from tsheg_app.search.formats import rows_of, written
 from tsheg_app.search.queries import as_pattern
-from tsheg_app.search.tables import table_for, uses_of
+from tsheg_app.search.tables import rows_of, table_for, uses_of, written
 
 _WAYS = {"lemma": ["lemma"], "tag": ["upos", "xpos"], "predicate": ["predicate", "headword"]}
 _TABS = {

@@ -16,7 +16,7 @@ from werkzeug.serving import make_server
 from tsheg import normalize
 from tsheg.errors import SettingsError, TshegError
 from tsheg_app.dashboard import browsing, builds
-from tsheg_app.dashboard.annotating import annotate
+from tsheg_app.dashboard.browsing import annotate
 from tsheg_app.dashboard.neighbours import neighbours
 from tsheg_app.dashboard.searching import concordance
 from tsheg_app.dashboard.site import Site

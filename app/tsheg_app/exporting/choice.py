@@ -1,9 +1,11 @@
-"""What an export is asked for, and which rows of a shard that is."""
+"""What an export is asked for, which rows of a shard that is, and the side of the split on which each falls."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import starmap
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +17,62 @@ from tsheg.segmenter.tokens import with_columns
 from tsheg.text.codepoints import from_arrow
 from tsheg.text.keys import wide_keys
 from tsheg_app.exporting.condition import Condition
-from tsheg_app.exporting.shard import Shard, columns_in, sentence_blocks
-from tsheg_app.exporting.splits import IDENTITY, lacks_names, sides_of
 from tsheg_pipelines.learn.weights import matches
+from tsheg_pipelines.read.origin import bare_url
 from tsheg_pipelines.segment.published import document_rows
-from tsheg_schemas.storage.shards import read_shard
+from tsheg_schemas.storage.shards import open_shard, read_shard
+
+
+class Shard(NamedTuple):
+    """Both tables' files, which keep one order."""
+
+    sentences: Path
+    documents: Path
+
+    def columns(self, unit: str) -> list[str]:
+        """A sentence has its document's columns too."""
+        return columns_in(self.sentences) * (unit == "sentence") + columns_in(self.documents)
+
+
+def sentence_blocks(shard: Shard, columns: list[str], size: int) -> Iterator[pa.Table]:
+    """Each has about `size` bytes of text. With no columns, one has all the rows."""
+    with open_shard(shard.sentences) as file:
+        text, rows = [leaf.path for leaf in file.schema].index("text"), file.metadata.num_rows
+        for group in map(file.metadata.row_group, range(file.num_row_groups if columns else 0)):
+            rows = min(rows, size * group.num_rows // group.column(text).total_uncompressed_size + 1)
+        columns = [name for name in dict.fromkeys(["index", *columns]) if name in file.schema_arrow.names]
+        yield from map(pa.table, file.iter_batches(rows, columns=columns, use_threads=False))
+
+
+def columns_in(path: Path) -> list[str]:
+    with open_shard(path) as file:
+        return list(file.schema_arrow.names)
+
+
+# The side of the split on which a document falls. It stays put as the corpus changes or is crawled again.
+
+SPLITS = ("test", "dev", "train")  # a sentence that several have goes to the first
+IDENTITY = ["url", "source_id"]
+
+
+def lacks_names(documents: pa.Table) -> bool:
+    """Whether `sides_of` needs their `text`."""
+    return not all(_names(documents.filter(pc.equal(documents["source_id"].fill_null(""), ""))))
+
+
+def sides_of(documents: pa.Table, dev: float, test: float) -> Array:
+    """An index into SPLITS for each: by its URL, or else its own id, or else its text."""
+    names = (
+        name.encode() if name else documents["text"][row].as_buffer() for row, name in enumerate(_names(documents))
+    )
+    luck = np.array([int.from_bytes(hashlib.sha256(name).digest()[:4]) / 2**32 for name in names])
+    return np.where(luck < test, 0, np.where(luck >= 1 - dev, 1, 2)).astype(np.uint8)
+
+
+def _names(documents: pa.Table) -> Iterator[str | None]:
+    pairs = zip(*(documents[name].to_pylist() for name in IDENTITY), strict=True)
+    return (bare_url(url or "") or own_id for url, own_id in pairs)
+
 
 _BLOCK_BYTES = 4_000_000
 _SPACE, _NEWLINE = map(ord, " \n")

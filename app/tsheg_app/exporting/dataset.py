@@ -3,10 +3,9 @@
 from collections import Counter
 from pathlib import Path
 
-from tsheg_app.exporting.choice import Choice
-from tsheg_app.exporting.records import RECORDS
+from tsheg_app.exporting.choice import SPLITS, Choice
+from tsheg_app.exporting.formats import RECORDS
 from tsheg_app.exporting.selection import portions
-from tsheg_app.exporting.splits import SPLITS
 from tsheg_schemas.manifest import Manifest
 from tsheg_schemas.storage.output import Build
 from tsheg_schemas.storage.shards import write_shard

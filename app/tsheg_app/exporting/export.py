@@ -8,11 +8,9 @@ from tsheg.errors import SettingsError
 from tsheg.folders import new_folder
 from tsheg_app.exporting.choice import Choice
 from tsheg_app.exporting.dataset import write_dataset
-from tsheg_app.exporting.formats import Style, conllu, json_lines, plain_text
-from tsheg_app.exporting.pairs import pairs
+from tsheg_app.exporting.formats import Style, conllu, json_lines, pairs, plain_text, vertical
 from tsheg_app.exporting.selection import portions
-from tsheg_app.exporting.vertical import vertical
-from tsheg_app.writers.strings import bytes_of
+from tsheg_app.formats.strings import bytes_of
 from tsheg_schemas.storage.output import Build
 
 TEXT_FORMATS = {

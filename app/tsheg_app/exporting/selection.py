@@ -10,12 +10,10 @@ import pyarrow.compute as pc
 from tsheg.compiled import Array
 from tsheg.errors import SettingsError
 from tsheg.segmenter.tokens import with_columns
-from tsheg_app.exporting.choice import Choice, chosen
+from tsheg_app.exporting.choice import SPLITS, Choice, Shard, chosen, sentence_blocks
 from tsheg_app.exporting.condition import Condition
-from tsheg_app.exporting.shard import Shard, sentence_blocks
-from tsheg_app.exporting.splits import SPLITS
-from tsheg_app.writers.conllu import spaced_sentences
-from tsheg_app.writers.strings import BLOCK_BYTES
+from tsheg_app.formats.conllu import spaced_sentences
+from tsheg_app.formats.strings import BLOCK_BYTES
 from tsheg_pipelines.segment.published import document_rows
 from tsheg_schemas.storage.output import Build
 from tsheg_schemas.storage.shards import read_shard

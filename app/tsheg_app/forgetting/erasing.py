@@ -3,9 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tsheg_app.forgetting.replacing import Replacement
-from tsheg_app.forgetting.revising import Revision
-from tsheg_app.forgetting.survey import Survey
+from tsheg_app.forgetting.finding import Survey
+from tsheg_app.forgetting.revising import Replacement, Revision
 from tsheg_app.operating.bugs import TRACEBACK
 from tsheg_app.operating.metrics import write_metrics
 from tsheg_pipelines.learn.documents import lists_among

@@ -1,7 +1,8 @@
-"""A build's tables without the forgotten pages, and its manifest with the counts that follow."""
+"""A build is never edited. A revision without the forgotten pages is put together beside it, and takes its place."""
 
+import hashlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +10,64 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg.compiled import Array
+from tsheg_app.build.publishing import add_manifest, add_report
 from tsheg_pipelines.segment.published import document_counts, document_rows, encoded_documents, sentence_counts
 from tsheg_pipelines.takedown.memory import NAMES, REASON, Memory, blank_rejects, with_blanks
 from tsheg_schemas.manifest import Counts, Manifest
-from tsheg_schemas.storage.output import Build
+from tsheg_schemas.status import stored_status
+from tsheg_schemas.storage.build import first_id, revised_id
+from tsheg_schemas.storage.folder import Fence
+from tsheg_schemas.storage.locations import folder_at
+from tsheg_schemas.storage.output import Build, Output
 from tsheg_schemas.storage.shards import encode, read_shard, text_keys
 from tsheg_schemas.storage.store import Shard, summed
+
+# A build is never edited. A revision is put together beside it, and takes its place in one step.
+
+_MADE_ANEW = ("report.html", "metrics.prom")
+
+
+class Replacement:
+    def __init__(self, build: Build, output: Output) -> None:
+        self.id, self._old, self._output = revised_id(build.folder.name), build, output
+        self.folder = folder_at(output.staging(self.id))
+        self._checksums: dict[str, str] = {}
+        self._shared = {name: each for name, each in build.manifest().checksums.items() if name not in _MADE_ANEW}
+
+    def change(self, files: Iterable[tuple[str, bytes | memoryview | None]]) -> None:
+        """None takes a file away."""
+        for name, content in files:
+            self._shared.pop(name, None)
+            if content is not None:
+                self.folder.write(name, content)
+                self._checksums[name] = hashlib.sha256(content).hexdigest()
+
+    def take(self, name: str, source: Path, checksum: str) -> None:
+        self._shared.pop(name, None)
+        self.folder.share(source, name)
+        self._checksums[name] = checksum
+
+    def finish(self, manifest: Manifest, fence: Fence) -> None:
+        for name, checksum in list(self._shared.items()):
+            self.take(name, self._old.folder / name, checksum)
+        checksums = dict(sorted(self._checksums.items()))
+        manifest = manifest.model_copy(update={"id": self.id, "checksums": checksums, "sizes": {}})
+        add_report(self.folder.path, manifest, self._output)
+        fence()
+        add_manifest(self.folder.path, manifest, self._output, stored_status(self._output))
+        self._output.folder.settle(self.folder.path, f"builds/{self.id}")
+        retire_replaced(self._output, fence)
+
+
+def retire_replaced(output: Output, fence: Fence) -> None:
+    """Of each build, only the latest revision stays."""
+    latest = {first_id(name): name for name in output.ids()}
+    if (current := output.current_id()) and latest.get(first_id(current), current) != current:
+        output.point_to(latest[first_id(current)], fence)
+    for name in set(output.ids()) - set(latest.values()):
+        fence()
+        output.delete(name)
+
 
 _IN_MANIFEST = {"kinds": "predicate_kinds", "roles": "argument_roles"}
 Files = Iterator[tuple[str, memoryview | None]]  # by name in the build; None for one that goes

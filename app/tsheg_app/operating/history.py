@@ -1,4 +1,4 @@
-"""Listing, rolling back and pruning the builds of an output folder."""
+"""Listing, verifying, mending, rolling back and pruning the builds of an output folder."""
 
 from contextlib import suppress
 from typing import Any
@@ -6,8 +6,23 @@ from typing import Any
 from tsheg.errors import DamagedError, InputError, OutputError, PassingError
 from tsheg_app.operating.metrics import published_manifest, write_metrics
 from tsheg_schemas.status import killed, read_status, stored_status
-from tsheg_schemas.storage.build_ids import first_id
+from tsheg_schemas.storage.build import first_id
+from tsheg_schemas.storage.locations import folder_at
 from tsheg_schemas.storage.output import FORGETTING, MARKER, Build, Output
+
+
+def verify(builds: list[Build]) -> dict[str, Any]:
+    damage = {build.folder.name: build.damage("bytes") for build in builds}
+    return {"whole": not any(damage.values()), "builds": damage}
+
+
+def mend_earlier(output: Output, good: Build) -> None:
+    """Builds share files, so damage to one is damage to many. Each gets back those that `good` has too."""
+    names = {checksum: name for name, checksum in good.manifest().checksums.items()}
+    for build_id, manifest in output.manifests().items():
+        for name in (build := output.build(build_id)).damage():
+            if same := names.get(manifest.checksums[name]):
+                folder_at(build.folder).share(good.folder / same, name)
 
 
 def existing(output: Output) -> Output:

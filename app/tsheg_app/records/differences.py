@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tsheg.compiled import Array
-from tsheg_app.search.excerpts import ending, opening
+from tsheg_app.search.concordance import ending, opening
 
 _SYLLABLE = re.compile(r"[^\s་-༔]+")
 _RUN = 5  # syllables; those in a run that both texts have are the same

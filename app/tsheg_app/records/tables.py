@@ -8,8 +8,8 @@ from typing import Any
 
 import duckdb
 
-from tsheg_app.search.spelling import normalized
-from tsheg_pipelines.read.addresses import bare_url
+from tsheg_app.search.queries import normalized
+from tsheg_pipelines.read.origin import bare_url
 from tsheg_schemas.storage.locations import absolute, folder_at
 from tsheg_schemas.storage.output import Build
 

@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 
 from tsheg_app.search.attributes import ATTRIBUTES, Values, field_tokens
 from tsheg_app.search.counting import best, per_million, summed, tally
-from tsheg_app.search.matches import Query, Spans
-from tsheg_app.search.row_groups import Array, Place, RowGroup, scan
+from tsheg_app.search.row_groups import Array, Place, Query, RowGroup, Spans, scan
 from tsheg_app.search.scope import Scope
 
 Attribute = Callable[[RowGroup], Values]

@@ -1,7 +1,7 @@
-"""What a token pattern can ask of a token."""
+"""What a token pattern can ask of a token, and the lemma of a verb's stem that is typed in its place."""
 
-from collections.abc import Callable
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,8 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tsheg.arguments.columns import ROLES
-from tsheg_app.search.row_groups import Array, RowGroup, flags, view
+from tsheg.bundle import Bundle
+from tsheg.layers.arguments.columns import ROLES
+from tsheg.layers.lemmas.model import Lemmatizer, lemmatizer_from
+from tsheg.text.codepoints import from_strings
+from tsheg_app.search.row_groups import Array, Place, RowGroup, flags, scan, view
+from tsheg_app.search.scope import Scope
 from tsheg_app.search.syllables import ACHUNG_AFFIXES
 
 _AFFIXES = [affix + tsheg for affix in (*ACHUNG_AFFIXES, *"སར") for tsheg in ("", "་")]
@@ -105,3 +109,32 @@ ATTRIBUTES = {
     "role": Attribute("arguments", partial(_field, "arguments", "role")),
     **{role: Attribute("arguments", partial(argument_heads, role), True) for role in ROLES},
 }
+
+
+_ENOUGH = 200  # uses to judge by
+
+
+@cache
+def _lemmatizer() -> Lemmatizer:
+    return lemmatizer_from(Bundle().arrays("verbs"))
+
+
+def present_stem(form: str, places: Iterable[Place]) -> str | None:
+    """None if it is a lemma itself. Many stems are also nouns, as ཆོས is, and there the corpus decides."""
+    stem = _lemmatizer().lemmas(from_strings([form]), np.array([0]), np.array([len(form)]), np.array([True]))[0].as_py()
+    if stem == form:
+        return None
+
+    def uses(group: RowGroup) -> list[int]:
+        def having(attribute: str, name: str) -> np.ndarray:
+            values = group.derived(ATTRIBUTES[attribute].values)
+            return values.where(pc.equal(values.names, name), group.bounds[-1])
+
+        return [having("lemma", form).sum(), (having("lemma", stem) & having("word", form)).sum()]
+
+    seen = np.zeros(2, int)
+    for own in scan(places, Scope(), uses):
+        if (seen := seen + own).sum() >= _ENOUGH:
+            break
+    as_itself, as_verb = seen
+    return str(stem) if as_verb >= as_itself else None

@@ -1,12 +1,19 @@
-"""Each match, with the text on both sides."""
+"""Each match, with the text on both sides, which is cut between syllables."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from tsheg_app.search.excerpts import ending, opening
-from tsheg_app.search.matches import Query, Spans
-from tsheg_app.search.row_groups import Place, RowGroup, scan
+from tsheg_app.search.row_groups import Place, Query, RowGroup, Spans, scan
 from tsheg_app.search.scope import Scope
+
+
+def ending(text: str, most: int) -> str:
+    return text if len(text) <= most else text[-most:].split("་", 1)[-1]
+
+
+def opening(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: text.rfind("་", 0, most) + 1 or most]
+
 
 _CONTEXT = 60  # code points
 _BATCH = 4096

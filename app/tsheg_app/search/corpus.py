@@ -10,9 +10,8 @@ from tsheg.errors import InputError, SettingsError
 from tsheg_app.search import association, counting
 from tsheg_app.search.attributes import ATTRIBUTES
 from tsheg_app.search.concordance import Concordance, Line, found_in, lines_of, page_of
-from tsheg_app.search.matches import Query
 from tsheg_app.search.queries import query_of
-from tsheg_app.search.row_groups import Place, RowGroup, places_in, scan
+from tsheg_app.search.row_groups import Place, Query, RowGroup, places_in, scan
 from tsheg_app.search.scope import Scope
 from tsheg_schemas.storage.output import Build
 
@@ -125,7 +124,7 @@ class Searchable:
         return parsed
 
     def _stem_of(self, form: str) -> str | None:
-        from tsheg_app.search.stems import present_stem
+        from tsheg_app.search.attributes import present_stem
 
         self._require(["lemmas"])
         return present_stem(form, self._places)

@@ -9,8 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg_app.search.attributes import Values, words
-from tsheg_app.search.matches import Query, Spans
-from tsheg_app.search.row_groups import Array, Place, RowGroup, scan
+from tsheg_app.search.row_groups import Array, Place, Query, RowGroup, Spans, scan
 from tsheg_app.search.scope import Scope, iso_date
 
 PARTS = ("site", "year", "month", "profile")

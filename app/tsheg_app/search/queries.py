@@ -1,11 +1,42 @@
-"""Telling the kinds of query apart."""
+"""What a user typed, as the corpus spells it, and which kind of query it is."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 
-from tsheg_app.search.matches import Query, QueryError
-from tsheg_app.search.spelling import from_wylie, normalized
+from tsheg_app.search.row_groups import Query, QueryError
 from tsheg_app.search.syllables import GAPS, Syllables
+
+_ORDINARY = re.compile("(?:[ཀ-ཬ][\u0f90-\u0fbc]*[\u0f72\u0f74\u0f7a\u0f7c]?|[ -~་།])*")
+_INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+_SPECIAL = re.compile(r"[\\.^$|?*+()\[\]{}]")
+_WYLIE = re.compile(r"[ -~]*[A-Za-z][ -~]*")
+
+
+def normalized(text: str) -> str:
+    text = " ".join(_INVISIBLE.sub("", text).split())
+    if _ORDINARY.fullmatch(text) and unicodedata.is_normalized("NFC", text):
+        return text  # loading the kernels would take as long as the search
+    from tsheg import normalize
+
+    return normalize(text)
+
+
+def from_wylie(text: str) -> str | None:
+    """None unless all of it is sound Extended Wylie."""
+    from pyewts import pyewts
+
+    faults: list[str] = []
+    if not _WYLIE.fullmatch(text := re.sub("[‘’ʼ]", "'", text)):
+        return None
+    tibetan = str(pyewts(check=True, check_strict=False).toUnicode(text, faults))
+    return None if faults else normalized(tibetan.encode(errors="replace").decode())
+
+
+def escaped(text: str) -> str:
+    """A value in a query that stands for just this text."""
+    return _SPECIAL.sub(r"\\\g<0>", text).replace('"', r"\"").replace("“", r"\x{201c}").replace("”", r"\x{201d}")
+
 
 _LONGEST = 2000  # code points
 _PATTERN = re.compile(r"""\s*(?:\(\s*)*(?:["“\[]|</?s>)""")
@@ -25,7 +56,7 @@ def query_of(typed: str, stem_of: Callable[[str], str | None], attribute: str | 
     if stray := re.search("[\ud800-\udfff]", typed):
         raise QueryError("this is not UTF-8", typed.encode(errors="replace").decode(), stray.start())
     if _PATTERN.match(typed) or attribute:
-        from tsheg_app.search.token_query import TokenQuery
+        from tsheg_app.search.patterns import TokenQuery
 
         return TokenQuery(as_pattern(typed, attribute or "word"), stem_of)
     if stray := _STRAY_SYNTAX.search(typed):

@@ -12,7 +12,7 @@ from dateutil import parser
 
 from tsheg.errors import SettingsError
 from tsheg.profiles import NAMES, check_profile
-from tsheg_pipelines.read.dates import plain_date
+from tsheg_pipelines.read.origin import plain_date
 from tsheg_schemas.storage.shards import read_shard
 
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})(?:[-/.年] ?(\d\d?)(?:[-/.月] ?(\d\d?))?)?(?!\d)")

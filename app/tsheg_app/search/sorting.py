@@ -8,8 +8,7 @@ import pyarrow as pa
 from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import from_arrow, slices
 from tsheg_app.search.concordance import Line, lines_of
-from tsheg_app.search.matches import Query, Spans
-from tsheg_app.search.row_groups import Place, RowGroup, scan
+from tsheg_app.search.row_groups import Place, Query, RowGroup, Spans, scan
 from tsheg_app.search.scope import Scope
 
 _KEYS = ["first", "second", "third"]  # syllables or signs, outwards from the match

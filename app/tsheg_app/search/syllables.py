@@ -4,9 +4,7 @@ import re
 
 import numpy as np
 
-from tsheg_app.search.matches import Spans
-from tsheg_app.search.row_groups import Array, RowGroup
-from tsheg_app.search.utf8 import Utf8
+from tsheg_app.search.row_groups import Array, RowGroup, Spans, Utf8
 
 _TSHEG, _SPACE, _SHADS, _EMPHASIS = "་", " \n", "།༎༏༐༑༔", "\u0f35\u0f37"
 _VISARGA = "\u0f7f"  # it ends its syllable, with no tsheg

@@ -1,19 +1,95 @@
-"""`tsheg train --refiner`: a baseline, then a refiner for each profile that it improves."""
+"""`tsheg train --refiner`: a baseline, then a compact refiner or the paper's, for each profile that it improves."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tsheg.bundle import Bundle, write_bundle
 from tsheg.compiled import Arrays
 from tsheg.errors import InputError, SettingsError
 from tsheg.folders import check_unused
+from tsheg.layers.refiner.compact.training import CompactTrainer, has_student, starting_weights
+from tsheg.layers.refiner.paper.pieces import Merges, merges_of
+from tsheg.layers.refiner.paper.training import PaperTrainer
+from tsheg.layers.refiner.presets import COMPACT, load_refiner
 from tsheg.loaded import Models
-from tsheg.refiner.presets import COMPACT, load_refiner
 from tsheg_app.progress import say
-from tsheg_app.training.compact import train_compact
-from tsheg_app.training.paper import train_paper
 from tsheg_app.training.run import Material, Trained, TrainingRun, training_run
-from tsheg_schemas.train_settings import TrainSettings
+from tsheg_pipelines.learn.bpe import learn_bpe
+from tsheg_pipelines.learn.files import Learner
+from tsheg_pipelines.learn.learner_stages import learn_from
+from tsheg_pipelines.learn.vectors import learn_piece_vectors
+from tsheg_pipelines.training.baseline import ARRAYS, plan_folds, save_arrays, write_fold
+from tsheg_pipelines.training.pieces import write_labelled, write_piece_lines, write_piece_table
+from tsheg_pipelines.training.syllables import write_gold, write_raw, write_vectors
+from tsheg_schemas.settings import LearnSettings, PaperSettings, TrainSettings
+
+
+def train_compact(run: TrainingRun, start: Arrays | None) -> Trained:
+    """`start` is a refiner to go on from."""
+    gold, profiles, steps = run.material.gold, run.material.profiles, run.steps
+    labelled = steps.run("gold syllables", list(enumerate(profiles)), write_gold, gold, len(profiles))
+    gold_shards, settings = steps.files(labelled, ARRAYS) + steps.files(labelled, "extra"), run.settings.compact
+    needed = run.raw if settings.raw_passes or has_student(start) else []
+    raw = steps.run("raw syllables", needed, write_raw, profiles, run.shared_baseline)
+    if start:
+        weights = [save_arrays(starting_weights(start, len(profiles) + 1), steps.store)]
+    else:
+        weights = steps.run(
+            "vectors", [gold_shards + steps.files(raw, profiles[0])], write_vectors, threads=run.settings.cores
+        )
+    trainer = partial(
+        CompactTrainer,
+        baseline=run.baseline.folder,
+        start=steps.files(weights, ARRAYS)[0],
+        raw=[steps.store.path(blob) for shard in raw for blob in shard.blobs.values()],
+        gold=gold_shards,
+        dev={profile: run.dev(profile)[0] for profile in profiles},
+        **settings.model_dump(exclude={"from_bundle"}),
+    )
+    return run.train(trainer)
+
+
+def train_paper(
+    run: TrainingRun, profile: str, settings: PaperSettings, taught: Sequence[int] | None = None
+) -> Trained:
+    """`taught` are the gold documents that the baseline learned from; by default, all."""
+    gold, steps = run.material.gold, run.steps
+    documents = gold.words(profile)
+    related = gold.modern_extra if profile == "modern" and taught is None else ()
+    folds = plan_folds(taught or range(len(documents)), len(documents))
+    if not folds[0].learn_from:
+        raise InputError(f"the {profile} gold is one document, and out-of-fold output needs several. Split it.")
+    examples = steps.run(f"{profile}-folds", folds, write_fold, documents, gold.word_lists, related)
+
+    # Fewer merges are the start of more, so a sweep learns them once.
+    most = max(settings.merges, run.settings.paper.merges)
+    codes = _learn(run, profile, None, learn_bpe, LearnSettings(bpe_merges=most)) / "bpe.codes"
+    merges = merges_of(codes.read_bytes().decode(), settings.merges)
+
+    vector_settings = LearnSettings(dimensions=settings.width // 2, epochs=settings.vector_epochs, min_count=2)
+    vectors = _learn(run, profile, merges, learn_piece_vectors, vector_settings)
+    (table,) = steps.files(steps.run(f"{profile}-pieces", [vectors], write_piece_table, merges), ARRAYS)
+    shards = steps.files(steps.run(f"{profile}-labels", steps.files(examples, ARRAYS), write_labelled, table), ARRAYS)
+
+    network = settings.model_dump(include={"layers", "squash_candidate", "batch", "epochs"})
+    return run.train(
+        partial(PaperTrainer, profile=profile, shards=shards, pieces=table, dev=run.dev(profile)[0], **network)
+    )
+
+
+def _learn(run: TrainingRun, profile: str, merges: Merges | None, learner: Learner, settings: LearnSettings) -> Path:
+    """Run one of a build's learners on the raw text, as words or as pieces, and return the folder of its files."""
+    lines = run.steps.run(f"{profile}-lines", run.raw, write_piece_lines, run.shared_baseline, profile, merges)
+    name = f"{profile}-{learner.__name__.removeprefix('learn_')}"
+    (learned,) = run.steps.run(name, [lines], learn_from, learner, settings, threads=run.settings.cores)
+    if len(learned.blobs) < 2:  # only the vocabulary
+        raise InputError(f"{run.material.build}: {learned.notes[0]} Pass a larger --build.")
+    for note in learned.notes:
+        say(note)
+    return run.steps.store.as_folder(learned)
+
 
 _DEV_EVERY = 10
 

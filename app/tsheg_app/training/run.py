@@ -1,8 +1,10 @@
-"""What training any refiner needs: a baseline, raw text and dev gold."""
+"""What training any refiner needs: a baseline, raw text, dev gold, and a cache of finished steps."""
 
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,22 +12,56 @@ from tsheg.bundle import Bundle
 from tsheg.compiled import Arrays
 from tsheg.errors import InputError
 from tsheg.gold.sets import Gold
+from tsheg.layers.pos.training import TagChoices
 from tsheg.loaded import Models
-from tsheg.pos.choices import TagChoices
 from tsheg.profiles import NAMES
 from tsheg.text.shingles import distinct_shingles
 from tsheg.training.examples import Examples, examples_of
 from tsheg.training.gold_labels import gold_cuts, labelled_gold
-from tsheg_app.progress import say
-from tsheg_app.training.steps import Steps, resumable
-from tsheg_pipelines.training.arrays import ARRAYS, save_arrays
-from tsheg_pipelines.training.baseline import train_baseline
-from tsheg_pipelines.training.raw import check_build_weights, select_raw
+from tsheg_app.progress import Stages, say
+from tsheg_pipelines.engine.runner import Runner
+from tsheg_pipelines.engine.tasks import remember
+from tsheg_pipelines.training.baseline import ARRAYS, check_build_weights, save_arrays, select_raw, train_baseline
+from tsheg_schemas.settings import TrainSettings
+from tsheg_schemas.storage.cache import Cache
 from tsheg_schemas.storage.keys import key_for
+from tsheg_schemas.storage.locations import folder_at
 from tsheg_schemas.storage.output import Build
-from tsheg_schemas.storage.store import summed
-from tsheg_schemas.train_settings import TrainSettings
+from tsheg_schemas.storage.store import Shard, Store, summed
 from tsheg_workers.training import Record, train_in_ray
+
+
+class Steps:
+    def __init__(self, folder: Path, cores: int) -> None:
+        self.store, self.stages, self._cores = Store(folder), Stages(), cores
+
+    def run(
+        self, name: str, splits: Sequence[Any], function: Callable[..., Shard], *arguments: object, **unkeyed: object
+    ) -> list[Shard]:
+        """`function(split, store, *arguments, **unkeyed)` in Beam, for each split that no earlier run finished.
+
+        A task's key is its function's code, its split and `arguments`. `unkeyed` must not change the result.
+        """
+        cache = Cache(self.store, name, key_for(function, arguments))
+        tasks = [(cache, key := key_for(split), (key, split)) for split in splits]
+        with self.stages.run(name) as progress:
+            runner = Runner(self._cores, self.store.folder / "run", label=name, progress=progress)
+            made = runner.cached(tasks, partial(remember, cache, partial(function, **unkeyed), arguments))
+        return [shard for (shard,) in made]
+
+    def files(self, shards: Sequence[Shard], name: str) -> list[Path]:
+        return [self.store.path(shard.blobs[name]) for shard in shards if name in shard.blobs]
+
+
+@contextmanager
+def resumable(out: Path, cores: int) -> Iterator[Steps]:
+    folder = out.absolute().with_name(f"{out.absolute().name}.training-cache")
+    if folder.exists():
+        say(f"resuming from {folder}")
+    with folder_at(folder).lock("lock", f"{folder}: the same training is running already."):
+        yield Steps(folder, cores)
+    shutil.rmtree(folder)
+
 
 Trained = dict[str, tuple[float, Arrays]]  # for each profile, the best dev F and that refiner
 

@@ -1,10 +1,75 @@
 """How far new models follow a user's corrections, and how far they leave the rest alone."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator, Set
 from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
 
-from tsheg.corrections.verdicts import Verdict
+from tsheg.corrections.sentences import Corrected, Labels
+from tsheg.gold.documents import Link, Span
+
+Item = TypeVar("Item")
+_SYLLABLE = re.compile("[\u0f40-\u0fbc]+")
+
+
+class Verdict(NamedTuple):
+    layer: str
+    correction: Hashable | None  # what was changed, without its place; None for what the user left
+    is_followed: bool
+    sides: int = 2  # of the file and the new models, how many have a label there
+
+
+def verdicts_on(sentence: Corrected, new: Labels, marked: Set[str]) -> Iterator[Verdict]:
+    """A word whose cut is lost is not counted against its tag and its lemma too."""
+    _, _, right, earlier = sentence
+    yield from _cuts(sentence, new)
+    for word, tag in right.tags.items():
+        if word in new.tags:
+            is_old = word in earlier.tags and tag.admits(earlier.tags[word])
+            yield Verdict("tags", None if is_old else (sentence.form(word), tag), tag.admits(new.tags[word]))
+    for word, lemma in right.lemmas.items():
+        if word in new.lemmas:
+            is_old = lemma == earlier.lemmas.get(word)
+            yield Verdict("lemmas", None if is_old else (sentence.form(word), lemma), lemma == new.lemmas[word])
+    if "predicates" in marked:
+        spans = (set(map(right.whole_words, each.predicates)) for each in (right, earlier, new))
+        yield from _compared("predicates", sentence.form, *spans)
+    if "arguments" in marked:
+
+        def named(link: Link) -> Hashable:
+            return sentence.form(link.verb), sentence.form(link.head), link.role
+
+        unjudged = sentence.unjudged()
+        links = (
+            {link for link in sentence.links(each) if unjudged.isdisjoint(link[:2])} for each in (right, earlier, new)
+        )
+        yield from _compared("arguments", named, *links)
+
+
+def _cuts(sentence: Corrected, new: Labels) -> Iterator[Verdict]:
+    """A correction is a cut between two syllables, and what was left is whole words."""
+    text, _, right, earlier = sentence
+
+    def ends(words: list[Span]) -> set[int]:
+        return {start + len(sentence.form((start, end))) for start, end in words}
+
+    def around(cut: int) -> Hashable:
+        return *_SYLLABLE.findall(text, max(cut - 12, 0), cut)[-1:], *_SYLLABLE.findall(text, cut, cut + 12)[:1]
+
+    cuts = _compared("cuts", around, ends(right.words), ends(earlier.words), ends(new.words))
+    yield from (verdict for verdict in cuts if verdict.correction)
+    found = set(new.words)
+    yield from (Verdict("cuts", None, word in found) for word in set(right.words) & set(earlier.words))
+
+
+def _compared(layer: str, name: Callable[[Item], Hashable], *sides: Set[Item]) -> Iterator[Verdict]:
+    right, earlier, new = sides
+    for each in right | earlier | new:
+        is_right, is_new = each in right, each in new
+        correction = (name(each), is_right) if is_right != (each in earlier) else None
+        yield Verdict(layer, correction, is_right == is_new, is_right + is_new)
+
 
 THROUGHOUT = 3  # how often the same correction is made, at least
 

@@ -1,20 +1,106 @@
-"""A user's sentences, each beside what the bundle made of it."""
+"""A user's corrected sentences, each beside what the bundle made of it."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import repeat
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from tsheg.corrections.labels import Labels, Tag, annotated
-from tsheg.corrections.stale import without_stale_labels
 from tsheg.gold.documents import GoldDocument, Link, Span
+from tsheg.layers import LAYERS
+from tsheg.layers.pos.upos import upos_of
 from tsheg.loaded import Models
 from tsheg.profiles import AUTO, NAMES
 from tsheg.segmenter.tokens import Tokens
 from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import from_strings, to_arrow
-from tsheg.training.spans import flat_spans
+from tsheg.training.labelled import flat_spans
+
+# What a user's file, or a bundle, says of one sentence. Spans count its code points.
+
+
+class Tag(NamedTuple):
+    """Either may be left open, and is then empty."""
+
+    upos: str
+    xpos: str
+
+    def admits(self, other: "Tag") -> bool:
+        return self.upos in ("", other.upos) and self.xpos in ("", other.xpos)
+
+
+OPEN = Tag("", "")
+
+
+@dataclass
+class Labels:
+    words: list[Span] = field(default_factory=list)
+    tags: dict[Span, Tag] = field(default_factory=dict)
+    lemmas: dict[Span, str] = field(default_factory=dict)
+    predicates: list[Span] = field(default_factory=list)
+    by_rule: list[Span] = field(default_factory=list)  # predicates that no model finds
+    arguments: list[Link] = field(default_factory=list)
+
+    def whole_words(self, span: Span) -> Span:
+        """The words that a span touches. CoNLL-U can mark nothing finer."""
+        first, limit = (
+            bisect_right(self.words, span[0], key=itemgetter(1)),
+            bisect_left(self.words, span[1], key=itemgetter(0)),
+        )
+        return self.words[first][0], self.words[limit - 1][1]
+
+    def between_words(self, link: Link) -> Link:
+        """The link, from and to the words in which its ends start."""
+        verb, head = (self.whole_words((start, start + 1)) for start, _ in link[:2])
+        return Link(verb, head, link.role)
+
+
+def annotated(models: Models, texts: Sequence[str], profile: str) -> list[Labels]:
+    """What the models make of each text."""
+    return _labels_in(models.annotate(models.segment(pa.array(texts, pa.string()), profile), LAYERS), len(texts))
+
+
+def _labels_in(sentences: pa.Table, documents: int) -> list[Labels]:
+    found = [Labels() for _ in range(documents)]
+    for row in sentences.to_pylist():
+        labels, words = found[row["document"]], list(zip(row["token_starts"], row["token_ends"], strict=True))
+        labels.words += words
+        labels.tags |= zip(words, map(Tag, row["upos"] or repeat(""), row["xpos"] or repeat("")), strict=False)
+        labels.lemmas |= zip(words, row["lemmas"] or (), strict=False)
+        for each in row["predicates"] or ():
+            (labels.by_rule if each["by_rule"] else labels.predicates).append((each["start"], each["end"]))
+        links = row["arguments"] or ()
+        labels.arguments += [Link(words[link["verb"]], words[link["head"]], link["role"]) for link in links]
+    return found
+
+
+# People mend one column of a line, and leave the others as they were. Those must not be learned.
+
+
+def without_stale_labels(right: Labels, earlier: Labels) -> Labels:
+    tags = {}
+    for word, tag in right.tags.items():
+        line = earlier.words[max(bisect_left(earlier.words, (word[0] + 1,)) - 1, 0)]  # the one that was edited
+        old = earlier.tags[line]
+        if word != line or (not tag.admits(old) and right.lemmas.get(word) == earlier.lemmas.get(word)):
+            right.lemmas.pop(word, None)
+        # A noun that is joined to what follows most often stays one.
+        stale = word != line and tag.admits(old) and not (word[1] > line[1] and tag.upos in ("NOUN", "PROPN"))
+        if not stale and tag != OPEN:
+            tags[word] = tag._replace(xpos="") if _has_stale_xpos(tag, old) else tag
+    right.tags = tags
+    return right
+
+
+def _has_stale_xpos(tag: Tag, old: Tag) -> bool:
+    """Where the two disagree, the UPOS decides."""
+    if tag.xpos == old.xpos:
+        return tag.upos not in ("", old.upos)
+    return tag.upos not in ("", upos_of(tag.xpos, "AUX"), upos_of(tag.xpos, "VERB"))
 
 
 class Corrected(NamedTuple):

@@ -7,20 +7,18 @@ from typing import NamedTuple
 
 from tsheg.bundle import Bundle, MissingModelError, write_bundle
 from tsheg.compiled import Arrays
-from tsheg.corrections.arguments import corrected_arguments
-from tsheg.corrections.cuts import corrected_segmenter
-from tsheg.corrections.figures import Figures, figures_of
-from tsheg.corrections.labels import annotated
-from tsheg.corrections.lemmas import corrected_lemmas
-from tsheg.corrections.predicates import corrected_predicates
-from tsheg.corrections.sentences import Corrected, corrected_sentences
-from tsheg.corrections.tags import corrected_tagger
-from tsheg.corrections.verdicts import Verdict, verdicts_on
+from tsheg.corrections.figures import Figures, Verdict, figures_of, verdicts_on
+from tsheg.corrections.sentences import Corrected, annotated, corrected_sentences
 from tsheg.folders import check_unused
 from tsheg.gold.documents import GoldDocument
+from tsheg.layers.arguments.corrections import corrected_arguments
+from tsheg.layers.lemmas.corrections import corrected_lemmas
+from tsheg.layers.pos.corrections import corrected_tagger
+from tsheg.layers.predicates.corrections import corrected_predicates
+from tsheg.layers.refiner.presets import COMPACT
 from tsheg.loaded import Models
 from tsheg.profiles import AUTO, PROFILES
-from tsheg.refiner.presets import COMPACT
+from tsheg.segmenter.corrections import corrected_segmenter
 
 _FOLDS = 5
 _ENOUGH = 2000  # held-out sentences, after which no more folds are run

@@ -5,10 +5,10 @@ from typing import Any
 
 from tsheg.annotator import Annotator
 from tsheg.evaluation.measures import headline
-from tsheg.evaluation.predicates import judged_predicates, score_predicates
-from tsheg.evaluation.words import evaluate_words
+from tsheg.evaluation.scores import evaluate_words
 from tsheg.gold.sets import Gold
 from tsheg.layers import LAYERS
+from tsheg.layers.predicates.scoring import judged_predicates, score_predicates
 from tsheg.profiles import AUTO, NAMES
 
 __all__ = ["evaluate", "headline", "judged_predicates", "score_predicates"]

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from tsheg.annotator import Annotator
 from tsheg.document import Document
-from tsheg.evaluation.predicates import judged_predicates
 from tsheg.evaluation.scores import Scores, agreement, letters, touches
 from tsheg.gold.documents import GoldDocument, Link, Span
+from tsheg.layers.predicates.scoring import judged_predicates
 from tsheg.profiles import AUTO
 
 Label = TypeVar("Label")

@@ -1,13 +1,111 @@
-"""CoNLL-U: any maker's words and tags, and the predicates and arguments that tsheg writes in the last column."""
+"""CoNLL-U, as an editor or a spreadsheet saves it: any maker's words and tags, and what tsheg writes in the last
+column.
+"""
 
+import csv
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from tsheg.errors import InputError
-from tsheg.gold.conllu_rows import Block, Row, blocks_of
-from tsheg.gold.documents import GoldDocument, LabelledWord, Link, Span, files_in
+from tsheg.gold.documents import GoldDocument, LabelledWord, Link, Span, files_in, read_text
+from tsheg.layers.arguments.columns import ROLES
+
+UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()
+_COLUMNS = 10
+_COMMENT = re.compile(r'"?#\s*(newdoc|text|profile)(?: id)?\s*(?:=\s*(.*?))?"?[\t]*')
+_NOT_A_WORD = re.compile(r"\d+[-.][1-9]\d*|(?i:id)")  # a range of words, an empty node, or a header
+_FIRST_WORD = re.compile(r'\s*"?(?:1|1\.0|1-\d+)"?([\t,; ])')
+
+
+class Row(NamedTuple):
+    """A word. What the file leaves open is empty."""
+
+    place: str
+    form: str
+    lemma: str
+    upos: str
+    xpos: str
+    notes: dict[str, str]  # the last column, by names in lower case
+
+    def arguments(self) -> Iterator[tuple[str, str]]:
+        """The name of each verb that this word is an argument of, with its role."""
+        for entry in filter(None, self.notes.get("argument", "").lower().replace(" ", "").split(",")):
+            verb, _, role = entry.partition(":")
+            if role not in ROLES:
+                raise InputError(f"{self.place}: expected Argument=v1:ROLE, with a role among {', '.join(ROLES)}.")
+            yield verb, role
+
+
+@dataclass
+class Block:
+    """A sentence."""
+
+    document: str = ""  # the name of the one that it opens
+    text: str = ""
+    profile: str = ""
+    rows: list[Row] = field(default_factory=list)
+
+
+def blocks_of(file: Path) -> Iterator[Block]:
+    block, after_blank = Block(), False
+    for number, line in enumerate(_lines(file), 1):
+        is_comment = line.lstrip('"').startswith("#")
+        # An empty row inside a sentence is followed by a word that is not a first one.
+        if block.rows and (is_comment or (after_blank and _FIRST_WORD.match(line))):
+            yield block
+            block = Block()
+        after_blank = not line.strip()
+        if comment := _COMMENT.fullmatch(line):
+            if comment[1] == "newdoc":
+                block.document = comment[2] or f"{file.stem}-{number}"
+            else:
+                setattr(block, comment[1], comment[2] or "")
+        elif line.strip() and not is_comment and (row := _row(f"{file}, line {number}", line)):
+            block.rows.append(row)
+    yield from [block] if block.rows else []
+
+
+def _lines(file: Path) -> list[str]:
+    """With tabs between columns, if a spreadsheet saved it as CSV."""
+    lines = re.split("\r\n?|\n", read_text(file))
+    separator = next((first[1] for first in map(_FIRST_WORD.match, lines) if first), "\t")
+    if separator in ",;":
+        return ["\t".join(next(csv.reader([line], delimiter=separator), [])) for line in lines]
+    return lines
+
+
+def _row(place: str, line: str) -> Row | None:
+    cells = [cell.strip() for cell in (line.split("\t") if "\t" in line else line.split())]
+    cells = [next(csv.reader([cell]))[0] if re.fullmatch('".+"', cell) else cell for cell in cells]
+    if len(cells) < _COLUMNS or any(cells[_COLUMNS:]):
+        raise InputError(f"{place}: not CoNLL-U: expected {_COLUMNS} columns between tabs, and found {len(cells)}.")
+    if _NOT_A_WORD.fullmatch(cells[0]) or not cells[1]:
+        return None
+    lemma, upos, xpos, *_, misc = ("" if cell == "_" else cell for cell in cells[2:_COLUMNS])
+    if upos and upos.upper() not in UPOS:
+        raise InputError(f"{place}: {upos!r} is not a UPOS tag. They are {', '.join(UPOS)}.")
+    notes = {
+        name.strip().lower(): value.strip() for name, _, value in (note.partition("=") for note in misc.split("|"))
+    }
+    return Row(
+        place,
+        _as_written("".join(cells[1].split()), notes.get("codepoints", "")),
+        lemma,
+        upos.upper(),
+        xpos.lower(),
+        notes,
+    )
+
+
+def _as_written(form: str, code_points: str) -> str:
+    """The spelling that NFC changed, unless the word has been cut anew since."""
+    written = "".join(chr(int(code, 16)) for code in re.findall(r"\b[0-9A-F]{4,5}\b", code_points))
+    return written if unicodedata.normalize("NFC", written) == form else form
+
 
 _SENTENCES_IN_A_DOCUMENT = 40  # of a file that marks no documents
 # Where a file says nothing of spaces: none follows a tsheg, or stands between a letter and its affix or shad.

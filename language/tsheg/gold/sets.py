@@ -9,8 +9,7 @@ from tsheg.errors import InputError
 from tsheg.gold.brat import read_brat
 from tsheg.gold.conllu import read_conllu
 from tsheg.gold.documents import GoldDocument
-from tsheg.gold.nanhai import read_nanhai
-from tsheg.gold.soas import read_soas
+from tsheg.gold.segmented import read_nanhai, read_soas
 from tsheg.gold.wordlists import read_verbs, read_words
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tsheg.errors import InputError
 from tsheg.gold.documents import files_in, read_text
-from tsheg.pos.upos import WORD_CLASSES
+from tsheg.layers.pos.upos import WORD_CLASSES
 
 TENSES = 4
 _SEPARATOR = re.compile("[\t,;]")

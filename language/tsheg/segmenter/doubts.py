@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsheg.chain.model import LANES, Chain, Items
-from tsheg.chain.scores import GAP, new_block, score_block
-from tsheg.chain.viterbi import advantages, forward, trace_back
 from tsheg.compiled import Array, inner_kernel, kernel
+from tsheg.learners.chain import GAP, LANES, Chain, Items, new_block, score_block
+from tsheg.learners.viterbi import advantages, forward, trace_back
 from tsheg.segmenter.labels import BEGIN, END, END_AFFIXED, LABELS
 from tsheg.simd import greater, load, plus, store
 

@@ -1,14 +1,100 @@
-"""One profile's segmenter."""
+"""One profile's segmenter: the n best paths of a shad unit form a lattice, and its shortest path gives the words."""
 
+from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 import numpy as np
+import pyarrow as pa
 
-from tsheg.chain.model import Chain, Items, chain_from
-from tsheg.compiled import Array, Arrays
-from tsheg.segmenter.features import syllable_items
-from tsheg.segmenter.lattice import label_units
+from tsheg.compiled import Array, Arrays, kernel
+from tsheg.learners.chain import GAP, Chain, Items, chain_from, new_block, score_block
+from tsheg.learners.viterbi import advantages, best_paths, forward, trace_back
+from tsheg.profiles import NAMES
+from tsheg.segmenter.features import KEY, LISTED, SEEN, STEM, syllable_items
+from tsheg.segmenter.labels import BEGIN, END, END_AFFIXED, LABELS, MIDDLE, tokens_of
 from tsheg.text.atoms import Atoms
+from tsheg.text.codepoints import slices
+from tsheg.text.keys import join
+from tsheg.text.lexicon import flags_of
+from tsheg.text.reading import Reading, written_tokens
+from tsheg.text.sentences import sentence_bounds
+from tsheg.text.units import unit_bounds
+
+N_BEST = 8
+SUREST = 10_000.0  # the margin of a unit that can be cut in only one way
+_EDGE = LABELS  # in place of a label, before a sequence and after it
+
+
+@kernel
+def shortest_path(
+    transitions: Array, scores: Array, columns: Array, paths: Array, dictionary: Array, penalty: float, out: Array
+) -> None:
+    """Write the labels of the cheapest chain of words drawn from `paths`.
+
+    A word costs its perceptron score, negated, plus `penalty` if the dictionary lacks it.
+    A node is a position and the label before it, because words meet through a transition.
+    """
+    length = len(columns)
+    cost = np.full((length + 1, LABELS + 1), np.inf)
+    source = np.empty((length + 1, LABELS), np.int64)
+    cost[0, _EDGE] = 0
+    word_starts = np.zeros(len(paths), np.int64)
+    for last in range(length):
+        for path in range(len(paths)):
+            label, first = paths[path, last], word_starts[path]
+            if label < END:
+                continue
+            word_starts[path] = last + 1
+            word, weight = 0, -float(scores[last, label])
+            for at in range(first, last):
+                word = join(word, int(columns[at, KEY]))
+                weight -= scores[at, paths[path, at]] + transitions[paths[path, at], paths[path, at + 1]]
+            word = join(word, int(columns[last, STEM if label >= END_AFFIXED else KEY]))
+            weight += 0 if flags_of(dictionary, word) & (LISTED | SEEN) else penalty
+            for before in range(END, LABELS + 1):
+                total = cost[first, before] - transitions[before, paths[path, first]] + weight
+                if total < cost[last + 1, label]:
+                    cost[last + 1, label], source[last + 1, label] = total, first << 3 | before
+
+    end, label = length, END
+    for other in range(END + 1, LABELS):
+        if cost[end, other] - transitions[other, _EDGE] < cost[end, label] - transitions[label, _EDGE]:
+            label = other
+    while end:
+        first, before = source[end, label] >> 3, source[end, label] & 7
+        for at in range(first, end - 1):
+            out[at] = MIDDLE if at > first else BEGIN
+        out[end - 1] = label
+        end, label = first, before
+
+
+@kernel
+def label_units(chain: Chain, items: Items, dictionary: Array, penalty: float, labels: Array) -> Array:
+    """Set `labels` for the atoms of every sequence in `items`, and return each one's margin: how sure it is."""
+    margins = np.empty(len(items.starts), np.float32)
+    block, scored, place = new_block(chain, items), 0, 0
+    best, paths, queue = (
+        np.empty_like(block.scores),
+        np.empty((N_BEST, len(block.scores)), np.uint8),
+        np.empty((N_BEST, 4)),
+    )
+    transitions, gains = chain.transitions, advantages(chain.transitions)
+    for unit in range(len(items.starts)):
+        first, limit = items.starts[unit], items.ends[unit]
+        if unit == scored:
+            scored, place = score_block(chain, items, unit, block), 0
+        scores, place = block.scores[place:], place + limit - first + GAP
+        forward(transitions, gains, scores, limit - first, best)
+        margins[unit] = min(trace_back(transitions, best, LABELS, limit - first - 1, paths, 0), SUREST)
+        # A detour that loses more than the penalty is not worth the unknown word that it avoids.
+        if penalty and margins[unit] <= penalty:
+            found = best_paths(transitions, best, limit - first, penalty, paths, queue)
+            columns = items.columns[first:limit]
+            shortest_path(transitions, scores, columns, paths[:found], dictionary, penalty, labels[first:limit])
+        else:
+            for atom in range(first, limit):
+                labels[atom] = paths[0, atom - first]
+    return margins
 
 
 class Labeller(Protocol):
@@ -38,3 +124,44 @@ def segmenter_arrays(segmenter: Segmenter) -> Arrays:
 
 def segmenter_from(arrays: Arrays) -> Segmenter:
     return Segmenter(chain_from(arrays), arrays["dictionary"], float(arrays["unknown_word_penalty"][0]))
+
+
+def sentence_table(
+    reading: Reading, atoms: Atoms, profiles: Array, segmenters: Mapping[str, Labeller], verbs: Array
+) -> pa.Table:
+    """`atoms` are the reading's. `document` is a row of its texts; offsets count code points of it as it is written."""
+    texts, written = reading.texts, reading.written
+    units = unit_bounds(texts.codes, atoms, quotes_close=reading.through_spellings)
+    unit_document = np.searchsorted(atoms.bounds, units[:-1], "right") - 1
+    labels, margins = np.empty(len(atoms.key), np.uint8), np.empty(len(unit_document), np.int32)
+    for profile in np.unique(profiles):
+        chosen = profiles[unit_document] == profile
+        segmenter = segmenters[NAMES[profile]]
+        margins[chosen] = segmenter.label(texts.codes, atoms, units[:-1][chosen], units[1:][chosen], labels)
+    token_starts, token_ends = written_tokens(reading, *tokens_of(texts.codes, atoms, labels))
+
+    sentences = sentence_bounds(texts.codes, atoms, units, verbs)
+    unit_starts, unit_ends = map(reading.as_written, (atoms.start[units[:-1]], atoms.end[units[1:] - 1]))
+    starts, ends = unit_starts[sentences[:-1]], unit_ends[sentences[1:] - 1]
+    document = unit_document[sentences[:-1]]
+    origin = written.bounds[document].astype(np.int32)
+    tokens = np.append(np.searchsorted(token_starts, starts), len(token_starts))
+
+    def nested(offsets: Array, bounds: Array) -> pa.ListArray:
+        return pa.ListArray.from_arrays(bounds.astype(np.int32), offsets - np.repeat(origin, np.diff(bounds)))
+
+    return pa.table(
+        {
+            "document": document.astype(np.int32),
+            "index": (np.arange(len(document)) - np.searchsorted(document, document)).astype(np.int32),
+            "start": starts - origin,
+            "end": ends - origin,
+            "text": slices(written.codes, starts, ends),
+            "token_starts": nested(token_starts, tokens),
+            "token_ends": nested(token_ends, tokens),
+            "unit_starts": nested(unit_starts, sentences),
+            "unit_ends": nested(unit_ends, sentences),
+            "unit_margins": pa.ListArray.from_arrays(sentences.astype(np.int32), margins),
+            "profile": pa.array(NAMES).take(profiles[document]),
+        }
+    )

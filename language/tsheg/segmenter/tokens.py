@@ -10,7 +10,7 @@ from tsheg.compiled import Array, kernel
 from tsheg.text.characters import ATTACHED, HONORIFIC, IDEOGRAPH, LETTER, SYMBOL, VISARGA, class_of
 from tsheg.text.codepoints import Texts, from_arrow, slices
 from tsheg.text.keys import describe_word
-from tsheg.text.token_keys import token_keys
+from tsheg.text.search_keys import token_keys
 
 
 class Tokens(NamedTuple):

@@ -27,9 +27,8 @@ from tsheg.text.characters import (
     class_of,
 )
 from tsheg.text.codepoints import Texts
-from tsheg.text.grammar import AFTER_NUMBER, BEFORE_NUMBER, GRAMMAR, HONOURED
 from tsheg.text.keys import host_key, syllable_key
-from tsheg.text.lexicon import flags_of
+from tsheg.text.lexicon import AFTER_NUMBER, BEFORE_NUMBER, GRAMMAR, HONOURED, flags_of
 from tsheg.text.runs import spelling_at
 from tsheg.text.wraps import AFTER_TSHEG, NEVER, ends_line, shortest_wrapped_line
 

@@ -9,8 +9,7 @@ import pyarrow as pa
 
 from tsheg.compiled import Array, kernel
 from tsheg.simd import leading
-from tsheg.text.lanes import LANES, decode_triples, encode_triples
-from tsheg.text.runs import copy_run, within
+from tsheg.text.runs import LANES, copy_run, decode_triples, encode_triples, within
 
 
 class Texts(NamedTuple):

@@ -6,8 +6,7 @@ import pyarrow as pa
 from tsheg.compiled import Array, kernel
 from tsheg.text.atoms import SYLLABLE, Atoms
 from tsheg.text.characters import FOREIGN, IDEOGRAPH
-from tsheg.text.grammar import DZONGKHA_ONLY, GRAMMAR, TIBETAN_ONLY
-from tsheg.text.lexicon import flags_of
+from tsheg.text.lexicon import DZONGKHA_ONLY, GRAMMAR, TIBETAN_ONLY, flags_of
 
 TIBETAN, DZONGKHA, UNDETERMINED = "bod", "dzo", "und"  # ISO 639-3
 LEAST_TIBETAN_SHARE = 0.3

@@ -88,3 +88,9 @@ def _bare_forms(codes: Array, starts: Array, ends: Array, hosts: Array) -> tuple
             at += lost_achung(out, syllable_start(out, first, at), at)
         bounds[word + 1] = at
     return out[:at], bounds
+
+
+def token_keys(texts: Texts, starts: Array, ends: Array) -> pa.StringArray:
+    reading = reading_of(texts)
+    starts, ends = reading.as_read(starts.copy()), reading.as_read(ends.copy())
+    return keys_in(reading.texts.codes, starts, ends, hosts_in(reading.texts, starts, ends))

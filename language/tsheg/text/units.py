@@ -19,8 +19,7 @@ from tsheg.text.characters import (
     STOP,
     TSHEG,
 )
-from tsheg.text.edge_words import AFTER_QUOTE, EDGE_WORDS, ENDS_SPEECH
-from tsheg.text.lexicon import flags_of
+from tsheg.text.lexicon import AFTER_QUOTE, EDGE_WORDS, ENDS_SPEECH, flags_of
 
 _KA, _GA, _SHA = map(ord, "ཀགཤ")
 _CLOSERS = (CLOSE_QUOTE, CLOSE_BRACKET, CLOSE_TITLE)

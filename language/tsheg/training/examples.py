@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsheg.compiled import Array, Arrays
-from tsheg.refiner.units import Units, UnitsInPlace
+from tsheg.layers.refiner.units import Units, UnitsInPlace
 from tsheg.segmenter.labels import MAY_CONTINUE, MAY_CUT, MAY_END_WHOLE, labels_of, tokens_of
 from tsheg.segmenter.segmenter import Segmenter
 from tsheg.text.atoms import atoms_of

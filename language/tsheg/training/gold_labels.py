@@ -5,19 +5,18 @@ from typing import cast
 
 import numpy as np
 
-from tsheg.arguments.columns import ROLES
 from tsheg.compiled import Array
 from tsheg.gold.documents import GoldDocument, Span
 from tsheg.gold.sets import Gold
-from tsheg.pos.choices import TagChoices, TaggedSpan
-from tsheg.predicates.features import BEGIN, INSIDE, OUTSIDE
-from tsheg.segmenter.convention import with_disputed_cuts_open, with_plurals_open
+from tsheg.layers.arguments.columns import ROLES
+from tsheg.layers.pos.training import TagChoices, TaggedSpan
+from tsheg.layers.predicates.features import BEGIN, INSIDE, OUTSIDE
 from tsheg.segmenter.labels import MAY_CONTINUE, MAY_CUT, MAY_END_WHOLE
+from tsheg.segmenter.training import with_disputed_cuts_open, with_plurals_open
 from tsheg.text.atoms import SYLLABLE, Atoms
 from tsheg.text.codepoints import from_strings
 from tsheg.text.reading import reading_of
-from tsheg.training.labelled import ANY_PREDICATE_LABEL, Labelled, joined, unlabelled
-from tsheg.training.spans import flat_spans
+from tsheg.training.labelled import ANY_PREDICATE_LABEL, Labelled, flat_spans, joined, unlabelled
 
 NANHAI = ("modern", "modern_extra")  # the sets that follow another convention
 # How often each set counts for each profile.

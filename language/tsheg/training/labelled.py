@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsheg.compiled import Array, Arrays
+from tsheg.gold.documents import Span
 from tsheg.segmenter.features import syllable_items
 from tsheg.text.atoms import Atoms, atoms_of
 from tsheg.text.codepoints import Texts
@@ -71,3 +72,10 @@ def joined(sets: Sequence[Labelled]) -> Labelled:
     ]
     whole = Labelled(*map(np.concatenate, zip(*shifted, strict=True)))
     return whole._replace(bounds=np.append(whole.bounds, codes[-1]))
+
+
+def flat_spans(texts: Texts, spans: Sequence[Sequence[Span]]) -> tuple[Array, Array]:
+    """Each text's spans, as starts and ends in `texts.codes`."""
+    pairs = np.array([span for text in spans for span in text], np.int32).reshape(-1, 2)
+    pairs += np.repeat(texts.bounds[:-1], [len(text) for text in spans])[:, None].astype(np.int32)
+    return pairs[:, 0].copy(), pairs[:, 1].copy()

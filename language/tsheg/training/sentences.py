@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsheg.chain.viterbi import decode
 from tsheg.compiled import Array
+from tsheg.learners.viterbi import decode
 from tsheg.segmenter.labels import tokens_of
 from tsheg.segmenter.segmenter import Segmenter
 from tsheg.segmenter.tokens import Tokens

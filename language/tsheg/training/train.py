@@ -1,6 +1,7 @@
 """Make a bundle from gold data. What the data cannot teach is carried over from another bundle."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,28 +11,100 @@ import pyarrow as pa
 from tsheg.bundle import REFINERS, Bundle, write_bundle
 from tsheg.compiled import Array, Arrays
 from tsheg.errors import InputError, SettingsError
-from tsheg.fluency.training import train_fluency
+from tsheg.fluency import train_fluency
 from tsheg.folders import check_unused
 from tsheg.gold.sets import Gold
-from tsheg.lemmas.training import train_verbs
+from tsheg.gold.wordlists import TENSES, forms_by_tense
+from tsheg.layers.arguments.features import words_of
+from tsheg.layers.arguments.model import ArgumentModel
+from tsheg.layers.arguments.training import Schedule, finished, right_links, train_arguments, untrained_arguments
+from tsheg.layers.lemmas.training import train_verbs
+from tsheg.layers.pos import tagger as pos
+from tsheg.layers.pos.clusters import cluster_words
+from tsheg.layers.pos.tagger import pos_arrays, pos_from
+from tsheg.layers.pos.training import (
+    MOST_TAGS,
+    TagChoices,
+    TaggedText,
+    in_longer_words,
+    listed_flags,
+    tagged_text,
+    train_tagger,
+)
+from tsheg.layers.predicates.model import predicate_items
+from tsheg.layers.predicates.training import train_predicates
+from tsheg.learners.chain import Chain, Items, chosen
 from tsheg.loaded import Models
-from tsheg.pos.choices import TagChoices
-from tsheg.pos.clusters import cluster_words
-from tsheg.pos.joined_words import in_longer_words
-from tsheg.pos.tagger import pos_arrays, pos_from
-from tsheg.pos.training import MOST_TAGS
 from tsheg.profiles import NAMES, PROFILES
-from tsheg.profiles.training import train_profile_chooser
-from tsheg.segmenter.dictionary import MOST_LISTS
+from tsheg.profiles.chooser import train_profile_chooser
+from tsheg.segmenter.features import MOST_LISTS
 from tsheg.segmenter.segmenter import segmenter_arrays, segmenter_from
 from tsheg.segmenter.training import train_segmenter
 from tsheg.text.codepoints import Texts, to_arrow
-from tsheg.text.finality import COMPOUND
-from tsheg.text.lexicon import keys_with
+from tsheg.text.lexicon import keys_of, keys_with
+from tsheg.text.sentences import COMPOUND
 from tsheg.training.gold_labels import gold_cuts, gold_tags, labelled_gold, tagged_words
 from tsheg.training.labelled import Labelled, unlabelled
-from tsheg.training.sentences import in_sentences
-from tsheg.training.taggers import TaggerTraining, lexicon_flags
+from tsheg.training.sentences import Sentences, in_sentences
+
+_FOLDS = 3
+
+
+def lexicon_flags(gold: Gold, arrays: Callable[[str], Arrays]) -> dict[int, Array]:
+    """Without a verb table or word lists, the old tagger's are kept."""
+    old = arrays("pos-classical")["lexicon"]
+    flags = {1 << bit: keys_with(old, 1 << bit) for bit in (*range(TENSES), *range(pos.LISTED_SHIFT, 16))}
+    flags[pos.NOUN_ENDING] = keys_with(arrays("verbs")["lexicon"], COMPOUND)
+    if gold.verbs:
+        flags |= {1 << tense: keys_of(forms) for tense, forms in enumerate(forms_by_tense(gold.verbs))}
+    return flags | listed_flags(gold.word_lists) if gold.word_lists else flags
+
+
+class TaggerTraining:
+    def __init__(self, text: Labelled, own: Array, profile: str, arrays: Callable[[str], Arrays]) -> None:
+        """Links that are not the profile's `own` give only starting weights. `arrays` gives the other models."""
+        self._text, self._own, self._profile, self._arrays = text, own, profile, arrays
+        self._tagged_text: TaggedText | None = None
+
+    def _sentences(self, right_words: bool) -> Sentences:
+        segmenter = segmenter_from(self._arrays(self._profile))
+        return in_sentences(self._text, segmenter, self._arrays("verbs")["lexicon"], right_words)
+
+    def tagger(self, choices: TagChoices, flags: Mapping[int, Array], clusters: Array) -> pos.PosTagger:
+        self._tagged_text = tagged_text(self._sentences(right_words=True), choices, flags, clusters)
+        return train_tagger(self._tagged_text)
+
+    @cached_property
+    def _predicted(self) -> tuple[Sentences, pos.PosTagger, Items, Array]:
+        """Words, and their tags. The later models must learn from tags no better than those they will be given."""
+        sentences = self._sentences(right_words=False)
+        tagger = pos.pos_from(self._arrays(PROFILES[self._profile].pos))
+        words = tagger.describe(sentences.tokens)
+        tags = tagger.tag(words)
+        if self._tagged_text:
+            # By content, since two sets may hold the same sentence.
+            folds = np.add.reduceat(sentences.atoms.key, sentences.atoms.bounds[:-1]) % _FOLDS
+            for fold in range(_FOLDS):
+                theirs = np.repeat(folds == fold, words.ends - words.starts)
+                tags[theirs] = train_tagger(self._tagged_text, np.flatnonzero(folds == fold)).tag(words)[theirs]
+        return sentences, tagger, words, tags
+
+    def _linked(self, items: Items, own: bool) -> Items:
+        among = self._text.linked & (self._own == own)
+        return chosen(items, np.unique(self._text.sequences(self._predicted[0].atoms.bounds, among)))
+
+    def predicates(self) -> Chain:
+        sentences, tagger, words, tags = self._predicted
+        syllables = predicate_items(tagger, sentences.tokens, sentences.atoms, words, tags)
+        return train_predicates(self._linked(syllables, True), self._linked(syllables, False), self._text.predicates)
+
+    def arguments(self) -> ArgumentModel:
+        sentences, tagger, words, tags = self._predicted
+        own, related = (words_of(self._linked(words, own), tags, tagger.tags) for own in (True, False))
+        verbs, heads, roles = self._text.links.T
+        right = right_links(own, sentences.tokens_at(verbs), sentences.tokens_at(heads), roles)
+        start = train_arguments(untrained_arguments(), related, right, Schedule(epochs=3))
+        return finished(train_arguments(start, own, right, Schedule(epochs=10)))
 
 
 def train_bundle(

@@ -8,14 +8,12 @@ import pyarrow.compute as pc
 
 from tsheg.loaded import Models
 from tsheg_pipelines.clean.documents import clean, rejected_rows
-from tsheg_pipelines.clean.filter_stage import filtered
-from tsheg_pipelines.clean.footers import footer_cuts
-from tsheg_pipelines.clean.trim import without_footers
-from tsheg_pipelines.clean.user_filters import UserFilter
+from tsheg_pipelines.clean.footers import footer_cuts, without_footers
+from tsheg_pipelines.clean.user_filters import UserFilter, filtered
 from tsheg_pipelines.dedup.fingerprints import fingerprints, with_measures
+from tsheg_pipelines.read.batches import broken_row, record_row
 from tsheg_pipelines.read.fields import Fields
 from tsheg_pipelines.read.records import Broken, Record
-from tsheg_pipelines.read.rows import broken_row, record_row
 from tsheg_schemas.settings import InputSettings, Settings
 from tsheg_schemas.tables import RECORDS, REJECTED
 

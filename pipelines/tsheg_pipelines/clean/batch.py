@@ -6,9 +6,46 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from tsheg.compiled import Array
-from tsheg_pipelines.clean.hints import hinted
+from tsheg.compiled import Array, inner_kernel, kernel
+from tsheg.text.codepoints import Texts, from_arrow, to_arrow
+from tsheg.text.runs import LANES, copy_run, within
+
+# Which texts may hold a pattern. Most of a text is plain Tibetan, which is not worth a regular expression's time.
+
+_ALL = (1 << LANES) - 1
+
+
+def hinted(texts: pa.Array, hint: str) -> Array:
+    """`hint` must need something but Tibetan letters, tshegs, shads and spaces, and only eight of those beside it.
+
+    It may also pass over any number of spaces, or of all those alike.
+    """
+    shortened = to_arrow(Texts(*_shortened(*from_arrow(texts))))
+    return np.asarray(pc.and_(pc.match_substring_regex(shortened, hint), texts.is_valid()))
+
+
+@inner_kernel
+def _is_plain(codes: Array, at: int) -> bool:
+    tibetan = within(codes, at, 0x0F0B, 0x0F14) | within(codes, at, 0x0F40, 0x0FBC)
+    return tibetan != 0 and tibetan | within(codes, at, 0x20, 0x20) == _ALL
+
+
+@kernel
+def _shortened(codes: Array, bounds: Array) -> tuple[Array, Array]:
+    """Without each plain block of codes that lies between two others."""
+    out, shorter, count = np.empty(len(codes), np.int32), np.zeros_like(bounds), 0
+    for text in range(len(bounds) - 1):
+        done, limit, plain = bounds[text], bounds[text + 1], 0
+        for at in range(done, limit - LANES + 1, LANES):
+            plain = plain + 1 if _is_plain(codes, at) else 0
+            if plain == 3:
+                count = copy_run(codes, done, at - LANES, out, count)
+            done = at if plain >= 3 else done
+        shorter[text + 1] = count = copy_run(codes, done, limit, out, count)
+    return out[:count], shorter
+
 
 EXCERPT = 1000  # code points of a rejected or removed text that are kept
 

@@ -16,12 +16,12 @@ from tsheg.text.normalize import normalize_codes
 from tsheg_pipelines.clean.batch import EXCERPT, Removal, Removed, edited, removal, replaced
 from tsheg_pipelines.clean.contacts import CONTACT_HINT, with_masked_fields, without_contacts
 from tsheg_pipelines.clean.filters import rejections
-from tsheg_pipelines.clean.filters.rejection import Documents
 from tsheg_pipelines.clean.footers import tails_of
 from tsheg_pipelines.clean.furniture import web_pages, without_furniture
 from tsheg_pipelines.clean.markers import unmarked
+from tsheg_pipelines.clean.rejection import Documents
 from tsheg_pipelines.clean.repeats import repeated_spans
-from tsheg_pipelines.clean.tidy import tidy
+from tsheg_pipelines.clean.whitespace import tidy
 from tsheg_schemas.settings import CleanSettings
 from tsheg_schemas.tables import CLEANED, REJECTED, TAILS, conform
 

@@ -6,14 +6,12 @@ from itertools import chain
 
 import pyarrow as pa
 
-from tsheg_pipelines.clean.footers import cuts_at, endings_of, footers_among
-from tsheg_pipelines.clean.trim import without_footers
-from tsheg_pipelines.exchange import Part, Rows, exchange_for
-from tsheg_pipelines.hashes import among, distinct
-from tsheg_pipelines.runner import Runner
-from tsheg_schemas.stage import Scope, Stage
+from tsheg_pipelines.clean.footers import cuts_at, endings_of, footers_among, without_footers
+from tsheg_pipelines.engine.exchange import Part, Rows, exchange_for
+from tsheg_pipelines.engine.hashes import among, distinct
+from tsheg_pipelines.engine.runner import Runner
+from tsheg_schemas.stage import CLEANED, CUTS, TAILS, Scope, Stage
 from tsheg_schemas.storage.store import Blob, Shard, Store, size_of
-from tsheg_schemas.stored import CLEANED, CUTS, TAILS
 from tsheg_schemas.task import Task
 
 

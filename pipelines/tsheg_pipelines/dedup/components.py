@@ -4,9 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from tsheg.compiled import Array, kernel
-from tsheg_pipelines.exchange import Exchange, Part, Rows
-from tsheg_pipelines.hashes import distinct, looked_up, run_starts
-from tsheg_pipelines.pieces import Pieces
+from tsheg_pipelines.engine.exchange import Exchange, Part, Pieces, Rows
+from tsheg_pipelines.engine.hashes import distinct, looked_up, run_starts
 
 
 @kernel

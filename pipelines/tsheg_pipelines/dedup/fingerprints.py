@@ -1,4 +1,8 @@
-"""All that deduplication needs to know of each document, from its final text."""
+"""All that deduplication needs to know of each document, from its final text. Translation pairs are compared as
+pairs.
+"""
+
+import zlib
 
 import numpy as np
 import pyarrow as pa
@@ -6,20 +10,30 @@ import pyarrow.compute as pc
 
 from tsheg.loaded import Models
 from tsheg.segmenter.tokens import with_columns
-from tsheg.text.atoms import atoms_of
+from tsheg.text.atoms import Atoms, atoms_of
 from tsheg.text.codepoints import combined, from_arrow
 from tsheg.text.language import describe_languages
 from tsheg.text.reading import reading_of
 from tsheg_pipelines.clean.filters import rejections
-from tsheg_pipelines.clean.filters.rejection import Documents
+from tsheg_pipelines.clean.quality import beyond_limits, quality_of
+from tsheg_pipelines.clean.rejection import Documents
 from tsheg_pipelines.dedup.figures import figures_of, with_figures
 from tsheg_pipelines.dedup.overlap import overlaps
-from tsheg_pipelines.dedup.pairs import as_pairs
 from tsheg_pipelines.dedup.sketches import sketches_of
-from tsheg_pipelines.quality.measures import beyond_limits, quality_of
 from tsheg_schemas.settings import CleanSettings, QualitySettings
 from tsheg_schemas.storage.shards import text_keys
 from tsheg_schemas.tables import CLEANED, DOCUMENTS, FINGERPRINTS, conform
+
+
+def as_pairs(documents: pa.Table, words: Atoms) -> tuple[pa.ChunkedArray, Atoms]:
+    """Each document's text and words, changed so that only documents with one translation can share any."""
+    if documents["translation"].null_count == len(documents):
+        return documents["text"], words
+    others = [text and " ".join(text.casefold().split()) for text in documents["translation"].to_pylist()]
+    salts = np.array([zlib.crc32((text or "").encode()) for text in others], np.uint32)
+    both = pc.binary_join_element_wise(documents["text"], pa.array(others, pa.string()), "\0", null_handling="skip")
+    return both, words._replace(key=words.key ^ np.repeat(salts, np.diff(words.bounds)))
+
 
 _VERDICT = pa.schema({"reason": pa.string(), "detail": pa.string()})
 MEASURED = ["text_key", *(name for name in FINGERPRINTS.names if name in DOCUMENTS.names)]

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from tsheg_pipelines.exchange import grouped
-from tsheg_pipelines.hashes import hashes_of
-from tsheg_pipelines.runner import Runner
+from tsheg_pipelines.engine.exchange import grouped
+from tsheg_pipelines.engine.hashes import hashes_of
+from tsheg_pipelines.engine.runner import Runner
 from tsheg_schemas.storage.shards import read_shard
 from tsheg_schemas.storage.store import Blob, Store, size_of
 

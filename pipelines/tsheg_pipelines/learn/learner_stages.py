@@ -1,15 +1,83 @@
-"""The stages that learn BPE codes and word vectors."""
+"""The stages that learn BPE codes and word vectors. Each has a process, since BPE holds the GIL and fastText cannot
+be interrupted.
+"""
 
+import json
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
 from functools import partial
 
+from tsheg.errors import PassingError, TshegError
 from tsheg_pipelines.learn.bpe import learn_bpe
-from tsheg_pipelines.learn.files import VOCABULARY_FILE, Learner
-from tsheg_pipelines.learn.process import run_learner
+from tsheg_pipelines.learn.files import (
+    VOCABULARY_FILE,
+    Learner,
+    LearnerInput,
+    save_vocabulary,
+    stored_counts,
+    write_lines,
+)
 from tsheg_pipelines.learn.vectors import learn_fasttext, learn_word2vec
-from tsheg_schemas.stage import Scope, Stage, Table
-from tsheg_schemas.storage.store import Shard, blobs_of
-from tsheg_schemas.stored import SAMPLE_LINES, SAMPLE_VOCABULARY, VOCABULARY
+from tsheg_schemas.settings import LearnSettings
+from tsheg_schemas.stage import (
+    SAMPLE_LINES,
+    SAMPLE_VOCABULARY,
+    VOCABULARY,
+    WORD_COUNTS,
+    WORD_LINES,
+    Scope,
+    Stage,
+    Table,
+)
+from tsheg_schemas.storage.locations import folder_at
+from tsheg_schemas.storage.store import Blob, Shard, Store, blobs_of
 from tsheg_schemas.task import Task
+
+
+def learn_from(shards: Sequence[Shard], store: Store, learner: Learner, settings: LearnSettings, threads: int) -> Shard:
+    """For training, which learns from all that `save_words` wrote."""
+    vocabulary = save_vocabulary(stored_counts(blobs_of(shards, WORD_COUNTS.name), store), store)
+    learned = run_learner(learner, blobs_of(shards, WORD_LINES.name), vocabulary, store, settings, threads)
+    return learned | Shard(blobs={VOCABULARY_FILE: vocabulary})
+
+
+def run_learner(
+    learner: Learner, lines: Sequence[Blob], vocabulary: Blob, store: Store, settings: LearnSettings, threads: int
+) -> Shard:
+    """Learners read and write plain files, so each works in a folder on its own machine."""
+    with folder_at(store.folder / "run").local_scratch() as folder:
+        given = LearnerInput(folder / "words.txt", folder / VOCABULARY_FILE, folder / "models", settings, threads)
+        given.models.mkdir()
+        given.vocabulary.write_bytes(store.path(vocabulary).read_bytes())
+        write_lines(lines, store, given.sentences)
+        note = _in_process(learner, given)
+        return Shard(blobs=store.put_files(given.models), notes=[note] if note else [])
+
+
+def _in_process(learner: Learner, given: LearnerInput) -> str | None:
+    command = [sys.executable, "-P", "-m", "tsheg_pipelines.learn"]
+    with (
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log) as child,
+    ):
+        assert child.stdin
+        assert child.stdout
+        child.stdin.write(pickle.dumps((learner, given)))
+        child.stdin.flush()
+        printed = child.stdout.read()
+        if -(status := child.wait()) in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT):  # as for want of memory
+            raise PassingError(f"learning {learner.__name__.removeprefix('learn_')} failed: signal {-status}")
+        if status:
+            log.seek(0)
+            raise RuntimeError(f"{learner.__name__} ended with status {status}:\n{log.read().decode(errors='replace')}")
+    answer: dict[str, str | None] = json.loads(printed.splitlines()[-1])
+    if "error" in answer:
+        raise (PassingError if answer["passing"] else TshegError)(answer["error"])
+    return answer["note"]
 
 
 def _learn(learner: Learner, task: Task) -> Shard:

@@ -10,8 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tsheg.errors import TshegError
-from tsheg_pipelines.learn.files import LearnerInput, word_counts
-from tsheg_pipelines.learn.lines import as_lines
+from tsheg_pipelines.learn.files import LearnerInput, as_lines, word_counts
 from tsheg_schemas.settings import LearnSettings
 
 _FEWEST_WORDS = 20

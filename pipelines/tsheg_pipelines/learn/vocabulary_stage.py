@@ -7,13 +7,12 @@ from itertools import chain
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tsheg_pipelines.exchange import Exchange, Part, Rows, exchange_for
-from tsheg_pipelines.hashes import hashes_of
-from tsheg_pipelines.learn.counts import added_up, counts_of, save_vocabulary, stored_counts, words_in
-from tsheg_pipelines.runner import Runner
-from tsheg_schemas.stage import Scope, Stage
+from tsheg_pipelines.engine.exchange import Exchange, Part, Rows, exchange_for
+from tsheg_pipelines.engine.hashes import hashes_of
+from tsheg_pipelines.engine.runner import Runner
+from tsheg_pipelines.learn.files import added_up, counts_of, save_vocabulary, stored_counts, words_in
+from tsheg_schemas.stage import SAMPLE_LINES, SAMPLE_VOCABULARY, VOCABULARY, WORD_COUNTS, WORD_LINES, Scope, Stage
 from tsheg_schemas.storage.store import Blob, Shard, Store, size_of
-from tsheg_schemas.stored import SAMPLE_LINES, SAMPLE_VOCABULARY, VOCABULARY, WORD_COUNTS, WORD_LINES
 from tsheg_schemas.task import Task
 
 _PIECE_BYTES = 16_000_000  # of the sample

@@ -1,19 +1,107 @@
-"""The records of a task as rows, a shard at a time."""
+"""The records of a task as rows, a shard at a time.
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+Checking first would decompress every file twice. So the rare task that meets one starts again, with care.
+"""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 
-from tsheg_pipelines.read.ahead import map_ahead
+from tsheg_pipelines.clean.batch import EXCERPT
+from tsheg_pipelines.clean.contacts import without_contacts
+from tsheg_pipelines.read.fields import as_json
+from tsheg_pipelines.read.formats import read_file
 from tsheg_pipelines.read.groups import ROW_OVERHEAD, FileGroup, ends_here
 from tsheg_pipelines.read.input_file import InputFile
-from tsheg_pipelines.read.records import FILE_REASONS, UNKNOWN_KIND, Broken
-from tsheg_pipelines.read.rows import broken_row, record_row
-from tsheg_pipelines.read.spoiled import Read
+from tsheg_pipelines.read.origin import as_text, origin_of
+from tsheg_pipelines.read.records import FILE_REASONS, UNKNOWN_KIND, Broken, Record, Records, mended
+from tsheg_schemas.settings import InputSettings
 from tsheg_schemas.storage.folder import REQUESTS_AT_ONCE
+from tsheg_schemas.storage.shards import key_of
 from tsheg_schemas.tables import RECORDS, REJECTED
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def map_ahead(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    """Unlike an executor's own `map`, it takes an item only when a thread is free for it."""
+    if threads == 1:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        waiting: deque[Future[Result]] = deque()
+        for item in items:
+            waiting.append(pool.submit(function, item))
+            if len(waiting) == threads:
+                yield waiting.popleft().result()
+        yield from (each.result() for each in waiting)
+
+
+def record_row(record: Record, source: str) -> dict[str, Any]:
+    source_id, text = as_text(record.id), record.text.encode()
+    return {
+        "doc_id": key_of(
+            [(source_id or "").encode(), text, *([record.translation.encode()] if record.translation else [])]
+        ),
+        "source": source + record.member,
+        "source_id": source_id,
+        **origin_of(record),
+        "text": text,
+        "translation": record.translation,
+        "metadata": as_json(record.fields),
+        "line": record.line,
+        "replaced_characters": record.replaced_characters,
+    }
+
+
+def broken_row(broken: Broken, source: str, mask_contacts: bool) -> dict[str, Any]:
+    source_id, detail, text = as_text(broken.id), mended(broken.detail)[0], mended(broken.text[: 2 * EXCERPT])[0]
+    origin = origin_of(Record(broken.line, "", fields=broken.fields))
+    if mask_contacts:  # before the cut, which could leave half an address
+        detail, text = without_contacts(detail, bare_too=False)[0], without_contacts(text)[0]
+        origin = {name: each and without_contacts(each, bare_too=name == "title")[0] for name, each in origin.items()}
+    place = {"source": source + broken.member, "line": broken.line, "source_id": source_id}
+    return place | origin | {"reason": broken.reason, "detail": detail, "text": text[:EXCERPT].encode()}
+
+
+Read = Callable[[InputFile], Records]
+
+
+class _SpoiledError(Exception):
+    pass
+
+
+def without_spoiled(task: Callable[[Read], Result], settings: InputSettings) -> Result:
+    """`task` reads files with the function that it is given, and may be run twice."""
+
+    def records(file: InputFile) -> Records:
+        return read_file(file.path, settings, file.source, file.opened)
+
+    def hopefully(file: InputFile) -> Records:
+        last = ""
+        for record in records(file):
+            if _spoils(record) and last.startswith(f"{record.member}/"):
+                raise _SpoiledError
+            last = f"{record.member}/"
+            yield record
+
+    def carefully(file: InputFile) -> Records:
+        spoiled = tuple(f"{record.member}/" for record in records(file) if _spoils(record))
+        return (record for record in records(file) if _spoils(record) or not f"{record.member}/".startswith(spoiled))
+
+    try:
+        return task(hopefully)
+    except _SpoiledError:
+        return task(carefully)
+
+
+def _spoils(record: Record | Broken) -> bool:
+    return isinstance(record, Broken) and record.spoils
+
 
 # Arrow checks UTF-8 with the GIL held when it converts, and without when it casts.
 _AS_BYTES = RECORDS.set(RECORDS.get_field_index("text"), pa.field("text", pa.binary()))

@@ -1,13 +1,25 @@
 """Records with named fields: which holds the text and which the id. A dot in a name leads into a nested object."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from json import encoder
 from typing import Any
 
 from tsheg.errors import InputError
 from tsheg_pipelines.read.records import Broken, Record, mended
-from tsheg_pipelines.read.to_json import as_strict_json
 from tsheg_schemas.settings import InputSettings
+
+# Values as `json.dumps` writes them. That makes an encoder for each call, which takes longer than a short record.
+
+
+def _writer(allow_nan: bool) -> Callable[[Any], str]:
+    make: Any = encoder.c_make_encoder  # type: ignore[attr-defined]
+    write = make(None, json.JSONEncoder().default, encoder.encode_basestring, None, ": ", ", ", False, False, allow_nan)
+    return lambda value: "".join(write(value, 0))
+
+
+as_json, as_strict_json = _writer(allow_nan=True), _writer(allow_nan=False)
+
 
 DEEPEST = 200
 TOO_DEEP = f"its fields are nested over {DEEPEST} deep"
@@ -132,3 +144,25 @@ def _is_too_deep(values: list[Any]) -> bool:
         )
         values = [value for holder in holders for value in holder]
     return bool(values)
+
+
+DECODER = json.JSONDecoder(strict=False)  # a raw tab in a string loses nothing
+
+
+def parse_object(number: int, text: str, fields: Fields) -> Record | Broken:
+    try:
+        return as_record(number, DECODER.decode(text), fields)
+    except json.JSONDecodeError as error:
+        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+    except RecursionError:
+        return Broken(number, "too_deep", TOO_DEEP, text)
+    except ValueError as error:  # a number of absurd length
+        cause = str(error)
+    return Broken(number, "invalid_json", cause, text)
+
+
+def as_record(number: int, value: Any, fields: Fields) -> Record | Broken:
+    if isinstance(value, dict):
+        return fields.record(number, value)
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return Broken(number, "invalid_json", "it is JSON, but not an object", text)

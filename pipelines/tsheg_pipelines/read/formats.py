@@ -12,15 +12,13 @@ from typing import IO, Any
 from tsheg.errors import InputError
 from tsheg_pipelines.read.archives import Members, tar_members, zip_members
 from tsheg_pipelines.read.books import read_epub, read_markdown, read_office, read_pdf, read_subtitles, read_tei
-from tsheg_pipelines.read.compression import DAMAGE, DECOMPRESSORS, spoils
 from tsheg_pipelines.read.delimited import read_delimited
 from tsheg_pipelines.read.html import read_html
-from tsheg_pipelines.read.json_array import read_json
-from tsheg_pipelines.read.jsonl import read_jsonl
+from tsheg_pipelines.read.json_records import read_json, read_jsonl
+from tsheg_pipelines.read.lines import read_plain
 from tsheg_pipelines.read.parquet import read_parquet
-from tsheg_pipelines.read.plain import read_plain
 from tsheg_pipelines.read.records import UNKNOWN_KIND, Broken, Reader, Record, Records, UnreadableError
-from tsheg_pipelines.read.streams import BombError, WatchedFile, expanded
+from tsheg_pipelines.read.streams import DAMAGE, DECOMPRESSORS, BombError, WatchedFile, expanded, spoils
 from tsheg_pipelines.read.warc import read_warc
 from tsheg_pipelines.read.wylie import from_wylie
 from tsheg_schemas.settings import InputSettings

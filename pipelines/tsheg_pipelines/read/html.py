@@ -45,7 +45,7 @@ def page_record(
     """`known` holds what an archive says of the page."""
     from selectolax.lexbor import LexborHTMLParser
 
-    from tsheg_pipelines.read.main_text import main_text
+    from tsheg_pipelines.read.html_text import main_text
 
     if len(body) > LARGEST_RECORD:
         return Broken(line, "too_large", TOO_LARGE, id=own_id, fields=known)
@@ -70,7 +70,7 @@ def page_record(
 def page_text(page: str) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
-    from tsheg_pipelines.read.main_text import main_text
+    from tsheg_pipelines.read.html_text import main_text
 
     return main_text(body) if (body := LexborHTMLParser(page, scripting=True).body) else ""
 

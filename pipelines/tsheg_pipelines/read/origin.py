@@ -1,15 +1,33 @@
 """A record's address, title and date, wherever the common crawlers and data sets put them."""
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
-from tsheg_pipelines.read.dates import year_of
+from tsheg_pipelines.read.fields import as_json
 from tsheg_pipelines.read.records import Record, mended
-from tsheg_pipelines.read.to_json import as_json
+from tsheg_schemas.settings import bare_site
+
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d")
+_DIGIT = re.compile(r"\d")
+# Seconds since 1970, or thousandths or less. A packed date, such as 20210409, starts as no such time yet does.
+_EPOCH = re.compile(r"\s*([6-9]\d{8}|1[0-8]\d{8})(?:\d{3}){0,3}(?:\.\d+)?\s*")
+
+
+def plain_date(spelt: str) -> str:
+    """In ASCII digits, and a count of seconds as the day that it falls on."""
+    plain = spelt if spelt.isascii() else _DIGIT.sub(lambda digit: str(int(digit.group())), spelt)
+    return f"{datetime.fromtimestamp(int(epoch[1]), UTC):%Y-%m-%d}" if (epoch := _EPOCH.fullmatch(plain)) else plain
+
+
+def year_of(spelt: str | None) -> str | None:
+    return found.group() if (found := _YEAR.search(plain_date(spelt or ""))) else None
+
 
 _HOLDERS = ("metadata", "meta", "warc_headers")
 # Other names, best first. Such a field may mean something else, so its value must fit.
@@ -73,3 +91,20 @@ def _host(url: str) -> str | None:
         return urlsplit(url.strip()).hostname
     except ValueError:
         return None
+
+
+# Addresses and sites in the forms by which they are compared. Splits and takedowns are kept by hashes of these.
+
+_SCHEME = re.compile(r"^(?:https?:)?(?://)?(?:www\.)?([^/?#]*)", re.IGNORECASE)
+_TRACKING = re.compile(r"#(?![!/]).*|(?<=[?&])(?:utm_\w+|fbclid|gclid)=[^&#]*&?")
+
+
+def bare_url(url: str) -> str:
+    """An address without what two crawls of one page may differ in."""
+    return unquote(_TRACKING.sub("", _SCHEME.sub(lambda found: found[1].lower(), url.strip())).rstrip("/?&"))
+
+
+def domains_of(site: str) -> list[str]:
+    """A site, and then each that it is a subdomain of."""
+    labels = bare_site(site).split(".")
+    return [".".join(labels[first:]) for first in range(len(labels))]

@@ -4,16 +4,13 @@ from collections import Counter
 from functools import partial
 
 from tsheg_pipelines.clean.documents import clean
-from tsheg_pipelines.read.ahead import map_ahead
-from tsheg_pipelines.read.batches import Batch, batches
+from tsheg_pipelines.read.batches import Batch, Read, batches, map_ahead, without_spoiled
 from tsheg_pipelines.read.groups import FileGroup
 from tsheg_pipelines.read.splits.reading import read_split
-from tsheg_pipelines.read.spoiled import Read, without_spoiled
-from tsheg_pipelines.takedown.screen import FORGOTTEN, screened
+from tsheg_pipelines.takedown.memory import FORGOTTEN, screened
 from tsheg_schemas.settings import available_cores
-from tsheg_schemas.stage import Scope, Stage
+from tsheg_schemas.stage import CLEANED, TAILS, UNUSABLE, Scope, Stage
 from tsheg_schemas.storage.store import Shard
-from tsheg_schemas.stored import CLEANED, TAILS, UNUSABLE
 from tsheg_schemas.task import Task
 
 

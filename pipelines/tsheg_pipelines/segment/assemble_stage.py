@@ -1,14 +1,12 @@
 """Join a shard's stored annotations with what depends on the whole corpus, and write its `sentences`."""
 
 from tsheg.segmenter.tokens import with_columns
-from tsheg.segmenter.whole_syllables import with_affixes_kept
+from tsheg.segmenter.user_words import with_affixes_kept
 from tsheg_pipelines.segment.published import published_sentences, sentence_counts
-from tsheg_schemas.sentences import USER_WORDS, refined_sentences, with_user_words
-from tsheg_schemas.stage import SameBut, Stage
+from tsheg_schemas.stage import DOCUMENT_IDS, REFINED, REPEATS, SEGMENTED, SENTENCES, TAGGED, SameBut, Stage
 from tsheg_schemas.storage.flags import with_flags
 from tsheg_schemas.storage.store import Shard
-from tsheg_schemas.stored import DOCUMENT_IDS, REFINED, REPEATS, SEGMENTED, SENTENCES, TAGGED
-from tsheg_schemas.task import Task
+from tsheg_schemas.task import USER_WORDS, Task, refined_sentences, with_user_words
 
 
 def assemble_shard(task: Task) -> Shard:

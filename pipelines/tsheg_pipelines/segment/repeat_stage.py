@@ -9,12 +9,11 @@ import pyarrow as pa
 
 from tsheg.compiled import Array
 from tsheg.text.codepoints import combined
-from tsheg_pipelines.exchange import Part, Rows, exchange_for
-from tsheg_pipelines.hashes import is_repeated, run_starts
-from tsheg_pipelines.runner import Runner
-from tsheg_schemas.stage import Scope, Stage
+from tsheg_pipelines.engine.exchange import Part, Rows, exchange_for
+from tsheg_pipelines.engine.hashes import is_repeated, run_starts
+from tsheg_pipelines.engine.runner import Runner
+from tsheg_schemas.stage import REPEATS, SEGMENTED, Scope, Stage
 from tsheg_schemas.storage.store import Blob, Shard, Store, size_of
-from tsheg_schemas.stored import REPEATS, SEGMENTED
 from tsheg_schemas.task import Task
 
 _KEY_SHARE = 3  # a sentence's row in the shuffle is about a third of its stored size

@@ -11,12 +11,21 @@ from tsheg.text.keys import wide_keys
 from tsheg_pipelines.clean.documents import rejected_rows
 from tsheg_pipelines.dedup.fingerprint_stage import measured_documents
 from tsheg_pipelines.segment.published import document_counts, encoded_documents
-from tsheg_schemas.reuse import filled
-from tsheg_schemas.stage import SameDocuments, Stage
+from tsheg_schemas.stage import (
+    CLEANED,
+    CUTS,
+    DOCUMENT_IDS,
+    DOCUMENTS,
+    DROPPED,
+    FINGERPRINTS,
+    SEGMENTED,
+    VERDICTS,
+    SameDocuments,
+    Stage,
+)
 from tsheg_schemas.storage.store import Shard
-from tsheg_schemas.stored import CLEANED, CUTS, DOCUMENT_IDS, DOCUMENTS, DROPPED, FINGERPRINTS, SEGMENTED, VERDICTS
 from tsheg_schemas.tables import conform
-from tsheg_schemas.task import Task
+from tsheg_schemas.task import Task, filled
 
 
 def segment_documents(documents: pa.Table, models: Models, profile: str) -> pa.Table:

@@ -1,4 +1,4 @@
-"""The pages that were taken down, as hashes: of addresses, of sites, of records and of text."""
+"""The pages that were taken down, as hashes, and keeping them out of a build before any of their text is stored."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -10,10 +10,13 @@ import pyarrow.parquet as pq
 
 from tsheg.compiled import Array
 from tsheg.errors import DamagedError
-from tsheg_pipelines.read.addresses import bare_url, domains_of
+from tsheg_pipelines.clean.documents import Cleaned
+from tsheg_pipelines.read.origin import bare_url, domains_of
 from tsheg_pipelines.takedown.likeness import Likeness, sketches
+from tsheg_schemas.stage import Request, Resource
 from tsheg_schemas.storage.output import FORGOTTEN_PAGES, Output
 from tsheg_schemas.storage.shards import key_of
+from tsheg_schemas.tables import REJECTED
 
 FILE = FORGOTTEN_PAGES
 REASON = "forgotten"
@@ -111,3 +114,26 @@ def blank_rejects(rows: pa.Table, schema: pa.Schema) -> pa.Table:
 
 def with_blanks(rejected: pa.Table, gone: Array) -> pa.Table:
     return pa.concat_tables([rejected.filter(~gone), blank_rejects(rejected.filter(gone), rejected.schema)])
+
+
+def _load(request: Request) -> pa.Table | None:
+    return stored_memory(request.output)
+
+
+FORGOTTEN = Resource("forgotten", _load)
+
+
+def screened(
+    records: pa.Table, broken: pa.Table, clean: Callable[[pa.Table], Cleaned], forgotten: pa.Table | None
+) -> Cleaned:
+    """What `clean` gives, with `broken` among its rejects. Addresses are compared raw, and texts once clean."""
+    if forgotten is None:
+        cleaned = clean(records)
+        return cleaned._replace(rejected=pa.concat_tables([broken, cleaned.rejected]))
+    memory = Memory(forgotten)
+    named = memory.named(records)
+    documents, tails, rejected = clean(records.filter(~named))
+    copies, rejected = memory.among_documents(documents), pa.concat_tables([broken, rejected])
+    blanks = (blank_rejects(rows, REJECTED) for rows in (records.filter(named), documents.filter(copies)))
+    rejected = pa.concat_tables([with_blanks(rejected, memory.among_rejects(rejected)), *blanks])
+    return Cleaned(documents.filter(~copies), tails.filter(~copies), rejected)

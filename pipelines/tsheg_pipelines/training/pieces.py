@@ -6,15 +6,12 @@ import numpy as np
 import pyarrow as pa
 from safetensors.numpy import load_file
 
+from tsheg.layers.refiner.paper.pieces import Merges, labels_of, piece_keys, pieces_of, sequences_of
 from tsheg.loaded import shared_models
-from tsheg.refiner.paper.labels import labels_of
-from tsheg.refiner.paper.pieces import Merges, piece_keys, pieces_of
-from tsheg.refiner.paper.sequences import sequences_of
 from tsheg.training.examples import baseline_units, examples_from
 from tsheg_pipelines.learn.files import VOCABULARY_FILE, word_counts
 from tsheg_pipelines.learn.words import save_words
-from tsheg_pipelines.training.arrays import save_arrays
-from tsheg_pipelines.training.raw import read_raw
+from tsheg_pipelines.training.baseline import read_raw, save_arrays
 from tsheg_schemas.storage.store import Shard, Store
 
 _VOCABULARY = 18_559  # the paper's; every other piece is unknown

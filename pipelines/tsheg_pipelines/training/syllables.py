@@ -9,17 +9,24 @@ from safetensors.numpy import load_file
 
 from tsheg.compiled import Array
 from tsheg.gold.sets import Gold
+from tsheg.layers.pos.training import TagChoices
+from tsheg.layers.refiner.compact.losses import items_in, shard_of
+from tsheg.layers.refiner.compact.rows import (
+    FIRST_ID,
+    PAIR_AFTER,
+    SYLLABLE_ID,
+    Vocabulary,
+    commonest,
+    pair_keys,
+    rows_of,
+)
 from tsheg.loaded import shared_models
-from tsheg.pos.choices import TagChoices
-from tsheg.refiner.compact.batches import items_in, shard_of
-from tsheg.refiner.compact.rows import FIRST_ID, PAIR_AFTER, SYLLABLE_ID, Vocabulary, commonest, pair_keys, rows_of
 from tsheg.segmenter.features import KEY, STEM
 from tsheg.segmenter.labels import cuts_of
 from tsheg.segmenter.training import held_out_items, items_with, teaching_units
 from tsheg.training.gold_labels import gold_cuts, labelled_gold
 from tsheg.training.labelled import unlabelled
-from tsheg_pipelines.training.arrays import save_arrays
-from tsheg_pipelines.training.raw import read_raw
+from tsheg_pipelines.training.baseline import read_raw, save_arrays
 from tsheg_schemas.storage.store import Shard, Store
 
 _FEWEST_SYLLABLES, _FEWEST_PAIRS = 4, 6  # occurrences that earn a vector

@@ -1,11 +1,16 @@
-"""One build. Its files are reached through its manifest and checked on the way, so no reader takes a part for all."""
+"""One build. Its files are reached through its manifest and checked on the way, so no reader takes a part for the
+whole.
+"""
 
 import json
+import re
+import secrets
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +19,24 @@ from tsheg.errors import DamagedError, InputError, OutputError
 from tsheg_schemas.manifest import FORMAT_VERSION, Manifest
 from tsheg_schemas.storage.folder import Entry, Folder
 from tsheg_schemas.storage.locations import folder_at, write_whole
+
+# A build's id. Ids sort by time, and when `tsheg forget` revises a build, it adds a count to the id.
+
+BUILD_ID = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]+")
+_LENGTH = 24
+
+
+def new_build_id(now: datetime) -> str:
+    return f"{now:%Y%m%dT%H%M%SZ}-{now.microsecond:05x}{secrets.token_hex(1)}"
+
+
+def first_id(build_id: str) -> str:
+    return build_id[:_LENGTH]
+
+
+def revised_id(build_id: str) -> str:
+    return f"{first_id(build_id)}{int(build_id[_LENGTH:] or '0', 16) + 1:04x}"
+
 
 MANIFEST = "manifest.json"
 _MEND = "Run the same tsheg build again to mend it, or roll back."

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from tsheg.errors import DamagedError, InputError, OutputError
 from tsheg_schemas.manifest import Manifest
-from tsheg_schemas.storage.build import MANIFEST, Build
-from tsheg_schemas.storage.build_ids import BUILD_ID, first_id
+from tsheg_schemas.storage.build import BUILD_ID, MANIFEST, Build, first_id
 from tsheg_schemas.storage.disk import PARTIAL
 from tsheg_schemas.storage.folder import Fence, Folder
 from tsheg_schemas.storage.locations import absolute, folder_at

@@ -1,7 +1,19 @@
-"""What the readers of books share."""
+"""What the readers of books share: the record, XML that is parsed safely, and the ZIP file round it."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import IO, Any
+from urllib.parse import unquote
+from zipfile import ZipFile
+
+from lxml import etree
 
 from tsheg_pipelines.clean.legacy_fonts import CURE, is_legacy_font
-from tsheg_pipelines.read.records import LARGEST_RECORD, TOO_LARGE, Broken, Record, mended
+from tsheg_pipelines.read.archives import member_name, open_member, opened_zip
+from tsheg_pipelines.read.lines import PARAGRAPH
+from tsheg_pipelines.read.records import LARGEST_RECORD, TOO_LARGE, Broken, Record, UnreadableError, mended
 
 
 def book_record(text: str, line: int = 1, **about: str | None) -> Record | Broken:
@@ -13,3 +25,104 @@ def book_record(text: str, line: int = 1, **about: str | None) -> Record | Broke
     text, replaced = mended(text)
     fields = {name: " ".join(mended(value)[0].split()) for name, value in about.items() if value and value.strip()}
     return Record(line, text, fields=fields, replaced_characters=replaced)
+
+
+LARGEST_MARKUP = 256_000_000  # bytes in one book. Word can spend a hundred on each syllable
+TOO_MUCH_MARKUP = f"over the limit of {LARGEST_MARKUP // 1_000_000} MB, or ten million tags, for one book's markup"
+_MOST_TAGS = 10_000_000
+
+Element = Any  # lxml's
+
+
+def parsed(content: bytes) -> Element:
+    if len(content) > LARGEST_MARKUP or (len(content) > 4 * _MOST_TAGS and content.count(b"<") > _MOST_TAGS):
+        raise UnreadableError(TOO_MUCH_MARKUP, "too_large")
+    # `huge_tree` allows long texts. libxml2 still limits depth, and how far entities may expand.
+    parser = etree.XMLParser(
+        resolve_entities="internal", no_network=True, huge_tree=True, remove_comments=True, remove_pis=True
+    )
+    try:
+        return etree.fromstring(content.lstrip(b" \t\r\n"), parser)
+    except etree.XMLSyntaxError as error:
+        reason = "too_deep" if "depth" in error.msg else "unreadable"
+        cause = re.sub(r",? (?:see|use|try) (?:xml|XML_)\w+(?: option)?\.?", "", error.msg)[:200]
+        raise UnreadableError(f"its XML cannot be read ({cause})", reason) from error
+
+
+def any_space(names: str) -> list[str]:
+    """Tags that match in any namespace, since each format has several."""
+    return [f"{{*}}{name}" for name in names.split()]
+
+
+def text_of(element: Element | None) -> str:
+    return "" if element is None else str(etree.tostring(element, method="text", encoding=str, with_tail=False))
+
+
+def drop(root: Element, tags: Iterable[str]) -> None:
+    etree.strip_elements(root, *tags, with_tail=False)
+
+
+def mark(root: Element, marks: Mapping[str, str]) -> None:
+    """Writes into the text what elements of these names stand for. A paragraph's mark goes to both its sides."""
+    for name, sign in marks.items():
+        for element in root.iter(f"{{*}}{name}"):
+            if sign != PARAGRAPH:
+                element.text = sign + (element.text or "")
+                continue
+            element.tail = sign + (element.tail or "")
+            if (before := element.getprevious()) is None:  # its own text is long, and slow to copy
+                element.getparent().text = (element.getparent().text or "") + sign
+            elif before.tail != sign:
+                before.tail = (before.tail or "") + sign
+
+
+def with_notes_last(root: Element, tags: Iterable[str]) -> str:
+    notes = []
+    for note in reversed(list(root.iter(*tags))):  # inner ones first
+        notes.append(text_of(note))
+        note.clear(keep_tail=True)
+    return PARAGRAPH.join([text_of(root), *reversed(notes)])
+
+
+ENCRYPTED = "it is encrypted. Save a copy with no password or DRM"
+
+
+class Package:
+    def __init__(self, archive: ZipFile, stream: IO[bytes]) -> None:
+        self._archive, self._stream, self._room = archive, stream, LARGEST_MARKUP
+        self._parts = {member_name(part).lower(): part for part in archive.infolist()}
+
+    def __contains__(self, name: str) -> bool:
+        return name.lower() in self._parts
+
+    def read(self, name: str) -> bytes:
+        if not (part := self._parts.get(name.lower())):
+            raise UnreadableError(f"it is damaged, or of another kind: it has no {name[:100]}")
+        self._room -= part.file_size
+        if self._room < 0:
+            raise UnreadableError(TOO_MUCH_MARKUP, "too_large")
+        return open_member(self._archive, part, self._stream).read(part.file_size + 1)
+
+    def xml(self, name: str) -> Element:
+        return parsed(self.read(name))
+
+    def about(self, name: str) -> dict[str, str]:
+        """The title and the author, from a part that may be missing."""
+        return dublin_core(self.xml(name)) if name in self else {}
+
+
+def dublin_core(root: Element) -> dict[str, str]:
+    authors = root.findall(".//{*}initial-creator") or root.findall(".//{*}creator")
+    return {"title": text_of(root.find(".//{*}title")), "author": "; ".join(filter(None, map(text_of, authors)))}
+
+
+def linked(base: str, link: str) -> str:
+    """The name of the part that a link in the part `base` leads to."""
+    path = posixpath.join(posixpath.dirname(base), unquote(link.partition("#")[0]))
+    return posixpath.normpath(path).lstrip("/")
+
+
+@contextmanager
+def opened_package(stream: IO[bytes]) -> Iterator[Package]:
+    with opened_zip(stream) as archive:
+        yield Package(archive, stream)

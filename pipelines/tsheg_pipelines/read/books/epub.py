@@ -3,9 +3,16 @@
 import re
 from typing import IO
 
-from tsheg_pipelines.read.books.book import book_record
-from tsheg_pipelines.read.books.package import ENCRYPTED, Package, dublin_core, linked, opened_package
-from tsheg_pipelines.read.books.xml import Element, text_of
+from tsheg_pipelines.read.books.book import (
+    ENCRYPTED,
+    Element,
+    Package,
+    book_record,
+    dublin_core,
+    linked,
+    opened_package,
+    text_of,
+)
 from tsheg_pipelines.read.html import TOO_DEEP, decoded_page, is_too_deep
 from tsheg_pipelines.read.html_text import all_text
 from tsheg_pipelines.read.records import LARGEST_RECORD, TOO_LARGE, Broken, Records, UnreadableError

@@ -12,7 +12,7 @@ from tsheg_pipelines.read.books.book import book_record
 from tsheg_pipelines.read.fragments import tags_only
 from tsheg_pipelines.read.html import TOO_DEEP, is_too_deep
 from tsheg_pipelines.read.html_text import all_text
-from tsheg_pipelines.read.plain import read_plain
+from tsheg_pipelines.read.lines import read_plain
 from tsheg_pipelines.read.records import Broken, Record, Records
 from tsheg_schemas.settings import InputSettings
 

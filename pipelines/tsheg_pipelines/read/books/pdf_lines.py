@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pypdfium2 import raw
 
-from tsheg_pipelines.read.layout import scripted
+from tsheg_pipelines.read.lines import scripted
 
 _MARKS = "\u0f35\u0f37\u0f39\u0f71-\u0f87\u0f8d-\u0fbc"
 _STRETCH = re.compile(f"[^\r\n]+(?:\r\n(?=[{_MARKS}])[^\r\n]+)*")

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from striprtf.striprtf import rtf_to_text
 
-from tsheg_pipelines.read.books.book import book_record
-from tsheg_pipelines.read.books.xml import LARGEST_MARKUP, TOO_MUCH_MARKUP
-from tsheg_pipelines.read.layout import laid_out, scripted
+from tsheg_pipelines.read.books.book import LARGEST_MARKUP, TOO_MUCH_MARKUP, book_record
+from tsheg_pipelines.read.lines import laid_out, scripted
 from tsheg_pipelines.read.records import CUT_OFF, MARK_UNDECODABLE, Broken, Record, UnreadableError
 
 _GROUP = re.compile(

@@ -5,8 +5,7 @@ import re
 from dataclasses import replace
 from typing import IO
 
-from tsheg_pipelines.read.layout import flowed, paragraphs_of
-from tsheg_pipelines.read.plain import read_plain
+from tsheg_pipelines.read.lines import flowed, paragraphs_of, read_plain
 from tsheg_pipelines.read.records import Broken, Records
 from tsheg_schemas.settings import InputSettings
 

@@ -2,18 +2,18 @@
 
 from typing import IO
 
-from tsheg_pipelines.read.books.book import book_record
-from tsheg_pipelines.read.books.xml import (
+from tsheg_pipelines.read.books.book import (
     LARGEST_MARKUP,
     Element,
     any_space,
+    book_record,
     drop,
     mark,
     parsed,
     text_of,
     with_notes_last,
 )
-from tsheg_pipelines.read.layout import LINE, PARAGRAPH, flowed, is_prose, laid_out
+from tsheg_pipelines.read.lines import LINE, PARAGRAPH, flowed, is_prose, laid_out
 from tsheg_pipelines.read.records import Records, UnreadableError
 
 _PRINTED_LINE = "\ufdd2"  # a noncharacter

@@ -1,8 +1,10 @@
-"""Stretches of a file, and how they are joined into the splits that tasks read."""
+"""Stretches of a file, and the splits that tasks read. Content alone decides where they end, so an edit moves few."""
 
-from collections.abc import Collection, Sequence
+import zlib
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from tsheg_schemas.storage.shards import key_of
 
@@ -59,3 +61,50 @@ def rejoined(stretches: Sequence[Stretch], miscut: Collection[int]) -> list[Stre
 def splits_of(stretches: Sequence[Stretch], header: Any) -> list[Split]:
     firsts = accumulate((each.lines for each in stretches), initial=1)
     return [Split(each, line, each is stretches[-1], header) for each, line in zip(stretches, firsts, strict=False)]
+
+
+LOOK_AROUND = 4096  # bytes that a format may look at on either side of what it is asked about
+_SHORTEST_LINE, _HASHED_END = 64, 256
+
+
+@dataclass(frozen=True)
+class Cutter:
+    """What a format knows of bytes `data[start:end]`."""
+
+    next_record: Callable[[bytes, int, int], int | None]  # where one seems to begin, after `start` and by `end`
+    count: Callable[[bytes, int, int], int]  # the lines or records that end there
+
+    def __call__(self, file: IO[bytes], start: int, end: int, reach: int) -> Iterator[Stretch]:
+        """From the first cut after `start` to the first after `end`, which the next range finds too."""
+        file.seek(offset := max(0, start - LOOK_AROUND))
+        data = file.read(end + reach + 2 * LOOK_AROUND - offset)
+        at, opens_record = self._next_cut(data, start - offset, reach) if start else (0, True)
+        last, _ = self._next_cut(data, end - offset, reach)
+        while at < last:
+            cut, next_opens = self._next_cut(data, at, reach, at if opens_record else None)
+            cut = min(cut, last)
+            checksum = key_of([memoryview(data)[at:cut]])
+            yield Stretch(offset + at, offset + cut, cut - at, self.count(data, at, cut), checksum, opens_record)
+            at, opens_record = cut, next_opens
+
+    def _next_cut(self, data: bytes, start: int, reach: int, line: int | None = None) -> tuple[int, bool]:
+        """And whether a record seems to begin there. `line` is the start of one, if that is known."""
+        if (end := start + reach) >= len(data):
+            return len(data), False
+        if line is None:
+            line = data.find(b"\n", start, end) + 1 or end
+        mark = _next_mark(data, line, end - reach // 4, reach // 8)  # the format needs room to look ahead
+        for after in (mark, start + reach // 2, start):
+            if after is not None and (cut := self.next_record(data, after, end)):
+                return cut, True
+        return end, False
+
+
+def _next_mark(data: bytes, line: int, end: int, spacing: int) -> int | None:
+    """A line break that its line's hash picks, one in about `spacing` bytes. Packed data has such bytes too."""
+    while (found := data.find(b"\n", line + _SHORTEST_LINE, end)) >= 0:
+        size = found - line
+        if zlib.crc32(data[found - min(size, _HASHED_END) : found], size) * spacing < size << 32:
+            return found
+        line = found + 1
+    return None

@@ -1,0 +1,76 @@
+"""What a build has counted so far, and the checks that keep a broken input from replacing a good corpus."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from itertools import chain, islice
+
+from tsheg.errors import InputError
+from tsheg_app.build.plan import Plan
+from tsheg_app.operating.changes import input_changes, some_of
+from tsheg_pipelines.engine.runner import Runner
+from tsheg_pipelines.learn.weights import check_weights, matches
+from tsheg_schemas.manifest import Counts, Input, Manifest
+from tsheg_schemas.stage import CLEANED, TAILS, UNUSABLE
+from tsheg_schemas.storage.store import Blob, Shard, Store, blobs_of, summed
+
+
+def counts_of(shards: Sequence[Shard]) -> Counts:
+    read, rejected = (summed(shards, kind).total() for kind in ("records", "reasons"))
+    return Counts(read=read, kept=read - rejected, rejected=rejected)
+
+
+def check_read(shards: Sequence[Shard], plan: Plan, store: Store, runner: Runner) -> None:
+    if not counts_of(shards).read:
+        raise InputError(f"no usable text: {next(iter(plan.inputs))} has no records.")
+    if not any(CLEANED.name in shard.blobs for shard in shards):
+        first = store.read(blobs_of(shards, UNUSABLE.name)[0]).slice(0, 1).to_pylist()[0]
+        raise InputError(
+            f"no usable text ({_reasons(shards)}). {first['source']}, line {first['line']}: {first['detail']}."
+        )
+    if weights := plan.settings.learn.weights:
+        sites = runner.chores(blobs_of(shards, TAILS.name), partial(_some_sites, store, list(weights)))
+        check_weights(weights, [*chain(*sites), *summed(shards, "members"), *plan.inputs])
+
+
+def _some_sites(store: Store, patterns: Sequence[str], tails: Blob) -> list[str]:
+    """One that each pattern matches, and the first as an example."""
+    sites = sorted(store.read(tails, ["site"])["site"].drop_null().unique().to_pylist())
+    return [*sites[:1], *(site for each in patterns for site in islice(filter(partial(matches, each), sites), 1))]
+
+
+def check_kept(shards: Sequence[Shard]) -> None:
+    if not counts_of(shards).kept:
+        raise InputError(f"no usable text ({_reasons(shards)}). Check --exclude and any filter.")
+
+
+def _reasons(shards: Sequence[Shard]) -> str:
+    return ", ".join(f"{count:,} {reason}" for reason, count in summed(shards, "reasons").most_common())
+
+
+_HARMLESS = ("duplicate", "near_duplicate", "excluded", "forgotten")  # these lose no text that the user wants
+
+
+def fault_share(counts: Counts, reasons: Mapping[str, int]) -> float:
+    return (counts.rejected - sum(reasons.get(reason, 0) for reason in _HARMLESS)) / counts.read
+
+
+def _where_lost(lost_from: Counter[str], before: Manifest, inputs: Iterable[Input]) -> str:
+    if missing := input_changes(before.inputs, inputs)["removed"]:
+        names = sorted(missing, key=lambda name: -lost_from[name])
+        return f" Missing from the input: {some_of(names)}."
+    return f" Most were in {some_of([name for name, _ in lost_from.most_common()])}." if lost_from else ""
+
+
+def objection(before: Manifest, lost_from: Counter[str], plan: Plan, shards: Sequence[Shard]) -> str | None:
+    """Why the new build should not replace it."""
+    counts, reasons = counts_of(shards), summed(shards, "reasons")
+    settings, lost = plan.settings.publish, max(before.counts.kept - counts.kept, lost_from.total())
+    if lost > settings.max_lost_share * before.counts.kept:
+        where = _where_lost(lost_from, before, plan.inputs.values())
+        return f"{lost:,} of the {before.counts.kept:,} published documents would be lost.{where}"
+    old_share, new_share = fault_share(before.counts, before.reasons), fault_share(counts, reasons)
+    if new_share - old_share > settings.max_rejection_rise:
+        worst = max(reasons.keys() - set(_HARMLESS), key=lambda reason: reasons[reason] - before.reasons.get(reason, 0))
+        return f"the share of rejected records rose from {old_share:.0%} to {new_share:.0%}, mostly as {worst}."
+    return None

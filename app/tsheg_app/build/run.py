@@ -1,0 +1,127 @@
+"""One run of `tsheg build`: holding the output folder, and ending early, without loading the stages, if nothing has
+changed.
+"""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from tsheg_app.build.head_start import check_stored_work
+from tsheg_app.operating.metrics import published_manifest
+from tsheg_app.operating.tracking import tracked
+from tsheg_pipelines.read.discover import Discovered, discover
+from tsheg_pipelines.read.input_file import InputFile, local_file
+from tsheg_schemas.manifest import Manifest
+from tsheg_schemas.settings import Settings
+from tsheg_schemas.storage.code import package_folders
+from tsheg_schemas.storage.locations import is_remote
+from tsheg_schemas.storage.output import FORGETTING, FORGOTTEN_PAGES, Output
+from tsheg_schemas.storage.shards import key_of
+
+_NOTE = "work/last-run"
+_MOST_FILES = 256  # a larger build is checked by the workers
+
+
+class LastRun:
+    """A note that joins all that a run began with to the build that it left published."""
+
+    def __init__(self, found: Discovered, output: Output, settings: Settings) -> None:
+        self._output, self._circumstances = output, _circumstances(found, output, settings)
+
+    def published(self) -> Manifest | None:
+        """If this run would leave the same build published."""
+        noted = self._output.folder.read(_NOTE) or b""
+        if not self._circumstances or not noted.startswith(self._circumstances):
+            return None
+        manifest = published_manifest(self._output)
+        is_noted = manifest and noted == self._circumstances + manifest.key.encode()
+        if manifest and is_noted and len(manifest.checksums) <= _MOST_FILES and self._output.build().is_whole():
+            return manifest
+        return None
+
+    def note(self, manifest: Manifest) -> None:
+        if self._circumstances:
+            self._output.folder.write(_NOTE, self._circumstances + manifest.key.encode())
+
+
+def _circumstances(found: Discovered, output: Output, settings: Settings) -> bytes | None:
+    """None if a file changed too lately to vouch for, or if a setting names a resource, which only its stage knows."""
+    if settings.models or settings.words or settings.exclude or settings.filters:
+        return None
+    files = [*found.files, *_own_files()]
+    if not all(file.stamp or file.fault for file in files):
+        return None
+    facts = [(file.source, file.bytes, file.stamp, file.fault) for file in files], found.skipped, list(_libraries())
+    forgotten = output.folder.read(FORGOTTEN_PAGES)
+    return key_of([repr((facts, sys.version, settings.model_dump_json(), forgotten)).encode()]).encode()
+
+
+def _own_files() -> Iterator[InputFile]:
+    """Code and the shipped models."""
+    for package in package_folders():
+        for folder, _, names in sorted(os.walk(package)):
+            if not folder.endswith("__pycache__"):
+                yield from (local_file(f"{folder}/{name}") for name in sorted(names))
+
+
+def _libraries() -> Iterator[str]:
+    """These folders' names hold the versions."""
+    for folder in sys.path:
+        with suppress(OSError):
+            yield from sorted(name for name in os.listdir(folder) if name.endswith("-info"))  # noqa: PTH208
+
+
+if TYPE_CHECKING:
+    from tsheg_app.build.plan import Plan
+
+
+class Outcome(NamedTuple):
+    manifest: Manifest
+    is_new: bool
+
+
+def build(
+    inputs: Sequence[str],
+    out: Path,
+    settings: Settings,
+    force: bool = False,
+    relearn: bool = False,
+    is_command: bool = False,
+) -> Outcome:
+    """`force` publishes whatever the result, and `relearn` learns BPE and vectors however little has changed.
+
+    Only the command is sure to run the code that lies on the disk, and so may go by the last run's note.
+    """
+    output = Output(out)
+    # A first run that cannot start leaves nothing behind. A later one leaves a record of its failure.
+    first_plan = None if output.exists else _plan(discover(inputs), output, settings)
+    with output.claimed() as fence, tracked(output) as tracker:
+        if output.folder.holds(FORGETTING):
+            from tsheg_app.forgetting.forget import finish_forgetting
+
+            finish_forgetting(output, fence)
+        found = first_plan.found if first_plan else discover(inputs)
+        last_run = LastRun(found, output, settings) if is_command else None
+        if last_run and not relearn and (manifest := last_run.published()):
+            outcome = Outcome(manifest, False)
+        else:
+            if not first_plan and not is_remote(out) and settings.workers > 1:
+                check_stored_work(output.store)
+            plan = first_plan or _plan(found, output, settings)
+            from tsheg_app.build.build import publish
+
+            outcome = Outcome(*publish(plan, output, tracker, fence, force, relearn))
+            if last_run:
+                last_run.note(outcome.manifest)
+        tracker.status.state = "published" if outcome.is_new else "unchanged"
+        return outcome
+
+
+def _plan(found: Discovered, output: Output, settings: Settings) -> "Plan":
+    """Loading the stages takes longer than all the rest of a run with nothing to do."""
+    from tsheg_app.build.plan import make_plan
+
+    return make_plan(found, output, settings)

@@ -1,0 +1,140 @@
+"""Which of a stage's tasks are still to do, what superseded work they can use, and handing them to an engine."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tsheg_app.build.stored_work import listed
+from tsheg_pipelines.engine.exchange import grouped
+from tsheg_pipelines.engine.hashes import distinct, hashes_of
+from tsheg_pipelines.engine.runner import Progress, Runner
+from tsheg_pipelines.engine.tasks import Pending, advance, learn
+from tsheg_schemas.job import Job
+from tsheg_schemas.stage import SameBut, SameDocuments, Table
+from tsheg_schemas.storage.cache import Cache, CacheEntry, entries_of
+from tsheg_schemas.storage.store import Blob, Shard, Store, size_of
+from tsheg_workers.pool import Pool
+
+_KEY_SHARE = 16  # a document's key in the shuffle is at most about a sixteenth of its rows in a blob
+
+
+def earlier_work(job: Job, shards: Sequence[Shard], superseded: Sequence[str], runner: Runner) -> list[list[Shard]]:
+    """For each of `shards`, what can serve it among the tasks with those keys."""
+    reuses, found = job.stage.reuses, [list[Shard]() for _ in shards]
+    sound = filter(None, runner.chores(superseded, job.cache.get)) if reuses and shards else ()
+    entries = list(map(CacheEntry.model_validate, sound))
+    if entries and isinstance(reuses, SameBut):
+        holders = {_others(entry.inputs, reuses.table): entry.shards for entry in entries}
+        return [holders.get(_others(job.inputs(shard), reuses.table), []) for shard in shards]
+    if entries and isinstance(reuses, SameDocuments):
+        offers = [entry.shards[0] for entry in entries if reuses.held.name in entry.shards[0].blobs]
+        blobs = [shard.blobs[reuses.wanted.name] for shard in shards] + [own.blobs[reuses.held.name] for own in offers]
+        sizes, keys = [size_of(blob) // _KEY_SHARE for blob in blobs], partial(_documents, job.cache.store)
+        pairs = grouped(runner, list(enumerate(blobs)), sizes, keys, partial(_pairs, len(shards)))
+        for shard, offer in sorted(set(map(tuple, chain(*pairs)))):
+            found[shard].append(offers[offer - len(shards)])
+    return found
+
+
+def _others(inputs: dict[str, str], aside: Table) -> str:
+    return repr([each for each in inputs.items() if each[0] != aside.name])
+
+
+def _documents(store: Store, numbered: tuple[int, Blob]) -> pa.Table:
+    """The hash only says where to look. A task takes rows by the whole key."""
+    keys = hashes_of(pc.unique(store.read(numbered[1], ["text_key"])["text_key"]))
+    return pa.table({"key": keys, "number": np.full(len(keys), numbered[0])})
+
+
+def _pairs(shards: int, rows: pa.Table) -> list[tuple[int, int]]:
+    """Each shard with the offers that hold a document of it. Offers are numbered after the shards."""
+    needs, offers = (rows.filter(test(rows["number"], shards)) for test in (pc.less, pc.greater_equal))
+    holders = offers["number"].take(pc.index_in(needs["key"], offers["key"]))
+    pairs = distinct(pa.table({"shard": needs["number"], "offer": holders}).drop_null())
+    return list(zip(*pairs.to_pydict().values(), strict=True))
+
+
+class Scheduler:
+    def __init__(self, runner: Runner) -> None:
+        self.used: dict[Cache, list[str]] = {}  # the keys of all this build's tasks
+        self._runner = runner
+
+    def in_beam(self, jobs: Sequence[Job], shards: Sequence[Shard], runner: Runner) -> list[Shard]:
+        def run(pending: list[Pending]) -> Iterable[tuple[int, Shard]]:
+            steps = {job.stage.name: partial(advance, job) for job in jobs}
+            results = runner.for_rebuild(_work(pending), len(shards)).chain(pending, steps)
+            return enumerate(Shard.model_validate(shard) for shard, _ in results)
+
+        return self._advanced(jobs, shards, run)
+
+    def in_ray(self, job: Job, shards: Sequence[Shard], pool: Pool, progress: Progress) -> list[Shard]:
+        def run(pending: list[Pending]) -> Iterable[tuple[int, Shard]]:
+            tasks = [(number, job, *each) for number, each in enumerate(pending)]
+            for done, result in enumerate(pool.run(tasks, _work(pending), job.stage.wants_gpu), 1):
+                progress(done, len(tasks))
+                yield result
+
+        if self._runner.cluster.ray and job.cache.was_used():
+            pool.release()  # looking through stored work may need the CPUs that its actors hold
+        return self._advanced([job], shards, run)
+
+    def across(self, job: Job, shards: Sequence[Shard], runner: Runner) -> list[Shard]:
+        taken = list(filter(job.takes, shards))
+        self.used[job.cache] = [key := job.key(taken)]
+        entry = job.cache.read(key)
+        is_done = entry and all(runner.chores(entry.blobs, job.cache.store.holds))
+        made = iter(entry.shards if entry and is_done else job.run(key, taken, runner))
+        return [shard | next(made) if job.takes(shard) else shard for shard in shards]
+
+    def learn(self, jobs: Sequence[Job], shards: Sequence[Shard], occasion: str | None, runner: Runner) -> list[Shard]:
+        keys = [job.key(shards, occasion) for job in jobs]
+        self.used |= {job.cache: [key] for job, key in zip(jobs, keys, strict=True)}
+        tasks = [(job.cache, key, (key, number)) for number, (job, key) in enumerate(zip(jobs, keys, strict=True))]
+        return [files for (files,) in runner.cached(tasks, partial(learn, jobs, shards))]
+
+    def _advanced(
+        self, jobs: Sequence[Job], shards: Sequence[Shard], run: Callable[[list[Pending]], Iterable[tuple[int, Shard]]]
+    ) -> list[Shard]:
+        """`run` yields each pending shard's place in its list, and that shard once all the jobs have added to it."""
+        first, runner = jobs[0], self._runner
+        bare = {  # only what the jobs read travels
+            number: read_by(jobs, shard) for number, shard in enumerate(shards) if any(job.takes(shard) for job in jobs)
+        }
+        keys = {number: first.key([shard]) for number, shard in bare.items() if first.takes(shard)}
+        folders = [first.cache.folder] if first.cache.was_used() else []
+        stored = set[str]().union(*listed(runner, entries_of(first.cache.store), folders, len(keys)))
+        asked = [number for number in bare if number not in keys or keys[number] in stored]
+        found = zip(asked, runner.chores([bare[number] for number in asked], partial(_done, jobs)), strict=True)
+        done = {number: Shard.model_validate(shard) for number, shard in found if shard}
+
+        waiting = [number for number in bare if number not in done]
+        waiting.sort(key=lambda number: -sum(map(size_of, bare[number].blobs.values())))
+        own = [bare[number] for number in waiting]
+        earlier = earlier_work(first, own, sorted(stored.difference(keys.values())), runner)
+        done |= {waiting[place]: shard for place, shard in run(list(zip(own, earlier, strict=True)))}
+        self.used |= {first.cache: list(keys.values())} | {job.cache: _keys(job, done.values()) for job in jobs[1:]}
+        return [shard | done[number] if number in done else shard for number, shard in enumerate(shards)]
+
+
+def read_by(jobs: Sequence[Job], shard: Shard) -> Shard:
+    """With only the tables that these jobs declare."""
+    return Shard(blobs={name: blob for job in jobs for name, blob in job.declared(shard).blobs.items()})
+
+
+def _work(pending: Sequence[Pending]) -> float:
+    """In whole shards. Most of a changed one is only copied."""
+    return sum(0.25 if earlier else 1 for _, earlier in pending)
+
+
+def _done(jobs: Sequence[Job], shard: Shard | None) -> Shard | None:
+    for job in jobs:
+        shard = shard and job.done(shard)
+    return shard
+
+
+def _keys(job: Job, shards: Iterable[Shard]) -> list[str]:
+    return [job.key([shard]) for shard in shards if job.takes(shard)]

@@ -1,0 +1,123 @@
+"""The predicate paper's CRF over words, with its three feature sets."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from tsheg.compiled import Array
+from tsheg.evaluation import judged_predicates
+from tsheg.gold.documents import GoldDocument, Span
+from tsheg.layers import REFINE, layers_of
+from tsheg.layers.pos import tagger as pos
+from tsheg.layers.pos.tagger import pos_from
+from tsheg.layers.predicates import features as predicates
+from tsheg.layers.predicates.training import gold_shifts, labelled
+from tsheg.learners.chain import Items, Template, items_of, untrained, window
+from tsheg.learners.crfsuite import train_crf
+from tsheg.learners.viterbi import decode
+from tsheg.loaded import Models
+from tsheg.segmenter.tokens import tokens_in
+from tsheg.text.characters import IDEOGRAPH, LETTER
+
+WORD, TAG, SYLLABLES, HEADWORD, PLACE, GROUP_SYLLABLES = range(6)
+_REACH = 4  # words to either side of a headword that are described by it
+_BITS, _L1, _L2, _ITERATIONS = 19, 0.1, 0.5, 100
+
+CHUNKING: list[Template] = [
+    *(window(WORD, offset) for offset in (-2, -1, 0, 1, 2)),
+    *(window(WORD, offset, offset + 1) for offset in (-1, 0)),
+    *(window(TAG, offset) for offset in (-2, -1, 0, 1, 2)),
+    *(window(TAG, offset, offset + 1) for offset in (-2, -1, 0, 1)),
+    *(window(TAG, offset, offset + 1, offset + 2) for offset in (-2, -1, 0)),
+]
+SEMANTIC: list[Template] = [
+    *(window(column, 0) for column in (SYLLABLES, HEADWORD, PLACE, GROUP_SYLLABLES)),
+    *([(PLACE, 0), (column, 0)] for column in (WORD, TAG, HEADWORD, GROUP_SYLLABLES)),
+]
+
+Vectors = Callable[[list[str]], Array]  # a row for each word
+
+
+class Sample(NamedTuple):
+    """Gold documents as the CRF meets them: with predicted words and tags."""
+
+    gold: Sequence[GoldDocument]
+    items: Items
+    words: list[str]  # bare; empty for punctuation
+    document: Array  # for each word
+    start: Array  # in its document
+    positions: Array  # in all the gold's text
+
+
+def sample_of(gold: Sequence[GoldDocument], models: Models) -> Sample:
+    """The tags are the classical tagger's, because the modern one has learned from the predicate gold."""
+    sentences = models.segment(pa.array([document.text for document in gold]), "modern")
+    sentences = models.annotate(sentences, layers_of(REFINE))
+    tokens, tagger = tokens_in(sentences), pos_from(models.arrays("pos-classical"))
+    words = tagger.describe(tokens)
+    tags, kinds, counts = tagger.tag(words), tokens.kinds(), np.diff(tokens.bounds)
+    columns = np.zeros((len(tags), 6), np.uint32)
+    columns[:, WORD], columns[:, TAG] = words.columns[:, pos.WORD], tags
+    columns[:, SYLLABLES] = words.columns[:, pos.LENGTH]
+    is_verb = np.array([tag.startswith(("v.", "n.v.")) for tag in tagger.tags])[tags]
+    for first, limit in zip(words.starts, words.ends, strict=True):
+        describe_headwords(columns[first:limit], is_verb[first:limit], kinds[first:limit] == LETTER)
+    bare = np.full(len(tags), "", object)
+    bare[kinds <= IDEOGRAPH] = tokens.bare_words().values.to_pylist()
+    return Sample(
+        gold,
+        items_of(columns, (kinds != LETTER).view(np.uint8), words.starts, words.ends),
+        bare.tolist(),
+        np.repeat(sentences["document"].to_numpy(), counts),
+        tokens.start + np.repeat(sentences["start"].to_numpy() - tokens.sentences.bounds[:-1], counts),
+        tokens.start + np.repeat(gold_shifts(gold, sentences, tokens), counts),
+    )
+
+
+def describe_headwords(columns: Array, is_verb: Array, is_word: Array) -> None:
+    """Verbs with at most one word between them form a group, and its first is the predicted headword."""
+    groups: list[list[int]] = []
+    for verb in np.flatnonzero(is_verb).tolist():
+        if groups and verb - groups[-1][1] <= 2 and is_word[verb - 1]:
+            groups[-1][1] = verb
+        else:
+            groups.append([verb, verb])
+    described = 0
+    for head, last in groups:
+        near = np.arange(max(described, head - 1), min(len(columns), max(last, head + _REACH) + 1))
+        columns[near, HEADWORD] = columns[head, WORD]
+        columns[near, PLACE] = np.minimum(near - head, _REACH) + 2
+        columns[near, GROUP_SYLLABLES] = min(columns[head : last + 1, SYLLABLES].sum(), 8)
+        described = last + 1
+
+
+def run_trial(train: Sample, others: Sequence[Sample], semantic: bool, vectors: Vectors | None) -> list[Array]:
+    """Train one CRF. For each other sample, return `sentence_counts`."""
+
+    def featured(sample: Sample) -> Items:
+        return sample.items._replace(dense=vectors(sample.words)) if vectors else sample.items
+
+    items, labels = labelled(train.gold, featured(train), train.positions)
+    templates = CHUNKING + SEMANTIC * semantic
+    chain = untrained(templates, _BITS, predicates.ALLOWED, predicates.FOLLOWS, items.dense.shape[1])
+    chain = train_crf(chain, items, labels, _L1, _L2, _ITERATIONS)
+    return [sentence_counts(sample, decode(chain, featured(sample))) for sample in others]
+
+
+def sentence_counts(sample: Sample, labels: Array) -> Array:
+    """[sentence, (all, clause-final), (gold, found, both)]. Gold spans count whether or not words can form them."""
+    found: list[list[Span]] = [[] for _ in sample.gold]
+    for first, last in zip(*predicates.spans_of(labels), strict=True):
+        end = sample.start[last] + len(sample.words[last])
+        found[sample.document[first]].append((int(sample.start[first]), int(end)))
+    counts = np.zeros((len(sample.items.starts), 2, 3), np.int64)
+    sentence_starts, origin = sample.positions[sample.items.starts], 0
+    for document, spans in zip(sample.gold, found, strict=True):
+        for measure, (right, judged) in enumerate(judged_predicates(document, spans).values()):
+            for side, chosen in enumerate((right, judged, right & judged)):
+                for start, _ in chosen:
+                    counts[np.searchsorted(sentence_starts, origin + start, "right") - 1, measure, side] += 1
+        origin += len(document.text)
+    return counts

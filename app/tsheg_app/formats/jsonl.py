@@ -1,0 +1,106 @@
+"""A document a line, as JSON, spelt as `json.dumps` spells it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tsheg.document import extra_columns
+from tsheg.segmenter.tokens import tokens_in
+from tsheg.text.codepoints import combined
+from tsheg_app.formats.strings import blocks_of, bytes_of, glued, relisted, respelt, spelt
+from tsheg_app.formats.tokens import Annotated, labels_in, layer_in
+from tsheg_pipelines.read.wylie import to_wylie
+
+_ESCAPED = ["\\", '"', *map(chr, range(0x20)), *"\x85\u2028\u2029"]  # the backslash first
+
+
+def json_line(fields: dict[str, Any]) -> str:
+    return _dumped(fields) + "\n"
+
+
+def json_objects(columns: Mapping[str, pa.Array | pa.ChunkedArray], after: str = "") -> pa.StringArray:
+    """One for each row."""
+    parts: list[Any] = []
+    for name, values in columns.items():
+        opening, body, closing = _in_parts(combined(values))
+        parts[-1:] = [f"{parts[-1] + ', ' if parts else '{'}{_dumped(name)}: {opening}", body, closing]
+    return glued(*parts[:-1], parts[-1] + "}" + after)
+
+
+def _dumped(value: Any) -> str:
+    # JSON allows these three raw, but some readers take them for the end of a line.
+    text = json.dumps(value, ensure_ascii=False)
+    return text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+
+
+def _in_parts(values: pa.Array) -> tuple[str, pa.StringArray, str]:
+    """What all the values start and end with is kept apart, to be copied only once."""
+    opening = closing = ""
+    if pa.types.is_string(values.type):
+        opening, body, closing = '"', _escaped(values), '"'
+    elif pa.types.is_integer(values.type) or pa.types.is_boolean(values.type):
+        body = spelt(values)
+    elif pa.types.is_struct(values.type):
+        body = json_objects({field.name: values.field(field.name) for field in values.type})
+    elif pa.types.is_list(values.type):
+        before, items, after = _in_parts(values.flatten())
+        body = pc.binary_join(relisted(values, items), f"{after}, {before}")
+        opening, closing = f"[{before}", f"{after}]"
+        if before and pc.min(pc.list_value_length(values)).as_py() == 0:
+            opening, body, closing = "[", pc.binary_join(relisted(values, glued(before, items, after)), ", "), "]"
+    else:
+        body = pa.array(map(_dumped, values.to_pylist()), pa.string())
+    if values.null_count:
+        return "", pc.if_else(values.is_valid(), glued(opening, body, closing), "null"), ""
+    return opening, body, closing
+
+
+def _escaped(texts: pa.StringArray) -> pa.StringArray:
+    """A character is looked for only if its first byte is there."""
+    utf8 = np.frombuffer(bytes_of(texts), np.uint8)
+    found = {*np.unique(utf8[utf8 < 0x20]).tolist(), *(byte for byte in b'\\"\xc2\xe2' if byte in utf8)}
+    for character in (each for each in _ESCAPED if each.encode()[0] in found):
+        texts = pc.replace_substring(texts, character, _dumped(character)[1:-1])
+    return texts
+
+
+def as_jsonl(documents: Annotated, wylie: bool) -> Iterator[bytes | memoryview]:
+    counts = np.bincount(documents.sentences["document"].to_numpy(), minlength=len(documents.texts)).tolist()
+    runs = _runs(documents.sentences, wylie)
+    for name, text, language, profile, left in zip(*documents[:4], counts, strict=True):
+        fields = {"id": name, "text": text, "language": language, "profile": profile, "sentences": []}
+        yield json_line(fields).removesuffix("]}\n").encode()
+        while left:
+            left -= len(run := next(runs))
+            yield bytes_of(run) if left else bytes_of(run)[: -len(", ")]
+        yield b"]}\n"
+
+
+def _runs(sentences: pa.Table, wylie: bool) -> Iterator[pa.StringArray]:
+    """Some sentences of one document at a time, each with a comma after it."""
+    for block in blocks_of(sentences):
+        objects = _objects(block, wylie)
+        edges = np.flatnonzero(np.diff(block["document"].to_numpy(), prepend=-1, append=-1)).tolist()
+        yield from (objects[first:limit] for first, limit in pairwise(edges))
+
+
+def _objects(sentences: pa.Table, wylie: bool) -> pa.StringArray:
+    tokens = tokens_in(sentences)
+    fields = {"text": tokens.texts()}
+    fields |= {edge: combined(pc.list_flatten(sentences[f"token_{edge}s"])) for edge in ("start", "end")}
+    for field, name in (("upos", "upos"), ("xpos", "xpos"), ("lemma", "lemmas")):
+        fields[field] = labels_in(sentences, name, np.diff(tokens.bounds))
+    fields |= {"wylie": respelt(fields["text"], to_wylie)} if wylie else {}
+    predicates = layer_in(sentences, "predicates")
+    columns = {
+        "start": sentences["start"],
+        "end": sentences["end"],
+        "tokens": tokens.nested(pa.StructArray.from_arrays(fields.values(), fields.keys())),
+        "predicates": relisted(predicates, predicates.flatten()),  # none, where they were not looked for
+    }
+    return json_objects(columns | {name: layer_in(sentences, name) for name in ("arguments", *extra_columns())}, ", ")

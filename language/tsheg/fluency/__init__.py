@@ -1,1 +1,0 @@
-"""How much a text reads like running Tibetan, by a small model of syllable pairs."""

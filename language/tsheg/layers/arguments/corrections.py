@@ -1,0 +1,36 @@
+"""Corrections to arguments."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tsheg.compiled import Array, Arrays
+from tsheg.corrections.sentences import Corrected, tokens_of
+from tsheg.layers.arguments.columns import ROLES
+from tsheg.layers.arguments.features import words_of
+from tsheg.layers.arguments.model import OVERRIDE_LABELS, OVERRIDES, ROWS, argument_model_from, find_links, pairs_of
+from tsheg.layers.pos.tagger import pos_from
+from tsheg.learners.fine_tuning import UNKNOWN, Targets, group_margins, nudged
+
+
+def corrected_arguments(arrays: Arrays, tagger_arrays: Arrays, sentences: Sequence[Corrected]) -> Arrays:
+    tokens, tagger = tokens_of(sentences), pos_from(tagger_arrays)
+    items = tagger.describe(tokens)
+    words = words_of(items, tagger.tag(items), tagger.tags)
+    pairs = pairs_of(words, find_links(argument_model_from(arrays), words))
+    labels, unjudged = {}, list[int]()
+    for first, sentence in zip(tokens.bounds.tolist(), sentences, strict=False):
+        numbers = {word: number for number, word in enumerate(sentence.right.words, first)}
+        for verb, head, role in sentence.links(sentence.right):
+            labels[numbers[verb], numbers[head]] = ROLES.index(role) + 1
+        unjudged += map(numbers.__getitem__, sentence.unjudged())
+    wanted = [labels.get(pair, 0) for pair in zip(pairs.verb.tolist(), pairs.head.tolist(), strict=True)]
+    is_open = np.isin(pairs.verb, unjudged) | np.isin(pairs.head, unjudged)
+    targets = Targets(np.eye(OVERRIDE_LABELS, dtype=bool), np.where(is_open, UNKNOWN, np.array(wanted, np.int64)))
+
+    def margins_of(overrides: Array) -> Array:
+        return group_margins(pairs.scores(overrides), targets)
+
+    before = arrays.get(OVERRIDES, np.zeros((ROWS, OVERRIDE_LABELS), np.float32))
+    after = nudged(before, pairs.rows, targets, margins_of(before) < 0, margins_of)
+    return arrays if after is before else arrays | {OVERRIDES: after}

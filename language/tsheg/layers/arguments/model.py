@@ -1,0 +1,198 @@
+"""Each word's verb and role, by a network with one hidden layer, with a user's corrections laid over it.
+
+A verb's share of that sum, and a head's, are worked out once, so a pair costs only a few rows. Words are taken from the
+end of the sentence, so a verb's arguments are decided together: each choice sees those that are nearer to the verb.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from tsheg.batch import Batch, Columns
+from tsheg.compiled import Array, Arrays, inner_kernel, kernel
+from tsheg.layers.arguments.columns import ARGUMENT, ROLES
+from tsheg.layers.arguments.features import (
+    AUXILIARY,
+    HEAD_ROWS,
+    MOST_VERBS,
+    PAIR_ROWS,
+    REACH,
+    VERB_ROWS,
+    VERBAL_NOUN,
+    Links,
+    Words,
+    candidates,
+    head_rows,
+    link,
+    may_head,
+    no_links,
+    takes_arguments,
+    verb_rows,
+    words_of,
+)
+from tsheg.layers.pos.model import tagged_words
+from tsheg.layers.pos.tagger import FIRST, WORD
+from tsheg.profiles import PROFILES
+from tsheg.simd import bits_above, greater, leading, load, plus, store, times, widened
+
+WIDTH = 64
+_REMEMBERED = 1 << REACH.bit_length()  # words
+LABELS = len(ROLES) + 1  # the first score is added to each role's, and no link scores 0
+
+
+class ArgumentModel(NamedTuple):
+    table: Array  # [row, WIDTH]; int8 once trained
+    output: Array  # float32 [WIDTH, label]
+    bias: Array  # float32 [label]
+
+
+def argument_model_from(arrays: Arrays) -> ArgumentModel:
+    return ArgumentModel(*(arrays[field] for field in ArgumentModel._fields))
+
+
+def find_links(model: ArgumentModel, words: Words) -> tuple[Array, Array, Array]:
+    """Verbs, heads and indexes into ROLES, in the order of verbs and then of heads. The model is a finished one."""
+    _find(model, words, links := no_links(words))
+    heads = np.flatnonzero(links.label)
+    heads = heads[np.argsort(links.verb[heads], kind="stable")].astype(np.int32)
+    return links.verb[heads], heads, links.label[heads] - 1
+
+
+@inner_kernel
+def _sum_rows(table: Array, rows: Array) -> Any:
+    total = widened(load(table, rows[0] * WIDTH, WIDTH), np.int16)
+    for at in range(1, len(rows)):
+        total = plus(total, widened(load(table, rows[at] * WIDTH, WIDTH), np.int16))
+    return total
+
+
+@inner_kernel
+def _scores(output: Array, hidden: Array) -> Any:
+    """Four partial sums, which do not wait for one another."""
+    first, second = times(load(output, 0, LABELS), hidden[0]), times(load(output, LABELS, LABELS), hidden[1])
+    third, fourth = (
+        times(load(output, 2 * LABELS, LABELS), hidden[2]),
+        times(load(output, 3 * LABELS, LABELS), hidden[3]),
+    )
+    for unit in range(4, WIDTH, 4):
+        first = plus(first, times(load(output, unit * LABELS, LABELS), hidden[unit]))
+        second = plus(second, times(load(output, (unit + 1) * LABELS, LABELS), hidden[unit + 1]))
+        third = plus(third, times(load(output, (unit + 2) * LABELS, LABELS), hidden[unit + 2]))
+        fourth = plus(fourth, times(load(output, (unit + 3) * LABELS, LABELS), hidden[unit + 3]))
+    return plus(plus(plus(first, second), third), fourth)
+
+
+@inner_kernel
+def score_roles(model: ArgumentModel, hidden: Array, scores: Array, least: np.float32) -> int:
+    """Rectify `hidden`, fill `scores`, and return the best label, or 0 if none is above `least`."""
+    store(hidden, 0, greater(load(hidden, 0, WIDTH), 0))
+    store(scores, 0, plus(_scores(model.output, hidden), load(model.bias, 0, LABELS)))
+    store(scores, 0, plus(load(scores, 0, LABELS), scores[0]))
+    best, rivals = 0, bits_above(load(scores, 0, LABELS), least) & ~1
+    while rivals:
+        label, rivals = leading(~rivals), rivals & rivals - 1
+        best = label if not best or scores[label] > scores[best] else best
+    return best
+
+
+@kernel
+def _find(model: ArgumentModel, words: Words, links: Links) -> None:
+    of_verbs, of_head = np.empty((_REMEMBERED, WIDTH), np.int16), np.empty(WIDTH, np.int16)
+    hidden, scores = np.empty(WIDTH, np.float32), np.empty(LABELS, np.float32)
+    verbs, pairs = np.empty(MOST_VERBS, np.int64), np.empty((MOST_VERBS, PAIR_ROWS), np.int64)
+    as_verb, as_head = np.empty(VERB_ROWS, np.int64), np.empty(HEAD_ROWS, np.int64)
+    for sentence in range(len(words.starts)):
+        first, limit = words.starts[sentence], words.ends[sentence]
+        for word in range(limit - 1, first - 1, -1):
+            count = candidates(words, word, limit, links, verbs, pairs) if may_head(words.kinds[word]) else 0
+            if count:
+                head_rows(words, word, first, limit, as_head)
+                store(of_head, 0, _sum_rows(model.table, as_head))
+            top, verb, label = np.float32(0), 0, 0
+            for candidate in range(count):
+                both = plus(load(of_head, 0, WIDTH), load(of_verbs, verbs[candidate] % _REMEMBERED * WIDTH, WIDTH))
+                store(hidden, 0, widened(plus(both, _sum_rows(model.table, pairs[candidate])), np.float32))
+                best = score_roles(model, hidden, scores, top)
+                if best:
+                    top, verb, label = scores[best], verbs[candidate], best
+            if label:
+                link(links, word, verb, label)
+            if takes_arguments(words.kinds[word]):
+                verb_rows(words, word, first, limit, as_verb)
+                store(of_verbs, word % _REMEMBERED * WIDTH, _sum_rows(model.table, as_verb))
+
+
+OVERRIDES = "overrides"  # among the model's arrays, if it was corrected: float32 [row, label]
+ROWS, OVERRIDE_LABELS = 1 << 18, len(ROLES) + 1  # label 0 is no link
+_NEAREST = (-1, 0, 1, 2)  # of the verbs after a word; -1 is the one before it
+Found = tuple[Array, Array, Array]  # verbs, heads and indexes into ROLES
+
+
+class Pairs(NamedTuple):
+    """In the order of verbs, and then of heads."""
+
+    verb: Array
+    head: Array
+    label: Array  # the network's
+    rows: Array  # [pair, template]
+
+    def scores(self, overrides: Array) -> Array:
+        scores = np.eye(OVERRIDE_LABELS, dtype=np.float32)[self.label]
+        for rows in self.rows.T:
+            scores += overrides[rows]
+        return scores
+
+
+def with_overrides(arrays: Arrays, words: Words, found: Found) -> Found:
+    if OVERRIDES not in arrays:
+        return found
+    pairs = pairs_of(words, found)
+    linked = np.flatnonzero(labels := pairs.scores(arrays[OVERRIDES]).argmax(axis=1))
+    return pairs.verb[linked], pairs.head[linked], labels[linked] - 1
+
+
+def pairs_of(words: Words, found: Found) -> Pairs:
+    """Those that the network linked, and each possible head with the verbs that are nearest to it."""
+    count, sentence = len(words.kinds), np.repeat(np.arange(len(words.starts)), words.ends - words.starts)
+    heads = np.flatnonzero(words.kinds <= AUXILIARY)
+    verbs = np.flatnonzero((words.kinds <= VERBAL_NOUN) | (words.kinds == AUXILIARY))
+    keys = [linked := found[0].astype(np.int64) * count + found[1]]
+    for step in _NEAREST if len(verbs) else ():
+        near = verbs[(np.searchsorted(verbs, heads, "right") + step).clip(0, len(verbs) - 1)]
+        keys.append((near * count + heads)[(sentence[near] == sentence[heads]) & (near != heads)])
+    verb, head = np.divmod(pairs := np.unique(np.concatenate(keys)), max(count, 1))
+    label = np.zeros(len(pairs), np.uint8)
+    label[np.searchsorted(pairs, linked)] = found[2] + 1
+    rank = np.searchsorted(verbs, verb) - np.searchsorted(verbs, head, "right")
+    return Pairs(verb.astype(np.int32), head.astype(np.int32), label, _rows(words, verb, head, label, rank))
+
+
+def _rows(words: Words, verb: Array, head: Array, label: Array, rank: Array) -> Array:
+    stem, noun, marker = words.keys[verb, FIRST], words.keys[head, WORD], words.tags[words.closers[head]]
+    distance, tag = (verb - head).clip(-1, 4), words.tags[head]
+    templates = [
+        (label,), (label, rank, stem), (label, rank, noun), (label, rank, marker), (label, rank, stem, marker),
+        (label, rank, noun, marker), (rank, stem, noun), (rank, stem, noun, marker), (label, rank, stem, noun),
+        (label, rank, tag, marker), (rank, stem, tag, marker, distance), (rank, stem, noun, marker, distance),
+    ]  # fmt: skip
+    rows = np.empty((len(verb), len(templates)), np.uint32)
+    for number, columns in enumerate(templates):
+        key = np.full(len(verb), number + 1, np.uint64)
+        for column in columns:
+            key = (key ^ key >> np.uint64(29) ^ column.astype(np.uint64)) * np.uint64(0x2545F4914F6CDD1D)
+        rows[:, number] = key >> np.uint64(40) & np.uint64(ROWS - 1)
+    return rows
+
+
+_ROLES = pa.array(ROLES)
+
+
+def find_arguments(batch: Batch) -> Columns:
+    tagger, words, tags, _ = batch.shared(tagged_words)
+    arrays, described = batch.models[PROFILES[batch.profile].arguments], words_of(words, tags, tagger.tags)
+    verbs, heads, roles = with_overrides(arrays, described, find_links(argument_model_from(arrays), described))
+    bounds = np.searchsorted(verbs, batch.tokens.bounds).astype(np.int32)
+    firsts = np.repeat(batch.tokens.bounds[:-1], np.diff(bounds)).astype(np.int32)
+    links = pa.StructArray.from_arrays([verbs - firsts, heads - firsts, _ROLES.take(roles)], type=ARGUMENT)
+    return {"arguments": pa.ListArray.from_arrays(bounds, links)}

@@ -1,0 +1,1 @@
+"""The learning machinery that several layers share."""

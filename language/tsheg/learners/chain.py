@@ -1,0 +1,207 @@
+"""A linear-chain model, the items (syllables or words) that it labels, and the score of each label.
+
+Sequences are short, so several are scored at once, side by side with a gap between them. That makes the loops long
+enough for SIMD, and lets many reads of the weights miss the cache together.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tsheg.compiled import Array, Arrays, inner_kernel, kernel
+from tsheg.simd import load, plus, store, widened
+
+LANES = 8  # labels that one SIMD vector holds
+ARITY = 3  # how many cells a template may join
+FORBIDDEN = np.float32(-1e30)
+
+Template = Sequence[tuple[int, int]]  # (column, offset) cells whose values are hashed together; offsets reach 2
+
+
+class Items(NamedTuple):
+    """Sequence `i` has items `starts[i]` to `ends[i]`."""
+
+    columns: Array  # uint32 [item, column]: the values that templates read
+    dense: Array  # float32 [item, dimension]: real-valued features; there may be none
+    mask: Array  # uint8 [item]: the row of `Chain.masks` that applies
+    starts: Array
+    ends: Array
+
+
+class Chain(NamedTuple):
+    templates: Array  # int32 [template, ARITY, (column, offset)]; column -1 is an unused cell
+    weights: Array  # [bucket, label]: a power of two of buckets, padded to whole LANES; int16 once trained
+    dense_weights: Array  # float32 [dimension, label]
+    transitions: Array  # float32 [from, to]; the last row is the start, the last column the end
+    masks: Array  # float32 [mask, label]: 0 or FORBIDDEN
+
+
+def chain_from(arrays: Arrays) -> Chain:
+    return Chain(*(arrays[field] for field in Chain._fields))
+
+
+class Answers(NamedTuple):
+    """What training may take for right. An item whose label is unknown, or partly known, has several."""
+
+    row: Array  # [item]: the row of `allowed` that applies
+    allowed: Array  # bool [row, label]
+
+
+def items_of(columns: Array, mask: Array, starts: Array, ends: Array, dense: Array | None = None) -> Items:
+    dense = np.empty((len(columns), 0), np.float32) if dense is None else dense
+    return Items(columns, dense, mask, starts.astype(np.int64), ends.astype(np.int64))
+
+
+def chosen(items: Items, sequences: Array) -> Items:
+    return items._replace(starts=items.starts[sequences], ends=items.ends[sequences])
+
+
+def window(column: int, *offsets: int) -> Template:
+    return [(column, offset) for offset in offsets]
+
+
+def untrained(
+    templates: Sequence[Template], bits: int, allowed: Array, follows: Array | None = None, dimensions: int = 0
+) -> Chain:
+    """A model of zeros. `allowed[mask, label]` and `follows[from, to]` say what may be predicted."""
+    cells = np.full((len(templates), ARITY, 2), (-1, 0), np.int32)
+    for row, template in zip(cells, templates, strict=True):
+        row[: len(template)] = template
+    labels = allowed.shape[1]
+    follows = np.ones((labels + 1, labels + 1), bool) if follows is None else follows
+    return Chain(
+        cells,
+        np.zeros((1 << bits, -(-labels // LANES) * LANES), np.float32),
+        np.zeros((dimensions, labels), np.float32),
+        np.where(follows, 0, FORBIDDEN).astype(np.float32),
+        np.where(allowed, 0, FORBIDDEN).astype(np.float32),
+    )
+
+
+def quantized(chain: Chain, step: float) -> Chain:
+    """The same model in units of `step`, with integer weights: smaller, and summed exactly."""
+    return chain._replace(
+        weights=np.clip(np.rint(chain.weights / step), -32767, 32767).astype(np.int16),
+        dense_weights=(chain.dense_weights / step).astype(np.float32),
+        transitions=np.maximum(np.rint(chain.transitions / np.float64(step)), FORBIDDEN).astype(np.float32),
+    )
+
+
+OUTSIDE = 0xFFFFFFFF  # what a template reads beyond either end of a sequence
+GAP = 2  # places between sequences: as far as a template may look
+BLOCK = 256  # places that are scored together, unless one sequence is longer
+_MULTIPLIER = np.uint32(0x9E3779B1)
+
+
+class Block(NamedTuple):
+    """Scratch space. The first sequence starts at place 0, and each other one GAP after the end of the last."""
+
+    cells: Array  # [column, GAP + place]
+    rows: Array  # [template, place]: rows of the weights
+    scores: Array  # [place, label]
+
+
+@kernel
+def new_block(chain: Chain, items: Items) -> Block:
+    places = BLOCK
+    for sequence in range(len(items.starts)):
+        places = max(places, items.ends[sequence] - items.starts[sequence] + GAP)
+    return Block(
+        np.full((items.columns.shape[1], places + 2 * GAP), OUTSIDE, np.uint32),
+        np.empty((len(chain.templates), places), np.uint32),
+        np.empty((places, chain.weights.shape[1]), np.float32),
+    )
+
+
+@inner_kernel
+def block_end(items: Items, first: int) -> int:
+    """The sequence after the last that fits in a block with `first`."""
+    limit, places = first + 1, items.ends[first] - items.starts[first] + GAP
+    while limit < len(items.starts) and places + items.ends[limit] - items.starts[limit] + GAP <= BLOCK:
+        limit, places = limit + 1, places + items.ends[limit] - items.starts[limit] + GAP
+    return limit
+
+
+@inner_kernel
+def hash_features(chain: Chain, items: Items, first: int, limit: int, block: Block) -> int:
+    """Fill `block.rows` for the sequences `first:limit`, and return how many places they take."""
+    places, columns, cells = 0, items.columns, block.cells
+    for sequence in range(first, limit):
+        start, length = items.starts[sequence], items.ends[sequence] - items.starts[sequence]
+        for column in range(len(cells)):
+            target = cells[column, GAP + places :]
+            for at in range(length):
+                target[at] = columns[start + at, column]
+            for at in range(length, length + GAP):
+                target[at] = OUTSIDE
+        places += length + GAP
+    bucket_mask = np.uint32(len(chain.weights) - 1)
+    for template in range(len(chain.templates)):
+        keys = block.rows[template]
+        for at in range(places):
+            keys[at] = template + 1
+        for cell in range(ARITY):
+            if chain.templates[template, cell, 0] >= 0:
+                values = cells[chain.templates[template, cell, 0], GAP + chain.templates[template, cell, 1] :]
+                for at in range(places):
+                    keys[at] = keys[at] * _MULTIPLIER + values[at]
+        for at in range(places):
+            key = np.uint32((keys[at] ^ keys[at] >> np.uint32(16)) * _MULTIPLIER)
+            keys[at] = (key ^ key >> np.uint32(15)) & bucket_mask
+    return places
+
+
+@inner_kernel
+def _add_lanes(scores: Array, at: int, weights: Array, start: int) -> None:
+    store(scores, at, plus(load(scores, at, LANES), widened(load(weights, start, LANES), np.float32)))
+
+
+@inner_kernel
+def add_weights(chain: Chain, items: Items, first: int, limit: int, block: Block) -> None:
+    """Fill `block.scores` from `block.rows`."""
+    weights, scores, labels, width = chain.weights, block.scores, chain.masks.shape[1], chain.weights.shape[1]
+    places = 0
+    for sequence in range(first, limit):
+        for item in range(items.starts[sequence], items.ends[sequence] + GAP):
+            mask = items.mask[item] if item < items.ends[sequence] else 0
+            for label in range(width):
+                scores[places, label] = chain.masks[mask, label] if label < labels else 0
+            places += 1
+    # Most rows miss the cache. In this order no addition waits for another, so the misses overlap.
+    for template in range(len(block.rows)):
+        rows = block.rows[template]
+        if width == LANES:
+            for at in range(places):
+                _add_lanes(scores, at * LANES, weights, rows[at] * LANES)
+        else:
+            for at in range(places):
+                for lane in range(0, width, LANES):
+                    _add_lanes(scores, at * width + lane, weights, rows[at] * width + lane)
+    places = 0
+    for sequence in range(first, limit if items.dense.shape[1] else first):
+        for item in range(items.starts[sequence], items.ends[sequence]):
+            for dimension in range(items.dense.shape[1]):
+                for label in range(labels):
+                    scores[places, label] += items.dense[item, dimension] * chain.dense_weights[dimension, label]
+            places += 1
+        places += GAP
+
+
+@kernel
+def score_with_dropout(chain: Chain, items: Items, sequence: int, dropout: float, block: Block) -> None:
+    """For training: a share of the features read row 0, which is never updated."""
+    length = hash_features(chain, items, sequence, sequence + 1, block) - GAP
+    for _ in range(int(dropout * length * len(block.rows) + np.random.random())):
+        cell = int(np.random.random() * length * len(block.rows))
+        block.rows[cell // length, cell % length] = 0
+    add_weights(chain, items, sequence, sequence + 1, block)
+
+
+@inner_kernel
+def score_block(chain: Chain, items: Items, first: int, block: Block) -> int:
+    """Score as many sequences from `first` as fit, and return the next."""
+    limit = block_end(items, first)
+    hash_features(chain, items, first, limit, block)
+    add_weights(chain, items, first, limit, block)
+    return limit

@@ -1,0 +1,1 @@
+"""Running the stages' tasks with Apache Beam, and the shuffle between them."""

@@ -1,1 +1,0 @@
-"""Measures to select documents by. None drops anything unless a setting asks."""
