@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import IO, Any
 
@@ -25,6 +25,17 @@ UNDECODABLE = "\ufdd0"  # a noncharacter, which stands for them where a library 
 _UNDECODABLE = re.compile(f"[\ud800-\udfff{UNDECODABLE}]")
 
 
+@dataclass(slots=True)
+class Cut:
+    """Something that a reader left out of a record's text. It becomes an item of `documents.removed`."""
+
+    kind: str  # "boilerplate", "marker" for a page or folio mark, or "hidden" for what its author hid or deleted
+    start: int  # where it stood, as an offset in the record's text
+    text: str | None  # all of it; None if it is hidden
+    count: int  # code points
+    label: str | None = None  # a page's or a folio's, such as "7b"
+
+
 @dataclass(slots=True)  # a frozen one takes five times as long to make
 class Record:
     line: int
@@ -35,6 +46,7 @@ class Record:
     member: str = ""  # a slash and its file's name, if it lies in an archive
     beside: dict[str, Any] = field(default_factory=dict)  # the other fields of the object that holds a nested text
     translation: str | None = None  # the other side, if it is a pair
+    cuts: Sequence[Cut] = ()  # in order
 
 
 @dataclass(frozen=True, slots=True)
