@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALL := HATCH_BUILD_NO_HOOKS=true $(BIN)/pip install --quiet
 PRECOMPILE := $(BIN)/python -m tsheg.precompile tsheg.warm_up tsheg_app.warm_up
 
-.PHONY: setup demo test test-stores lint bench
+.PHONY: setup demo test test-stores golden lint bench
 
 setup: .venv/installed
 
@@ -29,6 +29,10 @@ demo: setup
 test: .venv/installed-dev
 	$(PRECOMPILE)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+# Rewrites the rows that every runner is held to. Read the diff before you commit it.
+golden:
+	PYTHONPATH=tests $(BIN)/python -m golden
 
 # Apart from the other tests, since Beam would import these clients in every process that those start.
 STORES := $(CURDIR)/.venv/stores

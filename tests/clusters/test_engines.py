@@ -16,12 +16,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import golden
 from builds import COMMAND, Published, run_build, tsheg
 from clusters.dask_cluster import two_workers
 from clusters.ray_cluster import further_node, two_nodes
 from gold_files import write_gold
 from processes import named, start
-from samples import CORPUS, ROOT, made_up, write_jsonl
+from samples import CORPUS, ROOT, made_up
 from servers import free_ports, until
 from tsheg import annotate
 from tsheg.beam import Annotate, Clean
@@ -38,10 +39,11 @@ from tsheg_workers.pool import Pool
 STALLING = """import os, time
 def stalling(documents):
     try:
-        with open(__file__ + ".pid", "x") as first:
-            first.write(str(os.getpid()))
+        os.mkdir(__file__ + ".first")
     except FileExistsError:
-        return ["third" if line == 3 else None for line in documents["line"].to_pylist()]
+        return [None] * len(documents)
+    with open(__file__ + ".pid", "w") as file:
+        file.write(str(os.getpid()))
     time.sleep(600)
 """
 
@@ -62,24 +64,14 @@ def dask():
         yield cluster
 
 
-@pytest.fixture(scope="module")
-def pages(tmp_path_factory):
-    """The arguments of a build, whose filter stalls once, and that build as it comes out embedded."""
-    folder = tmp_path_factory.mktemp("pages")
-    for name in range(4):
-        records = [
-            {"text": made_up(number % 25, 12 + name % 2) + " གསར་འགོད་པ། ཚེ་རིང་།"}
-            for number in range(10 * name, 10 * name + 10)
-        ]
-        write_jsonl(folder / "in" / f"{name}.jsonl", records)
-    (folder / "own.py").write_text(STALLING)
-    (folder / "small.toml").write_text("shard_megabytes = 0.02\nskip = 'embeddings'\n[learn]\nbpe_merges = 20")
-    (stall := folder / "own.py.pid").touch()
-    own = f"{folder}/own.py:stalling"
-    embedded = run_build([folder / "in"], folder / "embedded", ["embeddings"], filters=[own], learn={"bpe_merges": 20})
-    assert {row["reason"] for row in embedded.rejected} == {"duplicate", "near_duplicate", "third"}
-    arguments = ["build", folder / "in", "--config", folder / "small.toml", "--filter", own]
-    return SimpleNamespace(arguments=arguments, embedded=embedded, stall=stall)
+@pytest.fixture
+def stalling(tmp_path):
+    """The arguments of the golden build, with a further filter that stalls once, and the file with its process id."""
+    (tmp_path / "stalling.py").write_text(STALLING)
+    (stalled := tmp_path / "stalling.py.pid").touch()
+    filters = ["--filter", f"{golden.FOLDER}/unwanted.py:unwanted", "--filter", f"{tmp_path}/stalling.py:stalling"]
+    arguments = ["build", golden.CORPUS, "--config", golden.SETTINGS, "--skip", "embeddings", "--gpus", 0, *filters]
+    return SimpleNamespace(arguments=[*arguments, "--out", tmp_path / "out"], process_id=stalled.read_text)
 
 
 def caught(run, find):
@@ -89,16 +81,14 @@ def caught(run, find):
     return found
 
 
-def log_of_the_same_build(run, out, pages):
+def log_of_the_golden_build(run, out):
     log = run.stderr.read()
     assert run.wait() == 0, log
-    built, codes = Published(out), "models/bpe.codes"
-    assert built.tables == pages.embedded.tables
-    assert built.manifest["checksums"][codes] == pages.embedded.manifest["checksums"][codes]
+    golden.check_golden(out)
     return log
 
 
-def test_dask_and_ray_give_the_embedded_rows_even_when_workers_are_killed(tmp_path, pages, dask, ray_cluster):
+def test_dask_and_ray_give_the_golden_rows_even_when_workers_are_killed(tmp_path, stalling, dask, ray_cluster):
     def stopped_actor():
         for actor in named(psutil.Process().children(recursive=True), "ray::AnnotatingActor.advance"):
             actor.suspend()
@@ -107,14 +97,13 @@ def test_dask_and_ray_give_the_embedded_rows_even_when_workers_are_killed(tmp_pa
             actor.resume()
         return None
 
-    pages.stall.unlink()
     clusters = ["--beam", dask.address, "--beam-option=--dask_client_name=s3cret", "--ray", ray_cluster.address]
-    run = start(*pages.arguments, "--out", tmp_path, *clusters, "--gpus", 0)
-    stalled = int(caught(run, pages.stall.read_text))
+    run = start(*stalling.arguments, *clusters)
+    stalled = int(caught(run, stalling.process_id))
     next(worker for worker in dask.workers if worker.pid == stalled).kill()
     caught(run, stopped_actor).kill()
-    log = log_of_the_same_build(run, tmp_path, pages)
-    assert "s3cret" not in log + json.dumps(Published(tmp_path).manifest)
+    log = log_of_the_golden_build(run, tmp_path / "out")
+    assert "s3cret" not in log + json.dumps(Published(tmp_path / "out").manifest)
     assert "GPU" not in log
 
 
@@ -130,13 +119,12 @@ def test_the_public_transforms_run_on_dask(tmp_path, dask, monkeypatch):
     ]
 
 
-def test_ray_alone_runs_the_beam_stages_too_and_outlives_a_node(tmp_path, pages, ray_cluster):
-    pages.stall.unlink()
+def test_ray_alone_runs_the_beam_stages_too_and_outlives_a_node(tmp_path, stalling, ray_cluster):
     with joined(ray_cluster.address), cpus_held(2), further_node(ray_cluster):
-        run = start(*pages.arguments, "--out", tmp_path, "--ray", ray_cluster.address, "--gpus", 0)
-        stalled = psutil.Process(int(caught(run, pages.stall.read_text)))
+        run = start(*stalling.arguments, "--ray", ray_cluster.address)
+        stalled = psutil.Process(int(caught(run, stalling.process_id)))
         assert named([stalled], "ray::beam_task")
-    log_of_the_same_build(run, tmp_path, pages)
+    log_of_the_golden_build(run, tmp_path / "out")
 
 
 def test_a_cluster_surveys_and_splits_a_large_file(tmp_path, ray_cluster, monkeypatch):
