@@ -1,0 +1,80 @@
+"""A reader writes what it leaves out into its draft of a text, where it stood. `with_cuts` then parts the two."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from tsheg.compiled import Array
+from tsheg.text.characters import CLASSES, SPACE
+from tsheg_pipelines.read.lines import flowed, laid_out
+from tsheg_pipelines.read.records import Cut, mended
+
+_OPEN, _SEPARATOR, _CLOSE = "\ufde0\ufde1\ufde2"  # noncharacters
+_FIELD = f"([^{_OPEN}-{_CLOSE}]*+)"
+_CUT = re.compile(f"{_OPEN}(boilerplate|marker|hidden){_SEPARATOR}{_FIELD}{_SEPARATOR}{_FIELD}{_CLOSE}")
+CUT = re.compile(f"({_OPEN}[^{_OPEN}{_CLOSE}]*+{_CLOSE})")  # any one in a draft
+
+
+def boilerplate(draft: str) -> str:
+    """What a reader sees, and is no part of the text. Cuts within it follow it."""
+    text = laid_out(flowed(uncut(draft)))
+    return _written("boilerplate", text) * bool(text) + "".join(CUT.findall(draft))
+
+
+def hidden(draft: str) -> str:
+    """What its author hid or deleted. It is only counted, and so is all that lies within it but a page mark."""
+    inner = _CUT.findall(draft)
+    count = len(uncut(draft).strip()) + sum(len(text) for kind, text, _ in inner if kind != "marker")
+    return _written("hidden", "." * count) * bool(count) + "".join(
+        _written(*cut) for cut in inner if cut[0] == "marker"
+    )
+
+
+def page_mark(label: str, shown: str = "") -> str:
+    """The start of a page or a folio. `shown` is the mark as it is printed, if it is."""
+    label, shown = (" ".join(uncut(each).split()) for each in (label, shown))
+    return _written("marker", shown, label) if label or shown else ""
+
+
+def _written(kind: str, text: str, label: str = "") -> str:
+    return f"{_OPEN}{kind}{_SEPARATOR}{text}{_SEPARATOR}{label}{_CLOSE}"
+
+
+def uncut(draft: str) -> str:
+    """The text alone."""
+    return _CUT.sub("", draft) if _OPEN in draft else draft
+
+
+def with_cuts(draft: str, layout: Callable[[str], str]) -> tuple[str, list[Cut]]:
+    """The text as `layout` gives it, which may change nothing but white space, and the cuts at their places in it."""
+    if _OPEN not in draft:
+        return layout(draft), []
+    parts = _CUT.split(draft)
+    kept, kinds = parts[::4], parts[1::4]
+    text = layout(whole := "".join(kept))
+    starts = _places(whole, text, [len(each) for each in kept[:-1]], [kind == "marker" for kind in kinds])
+    cuts: list[Cut] = []
+    for start, kind, inner, label in zip(starts, kinds, parts[2::4], parts[3::4], strict=True):
+        if kind != "hidden":
+            cuts.append(Cut(kind, start, mended(inner)[0], len(inner), mended(label)[0] or None))
+        elif cuts and (cuts[-1].kind, cuts[-1].start) == (kind, start):
+            cuts[-1].count += len(inner)
+        else:
+            cuts.append(Cut(kind, start, None, len(inner)))
+    return text, cuts
+
+
+def _places(draft: str, text: str, steps: list[int], is_page: list[bool]) -> list[int]:
+    """A cut stays with a character that it touches from behind. Any other, and a page mark, goes with the next."""
+    old, new, places = np.append(-2, _printed(draft)), _printed(text), np.cumsum(steps, dtype=np.int64)
+    before = np.searchsorted(old, places) - 1
+    touches = (old[before] == places - 1) & ~np.array(is_page, bool)
+    starts = np.append(new, len(text)).take(before - touches, mode="clip") + touches
+    return list(np.maximum.accumulate(starts).tolist())
+
+
+def _printed(text: str) -> Array:
+    """The places of all but white space."""
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    return np.flatnonzero(CLASSES.take(codes, mode="clip") < SPACE)
