@@ -12,7 +12,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["tsheg_pipelines"]):
-    from tsheg_pipelines.clean.markers import without_markers
+    from tsheg_pipelines.clean.markers import marks_in
     from tsheg_pipelines.read.batches import broken_row, record_row
     from tsheg_pipelines.read.books import epub, markdown, office, pdf, subtitles, tei  # noqa: F401
 
@@ -51,7 +51,7 @@ def check(data):
         row = broken_row(record, name, True) if is_broken else record_row(record, name)
         "".join(value for value in row.values() if isinstance(value, str)).encode()  # Arrow takes no surrogates
         if name == "a.txt" and not is_broken:
-            without_markers(record.text)
+            marks_in(record.text)
     if name == "a.jsonl" and content.isascii() and not content.lstrip(b" \t\r\n\v\f\x1c\x1d\x1e\x1f").startswith(b"["):
         assert len(records) == sum(bool(line.decode().strip()) for line in content.splitlines())
     may_be_empty = name.endswith(("json", "jsonl", "gz", "sv", "warc", "parquet", "zip", "tar"))

@@ -7,7 +7,7 @@ import os
 import re
 import select
 import sys
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import Enum, auto
@@ -129,9 +129,6 @@ def _plain(stream: IO[bytes], settings: Settings) -> Records:
 
 
 def _without_markup(text: str) -> str:
-    import pyarrow as pa
+    from tsheg_pipelines.clean.markers import without_markup
 
-    from tsheg.text.codepoints import to_arrow
-    from tsheg_pipelines.clean.markers import unmarked
-
-    return str(to_arrow(unmarked(pa.array([text]), defaultdict(list)))[0].as_py())
+    return without_markup(text)

@@ -9,7 +9,9 @@ from tsheg.layers import LAYERS, REFINE, TAG, columns_of, layers_of
 _OFFSETS = pa.list_(pa.int32())
 _STRINGS = pa.list_(pa.string())
 
-_REMOVAL = pa.struct({"kind": pa.string(), "count": pa.int32(), "text": pa.string()})
+CUT = pa.struct(
+    {"kind": pa.string(), "count": pa.int32(), "text": pa.string(), "start": pa.int32(), "label": pa.string()}
+)
 
 QUALITY = ["known_share", "sanskrit_share", "finished_share", "repeated_line_share", "fluency"]
 
@@ -28,7 +30,7 @@ _TYPES = {
     **dict.fromkeys(["sentence_key", "sentence_check"], pa.uint64()),
     **dict.fromkeys(["line", "body_key"], pa.int64()),
     "tokens": _STRINGS,
-    "removed": pa.list_(_REMOVAL),
+    "removed": pa.list_(CUT),
     "footer_keys": pa.list_(pa.int64()),
     "bands": pa.list_(pa.uint64()),
     **dict.fromkeys(["sample", "figures"], pa.list_(pa.uint32())),
@@ -52,7 +54,7 @@ SENTENCES = _schema(f"doc_id index start end text tokens {_TAGS} duplicate {_SPA
 REJECTED = _schema("source line source_id reason detail text doc_id site url title similarity whole_text")
 
 # Between stages. `text_key` hashes a document's final text.
-RECORDS = _schema(f"{_ORIGIN} text translation metadata line replaced_characters")
+RECORDS = _schema(f"{_ORIGIN} text translation metadata line replaced_characters removed")
 CLEANED = _schema(
     f"{_ORIGIN} text translation metadata line replaced_characters language syllable_count tibetan_share removed"
 )

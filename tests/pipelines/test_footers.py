@@ -77,5 +77,5 @@ def test_a_build_cuts_by_site_records_the_cut_and_filters_what_is_left(tmp_path)
     records.append({"source": "other", "text": (alone := f"{made_up(20)} {footer}")})
     built = run_build([write_jsonl(tmp_path / "a.jsonl", records)], tmp_path / "out")
     assert {row["text"] for row in built.documents} == {*BODIES, alone}
-    assert [each["text"] for row in built.documents for each in row["removed"]] == [footer] * 10
+    assert [each["text"].strip() for row in built.documents for each in row["removed"]] == [footer] * 10
     assert [(row["line"], row["reason"]) for row in built.rejected] == [(11, "not_tibetan")]

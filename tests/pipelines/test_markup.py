@@ -34,7 +34,7 @@ def tibetan(number):
 )
 def test_markup_goes_and_is_recorded(text):
     row = cleaned(text)
-    assert (row["text"], [each["kind"] for each in row["removed"]]) == (PROSE, ["marker"])
+    assert (row["text"], {each["kind"] for each in row["removed"]}) == (PROSE, {"marker"})
 
 
 def test_a_title_and_paragraphs_stay_apart():

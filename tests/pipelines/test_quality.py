@@ -38,7 +38,9 @@ def test_furniture_goes_from_a_web_page_and_is_recorded(lines):
         row = cleaned(text, fields=PAGE)
         assert row["text"] == f"ཁ་བྱང་།\n\n{BODY}"
         cut = lines + "\n3 views" * text.endswith("3 views")
-        assert row["removed"] == [{"kind": "furniture", "count": cut.count("\n") + 1, "text": cut}]
+        assert [(each["kind"], each["text"].strip()) for each in row["removed"]] == [
+            ("furniture", line) for line in cut.split("\n")
+        ]
         assert cleaned(text)["text"] == cleaned(text, fields=PAGE, strip_furniture=False)["text"] == text
 
 

@@ -1,8 +1,4 @@
-"""Documents on their way through cleaning, and a record of what is taken out of each."""
-
-from collections import defaultdict
-from collections.abc import Callable
-from typing import Any
+"""Which texts of a batch need Python's attention. Most text is plain Tibetan, which is not worth a pattern's time."""
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +7,6 @@ import pyarrow.compute as pc
 from tsheg.compiled import Array, inner_kernel, kernel
 from tsheg.text.codepoints import Texts, from_arrow, to_arrow
 from tsheg.text.runs import LANES, copy_run, within
-
-# Which texts may hold a pattern. Most of a text is plain Tibetan, which is not worth a regular expression's time.
 
 _ALL = (1 << LANES) - 1
 
@@ -47,31 +41,10 @@ def _shortened(codes: Array, bounds: Array) -> tuple[Array, Array]:
     return out[:count], shorter
 
 
-EXCERPT = 1000  # code points of a rejected or removed text that are kept
-
-Removal = dict[str, Any]
-Removed = defaultdict[int, list[Removal]]  # by row
-Edit = Callable[[str], tuple[str, list[Removal]]]
+EXCERPT = 1000  # code points of a rejected text that are kept
 
 
-def removal(kind: str, count: int, text: str = "") -> Removal:
-    return {"kind": kind, "count": count, "text": text[:EXCERPT]}
-
-
-def replaced(texts: pa.Array, newer: dict[int, str]) -> pa.Array:
-    if not newer:
-        return texts
+def replaced(texts: pa.Array, rows: Array, newer: pa.Array) -> pa.Array:
     order = np.arange(len(texts))
-    order[list(newer)] = len(texts) + np.arange(len(newer))
-    return pa.concat_arrays([texts, pa.array(newer.values(), pa.string())]).take(order)
-
-
-def edited(texts: pa.Array, hint: str, edit: Edit, removed: Removed, wanted: Array | bool = True) -> pa.Array:
-    """Apply `edit` to the wanted texts that match `hint`, so that Python sees few of them, and note what it removes."""
-    newer = {}
-    for row in np.flatnonzero(wanted & hinted(texts, hint)).tolist():
-        text, removals = edit(texts[row].as_py())
-        if removals:
-            newer[row] = text
-            removed[row] += removals
-    return replaced(texts, newer)
+    order[rows] = len(texts) + np.arange(len(rows))
+    return pa.concat_arrays([texts, newer]).take(order)

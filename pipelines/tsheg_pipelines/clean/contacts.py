@@ -3,14 +3,18 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tsheg.compiled import Array
 from tsheg.text.codepoints import combined
-from tsheg_pipelines.clean.batch import Removal, Removed, edited, hinted, removal
+from tsheg_pipelines.clean.batch import hinted, replaced
+from tsheg_pipelines.clean.cuts import Draft, Edit
 from tsheg_schemas.tables import conform
 
 _OPEN, _CLOSE = r"[\[({（【<]", r"[\])}）】>]"
@@ -184,52 +188,70 @@ _PHONE_FIELD = re.compile(
 _ID_FIELD = re.compile(r"(?:^| )(?:g?u*id|isbn|issn|doi|key|hash)s?$")
 
 
-def without_contacts(text: str, labelled: bool = False, bare_too: bool = True) -> tuple[str, list[Removal]]:
-    text, emails = _masked(text, email_spans(text), "email")
-    text, phones = _masked(text, phone_spans(text, labelled, bare_too), "phone")
-    return text, emails + phones
+def contacts_in(text: str, labelled: bool = False, bare_too: bool = True) -> list[Edit]:
+    emails = [Edit(start, end, "email", "<email>") for start, end in email_spans(text)]
+    rest = _edited(text, [edit._replace(replacement="\0" * (edit.end - edit.start)) for edit in emails])
+    return sorted(
+        emails + [Edit(start, end, "phone", "<phone>") for start, end in phone_spans(rest, labelled, bare_too)]
+    )
 
 
-def with_masked_fields(records: pa.Table, removed: Removed) -> pa.Table:
-    """A field that is also a column is in `metadata` too, so each kind is counted once, where it is found most."""
-    in_fields, in_columns = Removed(list), Removed(list)
+def without_contacts(text: str, labelled: bool = False, bare_too: bool = True) -> tuple[str, list[str]]:
+    """The text with its masks, and the kind of each."""
+    edits = contacts_in(text, labelled, bare_too)
+    return _edited(text, edits), [edit.kind for edit in edits]
+
+
+def _edited(text: str, edits: list[Edit]) -> str:
+    kept_from = [0, *(edit.end for edit in edits)]
+    pieces = (text[start : edit.start] + edit.replacement for start, edit in zip(kept_from, edits, strict=False))
+    return "".join(pieces) + text[kept_from[-1] :]
+
+
+def with_contacts_masked(records: pa.Table, draft: Draft) -> pa.Table:
+    """Mask the draft's texts and what was cut from them, and give the records with their fields masked."""
+    draft.cut_matching(CONTACT_HINT, contacts_in)
+    draft.rewrite_cut_text(lambda texts: _masked_column(texts, without_contacts)[0])
     metadata = combined(records["metadata"])
     undated = hinted(pc.replace_substring_regex(metadata, _TIMESTAMP, ""), CONTACT_HINT)
-    columns = {"metadata": edited(metadata, CONTACT_HINT, _masked_metadata, in_fields, undated)}
-    columns["translation"] = edited(combined(records["translation"]), CONTACT_HINT, without_contacts, removed)
-    for name in ("site", "url", "title"):
-        mask = partial(without_contacts, bare_too=name == "title")
-        columns[name] = edited(combined(records[name]), CONTACT_HINT, mask, in_columns)
-    for row in in_fields.keys() | in_columns.keys():
-        counts = _sum(in_fields[row]) | _sum(in_columns[row])
-        removed[row] += [removal(kind, count, "in its fields") for kind, count in counts.items()]
+    columns, found = {}, {}
+    columns["metadata"], found["metadata"] = _masked_column(metadata, _masked_metadata, undated)
+    for name in ("translation", "site", "url", "title"):
+        mask = partial(without_contacts, bare_too=name in ("title", "translation"))
+        columns[name], found[name] = _masked_column(combined(records[name]), mask)
+    # A field that is also a column is in `metadata` too, and is counted once.
+    counts = found["translation"] + (found["metadata"] | found["site"] + found["url"] + found["title"])
+    if counts:
+        rows, kinds = zip(*counts, strict=True)
+        draft.note(pa.table({"row": rows, "kind": kinds, "count": list(counts.values()), "start": [0] * len(rows)}))
     return conform(records.schema, [records], **columns)
 
 
-def _sum(removals: list[Removal]) -> Counter[str]:
-    return sum((Counter({each["kind"]: each["count"]}) for each in removals), Counter())
+def _masked_column(
+    texts: pa.Array, mask: Callable[[str], tuple[str, list[str]]], wanted: Array | bool = True
+) -> tuple[pa.Array, Counter[tuple[int, str]]]:
+    """The texts with their masks, and how many there are for each row and kind."""
+    newer, counts = {}, Counter[tuple[int, str]]()
+    for row in np.flatnonzero(wanted & hinted(texts, CONTACT_HINT)).tolist():
+        text, kinds = mask(texts[row].as_py())
+        if kinds:
+            newer[row] = text
+            counts.update((row, kind) for kind in kinds)
+    return replaced(texts, np.array(list(newer), np.int64), pa.array(newer.values(), pa.string())), counts
 
 
-def _masked(text: str, spans: list[tuple[int, int]], kind: str) -> tuple[str, list[Removal]]:
-    edges = [0, *(edge for span in spans for edge in span), len(text)]
-    kept = (text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-    return f"<{kind}>".join(kept), [removal(kind, len(spans))] if spans else []
-
-
-def _masked_metadata(metadata: str) -> tuple[str, list[Removal]]:
+def _masked_metadata(metadata: str) -> tuple[str, list[str]]:
     """It stays a JSON object."""
-    removals: list[Removal] = []
+    kinds: list[str] = []
 
     def mask(text: str, field: str) -> str:
         if not _HINT.search(text):
             return text
-        if _ID_FIELD.search(field):
-            text, found = _masked(text, email_spans(text), "email")
-        else:  # a plain run of digits that is a field's whole value is more often a key or a count
-            labelled = bool(_PHONE_FIELD.search(field)) and "//" not in text
-            text, found = without_contacts(text, labelled, bare_too=not text.isdecimal())
-        removals.extend(found)
-        return text
+        # A plain run of digits that is a field's whole value is more often a key or a count.
+        edits = contacts_in(text, bool(_PHONE_FIELD.search(field)) and "//" not in text, bare_too=not text.isdecimal())
+        edits = [edit for edit in edits if edit.kind == "email" or not _ID_FIELD.search(field)]
+        kinds.extend(edit.kind for edit in edits)
+        return _edited(text, edits)
 
     def masked(value: Any, field: str) -> Any:
         if isinstance(value, dict):
@@ -244,4 +266,4 @@ def _masked_metadata(metadata: str) -> tuple[str, list[Removal]]:
             return value if (text := mask(digits := str(value).removesuffix(".0"), field)) == digits else text
         return mask(value, field) if isinstance(value, str) else value
 
-    return json.dumps(masked(json.loads(metadata), ""), ensure_ascii=False), removals
+    return json.dumps(masked(json.loads(metadata), ""), ensure_ascii=False), kinds

@@ -16,7 +16,7 @@ from tsheg.compiled import Array
 from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import Texts, combined, gather, slices, to_arrow
 from tsheg.text.units import unit_bounds
-from tsheg_pipelines.clean.batch import removal, replaced
+from tsheg_pipelines.clean.cuts import Draft, passage
 from tsheg_pipelines.engine.hashes import among, distinct, hashes_of
 from tsheg_schemas.tables import conform
 
@@ -200,9 +200,7 @@ Cuts = Mapping[int, int]  # where the footer starts, by row
 def without_footers(documents: pa.Table, cuts: Cuts) -> pa.Table:
     if not cuts:
         return documents
-    text, removed, shorter = combined(documents["text"]), documents["removed"].to_pylist(), {}
-    for row, start in cuts.items():
-        whole = text[row].as_py()
-        shorter[row] = whole[:start].rstrip()
-        removed[row].append(removal("footer", len(whole) - start, whole[start:]))
-    return conform(documents.schema, [documents], text=replaced(text, shorter), removed=removed)
+    draft = Draft(documents["text"], documents["removed"])
+    texts = {row: draft.texts[row].as_py() for row in cuts}
+    draft.cut({row: [passage(text, cuts[row], len(text), "footer")] for row, text in texts.items()})
+    return conform(documents.schema, [documents], text=draft.texts, removed=draft.removed())

@@ -1,14 +1,14 @@
 """The lines that a site puts round a page's text: its date, its counters and its share buttons."""
 
 import re
-from itertools import pairwise
+from itertools import accumulate, groupby, pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg.compiled import Array
-from tsheg_pipelines.clean.batch import Removed, removal
+from tsheg_pipelines.clean.cuts import Edit, Edits, passage
 
 _COLON = r"[\s་།༔:：]*"
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
@@ -75,8 +75,8 @@ def web_pages(records: pa.Table) -> Array:
     return np.asarray(pc.or_(has_host, is_page))
 
 
-def without_furniture(texts: pa.Array, wanted: Array, removed: Removed) -> dict[int, str]:
-    """The new text of each wanted row that had any. Python sees only short lines with a figure or a button's name."""
+def furniture_in(texts: pa.Array, wanted: Array) -> Edits:
+    """Python sees only short lines with a figure or a button's name."""
     rows = np.flatnonzero(wanted)
     pages = pc.split_pattern(texts if wanted.all() else texts.take(rows), "\n")
     lines, owners, firsts = pages.flatten(), pc.list_parent_indices(pages).to_numpy(), pages.offsets.to_numpy()
@@ -86,14 +86,24 @@ def without_furniture(texts: pa.Array, wanted: Array, removed: Removed) -> dict[
     for at, line in zip(short.tolist(), lines.take(short).to_pylist(), strict=True):
         if parts := parts_of(line):
             found.setdefault(owners[at], {})[at - firsts[owners[at]]] = parts
-    newer = {}
+    edits = {}
     for page, parts_by_line in found.items():
-        own = pages[page].as_py()
-        if cut := _furniture(own, parts_by_line):
-            removed[rows[page]].append(removal("furniture", len(cut), "\n".join(own[at] for at in sorted(cut))))
-            kept = "\n".join(line for at, line in enumerate(own) if at not in cut)
-            newer[rows[page]] = re.sub("\n{3,}", "\n\n", kept).strip()
-    return newer
+        page_lines = pages[page].as_py()
+        edits[int(rows[page])] = _without_lines(page_lines, _furniture(page_lines, parts_by_line))
+    return edits
+
+
+def _without_lines(lines: list[str], cut: set[int]) -> list[Edit]:
+    """An edit for each line. Lines that follow each other go as one passage would."""
+    text, starts = "\n".join(lines), [0, *accumulate(len(line) + 1 for line in lines)]
+    edits = []
+    for is_cut, group in groupby((at for at, line in enumerate(lines) if line), cut.__contains__):
+        if is_cut:
+            run = list(group)
+            whole = passage(text, starts[run[0]], starts[run[-1] + 1] - 1, "furniture")
+            edges = [whole.start, *(starts[at] for at in run[1:]), whole.end]
+            edits += [Edit(start, end, whole.kind) for start, end in pairwise(edges)]
+    return edits
 
 
 def _furniture(lines: list[str], parts: dict[int, list[str]]) -> set[int]:

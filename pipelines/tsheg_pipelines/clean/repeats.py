@@ -5,9 +5,10 @@ import numpy as np
 from tsheg.compiled import Array, kernel
 from tsheg.text.atoms import Atoms
 from tsheg.text.characters import IDEOGRAPH
-from tsheg.text.codepoints import Texts
+from tsheg.text.codepoints import Texts, slices
 from tsheg.text.shingles import QUOTATION, shingles
 from tsheg.text.units import unit_bounds
+from tsheg_pipelines.clean.cuts import Edits, passage
 from tsheg_pipelines.dedup.figures import with_figures
 
 _SHORTEST_COPY = 24  # syllables in a row
@@ -16,16 +17,18 @@ _BODY = 0.6  # the share of a page's own text that must come again
 _WHOLE_BODY = 0.9  # the same for Classical text, in one unbroken copy
 
 
-def repeated_spans(texts: Texts, atoms: Atoms, is_modern: Array, wanted: Array) -> dict[int, list[tuple[int, int]]]:
+def repeats_in(texts: Texts, atoms: Atoms, is_modern: Array, wanted: Array) -> Edits:
     """For each text that repeats its body, the stretches to cut: whole shad units, of which each is a copy."""
     words = with_figures(texts.codes, atoms)  # rows of a table that differ in their figures are no copies
     keys, bounds = shingles(words)
     sizes = np.diff(bounds)
     candidates = np.flatnonzero(wanted & (is_modern | (sizes < _LONGEST_SCRIPTURE)) & (sizes > _SHORTEST_COPY))
-    spans = {}
+    edits = {}
     for text in candidates[_repeats_itself(keys, bounds, candidates, is_modern)].tolist():
-        spans[text] = _units_to_cut(texts, atoms, text, _copies(keys[bounds[text] : bounds[text + 1]])[0])
-    return {text: found for text, found in spans.items() if found}
+        if spans := _units_to_cut(texts, atoms, text, _copies(keys[bounds[text] : bounds[text + 1]])[0]):
+            whole = slices(texts.codes, texts.bounds[[text]], texts.bounds[[text + 1]])[0].as_py()
+            edits[text] = [passage(whole, start, end, "repeat") for start, end in spans]
+    return edits
 
 
 @kernel

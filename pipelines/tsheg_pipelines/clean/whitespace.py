@@ -9,6 +9,8 @@ from tsheg.text.runs import copy_run, past_tibetan
 from tsheg.text.wraps import ends_line, shortest_wrapped_line
 
 _SPACE, _NEWLINE = map(ord, " \n")
+GAP = "\u2063"  # an invisible separator, which stands where a page's or a line's mark was cut
+_GAP = ord(GAP)
 _JOINERS = (0x200C, 0x200D)  # they shape emoji and other scripts, but not Tibetan
 
 
@@ -43,12 +45,15 @@ def _without_padding(out: Array, first: int, end: int) -> int:
 
 @kernel
 def _tidy(codes: Array, bounds: Array) -> tuple[Array, Array]:
-    """A run of white space becomes a space, a line break or a blank line; at either end, nothing."""
+    """A run of white space becomes a space, a line break or a blank line; at either end, nothing.
+
+    A mark's own line takes the blank lines around it along, and a mark after a tsheg the spaces.
+    """
     out, tidied = np.empty(len(codes), np.int32), np.zeros_like(bounds)
     count = 0
     for text in range(len(bounds) - 1):
         first, at, limit = count, bounds[text], bounds[text + 1]
-        breaks, spaced, previous = 0, False, 0
+        breaks, spaced, previous, breaks_before_mark = 0, False, 0, -1
         while at < limit:
             code, kind = codes[at], class_of(codes[at])
             if kind == LINE_BREAK:
@@ -56,15 +61,19 @@ def _tidy(codes: Array, bounds: Array) -> tuple[Array, Array]:
             elif kind == SPACE:
                 spaced = True
             elif _is_invisible(code, previous):
+                breaks_before_mark = breaks if code == _GAP and breaks_before_mark <= 0 else breaks_before_mark
                 code = previous
             else:
+                if breaks_before_mark >= 0 and count > first:
+                    breaks = 1 if 0 < breaks_before_mark < breaks else breaks
+                    spaced &= class_of(out[count - 1]) != TSHEG
                 if count > first and (breaks or spaced):
                     count = _without_padding(out, first, count) if breaks else count
                     for _ in range(max(1, min(breaks, 2))):
                         out[count] = _NEWLINE if breaks else _SPACE
                         count += 1
                 end = past_tibetan(codes, at + 1, limit, False)
-                count, breaks, spaced = copy_run(codes, at, end, out, count), 0, False
+                count, breaks, spaced, breaks_before_mark = copy_run(codes, at, end, out, count), 0, False, -1
                 at, code = end - 1, codes[end - 1]
             at, previous = at + 1, code
         tidied[text + 1] = count

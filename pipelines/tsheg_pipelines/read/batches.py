@@ -55,6 +55,10 @@ def record_row(record: Record, source: str) -> dict[str, Any]:
         "metadata": as_json(record.fields),
         "line": record.line,
         "replaced_characters": record.replaced_characters,
+        "removed": [
+            (cut.kind, 1 if cut.kind == "marker" else cut.count, cut.text and mended(cut.text)[0], cut.start, cut.label)
+            for cut in record.cuts
+        ],
     }
 
 

@@ -20,7 +20,7 @@ from tsheg_pipelines.read.parquet import read_parquet
 from tsheg_pipelines.read.records import UNKNOWN_KIND, Broken, Reader, Record, Records, UnreadableError
 from tsheg_pipelines.read.streams import DAMAGE, DECOMPRESSORS, BombError, WatchedFile, expanded, spoils
 from tsheg_pipelines.read.warc import read_warc
-from tsheg_pipelines.read.wylie import from_wylie
+from tsheg_pipelines.read.wylie import record_from_wylie
 from tsheg_schemas.settings import InputSettings
 
 READERS: dict[str, Reader] = {
@@ -141,7 +141,7 @@ def _checked(record: Record, settings: InputSettings) -> Record | Broken:
         damage = f"{record.replaced_characters} of {len(record.text)} characters could not be decoded"
         detail = f"{damage}; save the text as UTF-8"
         return Broken(record.line, "bad_encoding", detail, record.text, record.id, record.member, fields=record.fields)
-    return replace(record, text=from_wylie(record.text)) if settings.wylie else record
+    return record_from_wylie(record) if settings.wylie else record
 
 
 def is_hidden(name: str) -> bool:
