@@ -21,8 +21,7 @@ ENTRIES = {
     ),
     "tsheg/layers/__init__.py": (
         ")\nSKIPPABLE",
-        'Layer("lengths", "tsheg.lengths:measure_tokens", {"lengths": pa.list_(pa.int32())}, per_token=True)'
-        ")\nSKIPPABLE",
+        'Layer("lengths", "tsheg.lengths:measure_tokens", writes=(TokenValues("lengths", "length"),)),)\nSKIPPABLE',
     ),
     "tsheg_app/build/stages.py": (
         "    ASSEMBLE,\n",
@@ -53,13 +52,14 @@ def test_a_filter_a_format_a_layer_a_stage_and_a_profile_each_take_a_file_and_an
     annotated = json.loads(run("annotate a.lines --profile old --models bundle --to jsonl").stdout.splitlines()[0])
     (sentence,) = annotated["sentences"]
     assert (sentence["tokens"][0]["text"], sentence["tokens"][0]["upos"]) == ("ཇ་དང་མར་", "NOUN")
-    assert sentence["lengths"] == [len(token["text"]) for token in sentence["tokens"]]
+    lengths = [token["length"] for token in sentence["tokens"]]
+    assert lengths == [str(len(token["text"])) for token in sentence["tokens"]]
     done = run("build a.lines --profile old --models bundle --out out --skip refine,bpe,embeddings --workers 1")
     assert done.returncode == 0, done.stderr
     built = Published(tmp_path / "out")
     assert [row["profile"] for row in built.documents] == ["old"]
     assert built.sentences[0]["tokens"][0] == "ཇ་དང་མར་"
-    assert built.sentences[0]["lengths"] == sentence["lengths"]
+    assert built.sentences[0]["lengths"] == lengths
     assert pq.read_table(built.folder / "longest")["tokens"].to_pylist() == [len(sentence["tokens"])]
     assert (built.manifest["totals"]["measured_documents"], "longest" in built.manifest["timings"]) == (1, True)
     assert [(row["line"], row["reason"]) for row in built.rejected] == [(2, "too_short")]

@@ -127,6 +127,7 @@ class Annotator:
         reading = self.models.read(texts)
         (chosen,) = self.models.choose_profiles(atoms_of(reading.texts), profile)
         sentences = {
+            "index": np.arange(len(first), dtype=np.int32),
             "start": first,
             "text": slices(texts.codes, first, last),
             "token_starts": pa.ListArray.from_arrays(bounds.astype(np.int32), starts),
@@ -151,7 +152,8 @@ class Annotator:
         sentences = self.models.segment_atoms(reading, atoms, chosen, labeller)
         options, usual = options._replace(refine=later), not reading.differs
         del texts, reading, atoms  # they would double what one very long text needs
-        blocks = (sentences.slice(first, _BLOCK) for first in range(0, max(len(sentences), 1), _BLOCK))
+        size = max(len(sentences), 1) if self.models.has_network else _BLOCK  # a network reads whole documents
+        blocks = (sentences.slice(first, size) for first in range(0, max(len(sentences), 1), size))
         return languages, profiles, pa.concat_tables([self._finished(block, options, usual) for block in blocks])
 
     def _finished(self, sentences: pa.Table, options: Options, usual: bool) -> pa.Table:

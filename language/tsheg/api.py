@@ -14,10 +14,10 @@ from tsheg.loaded import Models
 from tsheg.profiles import AUTO, NAMES
 from tsheg.segmenter.labels import tokens_of
 from tsheg.text import normalize as normalization
+from tsheg.text import search_keys
 from tsheg.text.atoms import SYLLABLE, atoms_of
 from tsheg.text.codepoints import from_strings
 from tsheg.text.reading import Reading, reading_of, written_tokens
-from tsheg.text.search_keys import search_keys
 from tsheg.text.units import unit_bounds
 
 # One text's refined words, straight from the arrays. A table would cost a short text more than the models do.
@@ -86,7 +86,7 @@ def _spans(text: str, reading: Reading, starts: Array, ends: Array) -> list[str]
 
 def search_key(word: str) -> str:
     """What `Token.key` is for a word, however it is written."""
-    return str(search_keys(pa.array([word], pa.string()))[0].as_py())
+    return search_keys.search_key(word)
 
 
 def normalize(text: str) -> str:

@@ -24,11 +24,13 @@ class Batch:
     loaded: dict[Any, Any]  # lasts as long as the models do
     worked_out: dict[Any, Any]  # lasts as long as these tokens do
     refiner: Callable[[str], Refiner | None]  # a profile's, on the device that was asked for
+    gpu: bool  # whether this process was given one
+    substitutes: Mapping[Callable[..., Any], Callable[..., Any]]  # a network's functions, for those that they replace
 
     def shared(self, work_out: Callable[["Batch"], Result]) -> Result:
         """`work_out(self)`, once for all the layers that ask."""
         if work_out not in self.worked_out:
-            self.worked_out[work_out] = work_out(self)
+            self.worked_out[work_out] = self.substitutes.get(work_out, work_out)(self)
         return cast(Result, self.worked_out[work_out])
 
     def once(self, load: Callable[["Batch"], Result]) -> Result:

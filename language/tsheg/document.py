@@ -1,12 +1,8 @@
 """What annotating a text returns. Offsets count code points of the document's `text`."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
-from itertools import repeat
 from typing import TYPE_CHECKING, Any, TypeVar
 
-_KNOWN = frozenset(["token_starts", "token_ends", "upos", "xpos", "lemmas", "predicates", "arguments"])
 _set = object.__setattr__
 
 
@@ -20,7 +16,7 @@ class _Lazy:
         def __getattr__(self, name: str) -> Any:
             if name not in self.__slots__ or name.startswith("_"):
                 raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-            _set(self, name, value := getattr(self._source, name)(self._row))
+            _set(self, name, value := self._source.field(name, self._row))
             return value
 
 
@@ -69,7 +65,7 @@ class Token(_Keyed):
         """Its search key, with any letter that an affix or a fused particle hid."""
         if self._keys is not None:
             return str(self._keys[self.start])
-        from tsheg.api import search_key
+        from tsheg.text.search_keys import search_key  # it loads Numba, which `import tsheg` does not
 
         return search_key(self.text)
 
@@ -123,38 +119,3 @@ class Document(_Lazy):
         if (source := getattr(self, "_source", None)) and not source.gave_sentences:  # which the caller may have edited
             return list(source.all_tokens)
         return [token for sentence in self.sentences for token in sentence.tokens]
-
-
-@cache
-def extra_columns() -> list[str]:
-    from tsheg.layers import LAYERS, columns_of  # it loads Arrow, which `tsheg --help` does not need
-
-    return [name for name in columns_of(LAYERS) if name not in _KNOWN]
-
-
-def sentence_of(text: str, row: Mapping[str, Any], origin: int = 0) -> Sentence:
-    """A row of a sentence table. `text` is its document's, from the offset `origin`."""
-    tags = (row.get(name) or repeat(None) for name in ("upos", "xpos", "lemmas"))
-    columns = zip(row["token_starts"], row["token_ends"], *tags, strict=False)
-    tokens = [Token(text[start - origin : end - origin], start, end, *own) for start, end, *own in columns]
-    start, end = tokens[0].start, tokens[-1].end
-    layers = predicates_of(row.get("predicates")), arguments_of(row.get("arguments"))
-    return Sentence(
-        text[start - origin : end - origin],
-        start,
-        end,
-        tokens,
-        *layers,
-        {name: row.get(name) for name in extra_columns()},
-    )
-
-
-def predicates_of(rows: list[dict[str, Any]] | None) -> list[Predicate]:
-    own: list[dict[str, Any]] = [
-        row | {"parts": [PredicatePart(**part) for part in row["parts"]]} for row in rows or ()
-    ]
-    return [Predicate(**row) for row in own]
-
-
-def arguments_of(rows: list[dict[str, Any]] | None) -> list[Argument] | None:
-    return None if rows is None else [Argument(**row) for row in rows]

@@ -18,7 +18,7 @@ from tsheg.batch import Batch
 from tsheg.bundle import Bundle, MissingModelError
 from tsheg.compiled import Array, Arrays
 from tsheg.errors import BundleError
-from tsheg.layers import TOKENS, Layer, columns_of
+from tsheg.layers import NETWORK, REFINE, SUBSTITUTES, TOKENS, Layer, columns_of
 from tsheg.layers.refiner.presets import COMPACT, load_refiner
 from tsheg.layers.refiner.units import Refiner
 from tsheg.profiles import AUTO, NAMES, check_profile
@@ -41,15 +41,16 @@ class Models:
         presets: Mapping[str, str] | None = None,
         gpu: bool = False,
         reads_spellings: bool = True,
+        has_network: bool = False,
     ) -> None:
         """`arrays` gives a model by its name, as `Bundle.arrays` does. `presets` names each profile's refiner."""
         self.arrays, self._presets, self._gpu = cache(arrays), presets or {}, gpu
-        self._reads_spellings = reads_spellings
+        self._reads_spellings, self.has_network = reads_spellings, has_network
         self._loaded: dict[Any, Any] = {}
 
     @classmethod
     def of(cls, bundle: Bundle, gpu: bool = False) -> Self:
-        return cls(bundle.arrays, bundle.presets, gpu, bundle.reads_spellings)
+        return cls(bundle.arrays, bundle.presets, gpu, bundle.reads_spellings, NETWORK in bundle.checksums)
 
     def only(self, names: Collection[str]) -> Self:
         """The same loaded models, for code that may use no other than these."""
@@ -92,7 +93,7 @@ class Models:
     @property
     def refines_at_once(self) -> bool:
         """Whether the refiners can work while the baseline does. The words are those that their layer would give."""
-        return set(self._presets.values()) <= {COMPACT}
+        return set(self._presets.values()) <= {COMPACT} and not self.has_network
 
     def refining_segmenter(self, profile: str) -> Labeller:
         """For models that refine at once."""
@@ -118,11 +119,19 @@ class Models:
         `usual` says that the text is known to be in the usual spelling, which spares looking again.
         """
         for _, step in groupby(layers, attrgetter("step")):
-            run = partial(self._annotate_step, layers=(own := list(step)), user_words=user_words)
-            sentences = (
-                through_spellings(sentences, columns_of(own), run, usual) if self._reads_spellings else run(sentences)
-            )
+            layers_of_step = list(step)
+            run = partial(self._annotate_step, layers=layers_of_step, user_words=user_words)
+            if self._reads_spellings:
+                sentences = through_spellings(sentences, self._written(layers_of_step, sentences), run, usual)
+            else:
+                sentences = run(sentences)
         return sentences
+
+    def _written(self, layers: Sequence[Layer], sentences: pa.Table) -> list[str]:
+        """The columns that one step's layers add to these sentences, or revise."""
+        present = {*sentences.column_names, *(name for layer in layers for name in layer.columns)}
+        carried = [NETWORK] if self.has_network and layers[0].step == REFINE else []
+        return [name for name in columns_of(layers) if name in present] + carried
 
     def _annotate_step(self, sentences: pa.Table, layers: Sequence[Layer], user_words: Array | None) -> pa.Table:
         used = pc.unique(sentences["profile"]).to_pylist() or NAMES[:1]
@@ -137,7 +146,9 @@ class Models:
             )
         rows = [np.flatnonzero(pc.equal(sentences["profile"], name).to_numpy()) for name in used]
         annotated = pa.concat_tables(
-            self._annotate_profile(sentences.take(own), name, layers, user_words).select(list(columns_of(layers)))
+            self._annotate_profile(sentences.take(own), name, layers, user_words).select(
+                self._written(layers, sentences)
+            )
             for name, own in zip(used, rows, strict=True)
         )
         return with_columns(sentences, annotated.take(np.argsort(np.concatenate(rows))))
@@ -145,20 +156,25 @@ class Models:
     def _annotate_profile(
         self, sentences: pa.Table, profile: str, layers: Sequence[Layer], user_words: Array | None
     ) -> pa.Table:
-        """A layer that lacks a model or a column gives nulls, or leaves as they were the columns that it would mend."""
+        """A layer that lacks a model or a column gives nulls, and leaves alone the columns that it would revise."""
         columns, absent = dict(zip(sentences.column_names, sentences.columns, strict=True)), set[str]()
+        substitutes = _function(SUBSTITUTES) if self.has_network else {}
+        for_network = ("index", NETWORK) if self.has_network else ()
         worked_out: dict[Any, Any] = {}
         for layer in layers:
-            models = self._present(layer.models_for(profile))
-            if not models.keys() >= set(layer.models_for(profile, optional=False)) or absent.intersection(layer.reads):
-                absent |= (new := set(layer.writes) - set(layer.reads))
-                columns |= {name: pa.nulls(len(sentences), kind) for name, kind in layer.writes.items() if name in new}
+            models, annotate = self._present(layer.models_for(profile)), _function(layer.annotate)
+            is_able = annotate in substitutes or models.keys() >= set(layer.models_for(profile, optional=False))
+            if not is_able or absent.intersection(layer.reads):
+                absent.update(layer.columns)
+                columns |= {shape.column: pa.nulls(len(sentences), shape.type) for shape in layer.writes}
                 continue
-            given = pa.table({name: columns[name] for name in layer.reads})
-            batch = Batch(given, profile, models, user_words, self._loaded, worked_out, self.refiner)
-            written = _function(layer.annotate)(batch)
-            columns |= {name: written[name] for name in layer.writes}
-            worked_out = worked_out if set(TOKENS).isdisjoint(layer.writes) else {}
+            optional = (name for name in (*layer.revises, *for_network) if name in columns and name not in absent)
+            given = pa.table({name: columns[name] for name in (*layer.reads, *optional)})
+            batch = Batch(
+                given, profile, models, user_words, self._loaded, worked_out, self.refiner, self._gpu, substitutes
+            )
+            columns |= substitutes.get(annotate, annotate)(batch)
+            worked_out = worked_out if set(TOKENS).isdisjoint(layer.revises) else {}
         return pa.table(columns)
 
     def _present(self, names: Sequence[str]) -> dict[str, Arrays]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from tsheg.layers import SPANS
 from tsheg.text.affixes import affix_start
 
 _LINE = re.compile("[^\n\v\f\r\x1c-\x1e\x85\u2028\u2029]+")
@@ -28,12 +29,12 @@ class Line:
 
     def restored(self, row: dict[str, Any], text: str) -> dict[str, Any]:
         """This line's row of a table, with offsets in the user's text."""
-        for predicate in row.get("predicates") or ():
-            for span in (predicate, *predicate["parts"]):
+        for whole in (span for shape in SPANS for span in row.get(shape.column) or ()):
+            for span in (whole, *whole.get("parts", ())):
                 span["start"], span["end"] = self.places[span["start"]], self.places[span["end"] - 1] + 1
         starts, ends = zip(*self.originals, strict=True)
-        whole = {"start": starts[0], "end": ends[-1], "text": text[starts[0] : ends[-1]]}
-        return row | whole | {"token_starts": starts, "token_ends": ends}
+        sentence = {"start": starts[0], "end": ends[-1], "text": text[starts[0] : ends[-1]]}
+        return row | sentence | {"token_starts": starts, "token_ends": ends}
 
 
 def lines_of(text: str) -> list[Line]:

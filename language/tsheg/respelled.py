@@ -41,7 +41,9 @@ def through_spellings(
         tokens = tokens_in(annotated, reading.texts)
         starts, ends = written_tokens(reading, tokens.start, tokens.end)
         unmoved = not reading.differs and len(starts) == len(tokens.start)
-        return annotated if unmoved else with_edges(sentences, texts, starts, ends)
+        return (
+            annotated if unmoved else with_edges(with_columns(sentences, annotated.select(writes)), texts, starts, ends)
+        )
     written = annotated.select(writes)
     if reading.differs:
         written = _with_moved(written, mover(reading.as_written, reading.texts, reading.written))

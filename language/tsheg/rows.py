@@ -1,7 +1,7 @@
 """The Python objects for an annotated table. Each is made when it is first read, so unread ones cost nothing."""
 
 import gc
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
 from typing import Any, TypeVar
@@ -11,7 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg.compiled import Array
-from tsheg.document import Document, Sentence, Token, arguments_of, extra_columns, lazy, predicates_of
+from tsheg.document import Document, Sentence, Token, lazy
+from tsheg.layers import SHAPES
+from tsheg.shapes import Shape, TokenValues
 from tsheg.text.codepoints import combined, from_strings
 from tsheg.text.search_keys import token_keys
 
@@ -29,20 +31,42 @@ def made_at_once(objects: Iterable[Made]) -> list[Made]:
             gc.enable()
 
 
-_LABELS = ("upos", "xpos", "lemmas")
+# An annotation is a field of `Token` or of `Sentence` if that has one of its name, and otherwise an entry of `extra`.
+_COLUMNS_BY_ATTRIBUTE = {shape.attribute: shape.column for shape in SHAPES if isinstance(shape, TokenValues)}
+_OF_TOKENS = [_COLUMNS_BY_ATTRIBUTE[field] for field in Token.__slots__ if field in _COLUMNS_BY_ATTRIBUTE]
+_OF_SENTENCES = {shape.column: shape for shape in SHAPES if shape.column in Sentence.__slots__}
+_EXTRA = [shape for shape in SHAPES if shape.column not in (*_OF_TOKENS, *_OF_SENTENCES)]
+
+
+def _objects_of(shape: Shape, items: list[Any] | None) -> list[Any] | None:
+    if isinstance(shape, TokenValues):
+        return items
+    return None if items is None and not shape.empty_when_skipped else list(map(shape.object_of, items or ()))
+
+
+def sentence_of(text: str, row: Mapping[str, Any], origin: int = 0) -> Sentence:
+    """A row of a sentence table. `text` is its document's, from the offset `origin`."""
+    values = (row.get(name) or repeat(None) for name in _OF_TOKENS)
+    columns = zip(row["token_starts"], row["token_ends"], *values, strict=False)
+    tokens = [Token(text[start - origin : end - origin], start, end, *labels) for start, end, *labels in columns]
+    start, end = tokens[0].start, tokens[-1].end
+    fields: dict[str, Any] = {name: _objects_of(shape, row.get(name)) for name, shape in _OF_SENTENCES.items()}
+    extra = {shape.column: _objects_of(shape, row.get(shape.column)) for shape in _EXTRA}
+    return Sentence(text[start - origin : end - origin], start, end, tokens, **fields, extra=extra)
 
 
 def documents_of(
     texts: Sequence[str], languages: Sequence[str], profiles: Sequence[str], sentences: pa.Table
 ) -> Iterator[Document]:
     """`sentences` has the rows of all the texts, in order."""
-    rows = _Rows(sentences)
+    columns = _Columns(sentences)
     bounds = np.searchsorted(sentences["document"].to_numpy(), np.arange(len(texts) + 1)).tolist()
     for text, language, profile, first, limit in zip(texts, languages, profiles, bounds, bounds[1:], strict=False):
-        yield lazy(Document, _Text(text, rows, range(first, limit)), 0, text=text, language=language, profile=profile)
+        source = _Text(text, columns, range(first, limit))
+        yield lazy(Document, source, 0, text=text, language=language, profile=profile)
 
 
-class _Rows:
+class _Columns:
     """A table's columns as Python lists."""
 
     def __init__(self, table: pa.Table) -> None:
@@ -65,11 +89,11 @@ class _Rows:
     @cached_property
     def labels(self) -> list[list[str | None]] | None:
         """Every token's UPOS, XPOS and lemma, if there are any. Equal strings are one object."""
-        if set(_LABELS).isdisjoint(self.table.column_names):
+        if set(_OF_TOKENS).isdisjoint(self.table.column_names):
             return None
         bounds, starts, _ = self.edges
         labels = []
-        for name in _LABELS:
+        for name in _OF_TOKENS:
             values = np.full(len(starts), None, object)
             if name in self.table.column_names:
                 column = combined(self.table[name])
@@ -81,47 +105,49 @@ class _Rows:
 
 
 class _Text:
-    """Fills in one document and its sentences. A method has the name of the field that it gives."""
+    """Fills in one document and its sentences."""
 
-    def __init__(self, text: str, rows: _Rows, own: range) -> None:
-        self._text, self._rows, self._own = text, rows, own
+    def __init__(self, text: str, columns: _Columns, rows: range) -> None:
+        self._text, self._columns, self._rows = text, columns, rows
         self.gave_sentences = False
 
-    def sentences(self, _: int) -> list[Sentence]:
-        starts, ends, self.gave_sentences = self._rows["start"], self._rows["end"], True
+    def field(self, name: str, row: int) -> object:
+        if name == "sentences":
+            return self._sentences()
+        if name == "tokens":
+            return self._tokens(row)
+        if name == "extra":
+            return {shape.column: _objects_of(shape, self._columns[shape.column][row]) for shape in _EXTRA}
+        return _objects_of(_OF_SENTENCES[name], self._columns[name][row])
+
+    def _sentences(self) -> list[Sentence]:
+        starts, ends, self.gave_sentences = self._columns["start"], self._columns["end"], True
         return [
             lazy(Sentence, self, row, text=self._text[starts[row] : ends[row]], start=starts[row], end=ends[row])
-            for row in self._own
+            for row in self._rows
         ]
 
-    def tokens(self, row: int) -> list[Token]:
-        bounds = self._rows.edges[0]
-        origin = bounds[self._own.start]
+    def _tokens(self, row: int) -> list[Token]:
+        bounds = self._columns.edges[0]
+        origin = bounds[self._rows.start]
         return self.all_tokens[bounds[row] - origin : bounds[row + 1] - origin]
 
     @cached_property
     def all_tokens(self) -> list[Token]:
-        bounds, starts, ends = self._rows.edges
-        own, text = slice(bounds[self._own.start], bounds[self._own.stop]), self._text
-        keys, labels = _Keys(text, starts[own], ends[own]), self._rows.labels
-        tokens = made_at_once(map(object.__new__, repeat(Token, own.stop - own.start)))  # __init__ takes twice as long
-        for token, start, end in zip(tokens, starts[own].tolist(), ends[own].tolist(), strict=True):
+        bounds, starts, ends = self._columns.edges
+        span, text = slice(bounds[self._rows.start], bounds[self._rows.stop]), self._text
+        keys, labels = _Keys(text, starts[span], ends[span]), self._columns.labels
+        tokens = made_at_once(
+            map(object.__new__, repeat(Token, span.stop - span.start))
+        )  # __init__ takes twice as long
+        for token, start, end in zip(tokens, starts[span].tolist(), ends[span].tolist(), strict=True):
             token.text, token.start, token.end = text[start:end], start, end
             token.upos = token.xpos = token.lemma = None
             token._keys = keys
         if labels:
-            for token, upos, xpos, lemma in zip(tokens, *(values[own] for values in labels), strict=True):
+            for token, upos, xpos, lemma in zip(tokens, *(values[span] for values in labels), strict=True):
                 token.upos, token.xpos, token.lemma = upos, xpos, lemma
         return tokens
-
-    def predicates(self, row: int) -> object:
-        return predicates_of(self._rows["predicates"][row])
-
-    def arguments(self, row: int) -> object:
-        return arguments_of(self._rows["arguments"][row])
-
-    def extra(self, row: int) -> dict[str, Any]:
-        return {name: self._rows[name][row] for name in extra_columns()}
 
 
 class _Keys:

@@ -8,19 +8,20 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from spacy.attrs import IS_ALPHA, IS_STOP, LIKE_NUM, NORM
 from spacy.language import Language
-from spacy.tokens import Doc, Span, SpanGroup
+from spacy.tokens import Doc, Span, SpanGroup, Token
 from spacy.util import DummyTokenizer
 from spacy.vocab import Vocab
 
 from tsheg.annotator import Annotator
-from tsheg.api import search_key
+from tsheg.columns import links_in, spans_in, values_in
 from tsheg.compiled import Array
+from tsheg.layers import LINKS, SPANS, TOKEN_VALUES
 from tsheg.rows import made_at_once
+from tsheg.segmenter.tokens import Tokens, tokens_in
 from tsheg.text.codepoints import combined, from_strings
-from tsheg.text.search_keys import search_keys, token_keys
+from tsheg.text.search_keys import search_key, search_keys, token_keys
 from tsheg.text.stop_words import STOP_WORDS
 
 # spaCy's attributes of a word, from its search key. Its own take a tsheg or a vowel sign for no part of a word.
@@ -60,7 +61,7 @@ class Lexemes:
 
 # The tokenizer's documents, whose spaces were written and not put between tokens. Merging would warn of a mark in them.
 _running_texts: WeakKeyDictionary[Doc, str] = WeakKeyDictionary()
-_LABELS = {"POS": ("upos", "X", "SPACE"), "TAG": ("xpos", "", "_SP"), "LEMMA": ("lemmas", "", "")}  # unknown, a space
+_UNKNOWN, _OF_SPACES = {"POS": "X"}, {"POS": "SPACE", "TAG": "_SP"}  # any other attribute of a space is its text
 
 
 def _flat(rows: pa.Table, name: str) -> pa.Array:
@@ -106,31 +107,23 @@ def tokenizer(
 
 
 class Tagger:
-    """Tags whatever tokens the document has, and puts its predicates and arguments in `doc.spans`."""
+    """Tags whatever tokens the document has, and puts each layer of spans or links in `doc.spans`."""
 
     def __init__(self, annotator: Annotator, profile: str) -> None:
         self._annotator, self._profile = annotator, profile
+        for shape in TOKEN_VALUES:
+            if not shape.spacy and not Token.has_extension(shape.attribute):
+                Token.set_extension(shape.attribute, default=None)
 
     def __call__(self, doc: Doc) -> Doc:
-        is_space, opens, orth = doc.to_array(["IS_SPACE", "SENT_START", "ORTH"]).reshape(-1, 3).T
+        is_space, opens = doc.to_array(["IS_SPACE", "SENT_START"]).reshape(-1, 2).T
         words = np.flatnonzero(is_space == 0)
         firsts = np.flatnonzero(np.diff(np.cumsum(opens == 1)[words], prepend=-1))  # of sentences, among the words
         rows = self._tagged(doc, words, np.append(firsts, len(words)))
-        labels = np.empty((len(doc), len(_LABELS)), np.uint64)
-        for column, (name, unknown, space) in zip(labels.T, _LABELS.values(), strict=True):
-            column[:] = doc.vocab.strings.add(space) if space else orth
-            values = _flat(rows, name)
-            column[words] = _hashes(doc, values.fill_null(unknown) if len(values) else pa.array([unknown]))
-        doc.from_array(list(_LABELS), labels)  # type: ignore[arg-type]
-
-        found, starts, ends = (_flat(rows, name) for name in ("predicates", "token_starts", "token_ends"))
-        first = words[np.searchsorted(ends, found.field("start"), "right")]
-        last = words[np.searchsorted(starts, found.field("end")) - 1]
-        doc.spans["predicates"] = _spans(doc, first, last, found.field("kind"))
-        found, origins = _flat(rows, "arguments"), firsts[pc.list_parent_indices(rows["arguments"]).to_numpy()]
-        heads, verbs = (words[origins + found.field(name).to_numpy()] for name in ("head", "verb"))
-        spans = _spans(doc, heads, heads, found.field("role"))
-        doc.spans["arguments"] = SpanGroup(doc, name="arguments", attrs={"verbs": verbs.tolist()}, spans=spans)
+        tokens = tokens_in(rows)
+        _set_values(doc, words, rows, tokens)
+        _set_spans(doc, words, rows, tokens)
+        _set_links(doc, words, rows, tokens)
         return doc
 
     def _tagged(self, doc: Doc, words: Array, bounds: Array) -> pa.Table:
@@ -140,6 +133,42 @@ class Tagger:
         forms = ["".join(doc[word].text.split()) for word in words.tolist()]
         text = "\n".join(" ".join(forms[first:limit]) for first, limit in pairwise(bounds))
         return next(self._annotator.sentence_batches([text], profile=self._profile, pretokenized=True))
+
+
+def _set_values(doc: Doc, words: Array, rows: pa.Table, tokens: Tokens) -> None:
+    """`words` gives the place in `doc` of each of the table's tokens."""
+    attributes = {}
+    for shape in TOKEN_VALUES:
+        values = values_in(rows, shape, np.diff(tokens.bounds))
+        if name := shape.spacy:
+            column = attributes[name] = doc.to_array("ORTH")
+            if name in _OF_SPACES:
+                column[:] = doc.vocab.strings.add(_OF_SPACES[name])
+            column[words] = _hashes(doc, values.fill_null(_UNKNOWN.get(name, "")))
+        else:
+            for word, value in zip(words.tolist(), values.to_pylist(), strict=True):
+                doc[word]._.set(shape.attribute, value)
+    doc.from_array(list(attributes), np.column_stack(list(attributes.values())))  # type: ignore[arg-type]
+
+
+def _set_spans(doc: Doc, words: Array, rows: pa.Table, tokens: Tokens) -> None:
+    for shape in SPANS:
+        found = spans_in(rows, shape, tokens, may_share=not shape.are_entities)
+        spans = _spans(doc, words[found.first], words[found.limit - 1], found.fields.field(shape.label))
+        doc.spans[shape.column] = spans
+        if shape.are_entities:  # as in spaCy's own recogniser, those that an earlier component set come first
+            taken = {token.i for entity in doc.ents for token in entity}
+            doc.set_ents([*doc.ents, *(span for span in spans if taken.isdisjoint(range(span.start, span.end)))])
+
+
+def _set_links(doc: Doc, words: Array, rows: pa.Table, tokens: Tokens) -> None:
+    for shape in LINKS:
+        sources, targets, labels = links_in(rows, shape, tokens)
+        spans, attrs = (
+            _spans(doc, words[targets], words[targets], labels),
+            {f"{shape.source}s": words[sources].tolist()},
+        )
+        doc.spans[shape.column] = SpanGroup(doc, name=shape.column, attrs=attrs, spans=spans)
 
 
 def _spans(doc: Doc, firsts: Array, lasts: Array, labels: pa.Array) -> list[Span]:

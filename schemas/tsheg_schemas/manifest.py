@@ -3,7 +3,10 @@
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
+
+from tsheg.layers import LABELLED
+from tsheg.shapes import Links, Spans
 
 FORMAT_VERSION = 1
 
@@ -33,7 +36,9 @@ class Learned(BaseModel):
     notes: list[str]  # such as what was too small to learn
 
 
-class Manifest(BaseModel):
+class Manifest(BaseModel, extra="allow"):
+    """It also has a field for each layer of spans or links, which `labels` reads."""
+
     format_version: int = FORMAT_VERSION
     id: str
     previous: str | None  # the build that it replaced
@@ -47,8 +52,6 @@ class Manifest(BaseModel):
     removed: dict[str, int]  # kept documents from which each kind of text was removed
     profiles: dict[str, int]  # kept documents for each profile
     totals: dict[str, int]  # sentences, tokens and the like
-    predicate_kinds: dict[str, int]
-    argument_roles: dict[str, int] = {}  # the first release found none, and has no total of them
     inputs: list[Input]
     skipped_files: list[str]  # of no kind that tsheg reads
     unread_files: dict[str, str] = {}  # the reason why each was rejected, in whole or in part
@@ -58,6 +61,15 @@ class Manifest(BaseModel):
     sizes: dict[str, int]
     timings: dict[str, float]  # seconds for each stage
     from_nothing: bool = False  # it reused no stored work, so its timings are those of the whole input
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_later_layers(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        return {shape.counted_as: {} for shape in LABELLED} | fields
+
+    def labels(self, shape: Spans | Links) -> dict[str, int]:
+        """How often each occurs. There are none if the layer was skipped, or if the build is older than the layer."""
+        return dict(getattr(self, shape.counted_as))
 
     @property
     def seconds(self) -> float:

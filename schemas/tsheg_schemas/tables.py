@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pyarrow as pa
 
-from tsheg.layers import LAYERS, REFINE, TAG, columns_of, layers_of
+from tsheg.layers import LAYERS, NETWORK, REFINE, TAG, columns_of, layers_of
 
 _OFFSETS = pa.list_(pa.int32())
 _STRINGS = pa.list_(pa.string())
@@ -25,6 +25,7 @@ _TYPES = {
         ["token_starts", "token_ends", "unit_starts", "unit_ends", "unit_margins", "footer_starts"], _OFFSETS
     ),
     **columns_of(LAYERS),
+    NETWORK: pa.large_binary(),
     **dict.fromkeys(["similarity", "tibetan_share", "repetition", *QUALITY], pa.float32()),
     **dict.fromkeys(["duplicate", "modern"], pa.bool_()),
     **dict.fromkeys(["sentence_key", "sentence_check"], pa.uint64()),
@@ -61,7 +62,7 @@ CLEANED = _schema(
 TAILS = _schema("site modern body_key footer_keys footer_starts")
 FINGERPRINTS = _schema(f"doc_id text_key tie line {_MEASURES} reason detail bands sample figures")
 SEGMENTED = _schema(f"text_key profile index start end text {_SPANS} unit_margins sentence_key sentence_check")
-REFINED = _schema(" ".join(["text_key", *columns_of(layers_of(REFINE))]))
+REFINED = _schema(" ".join(["text_key", *columns_of(layers_of(REFINE)), NETWORK]))
 TAGGED = _schema(f"text_key {_TAGS}")
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import tsheg
 from samples import NEWS, TALE
-from tsheg.layers.arguments.columns import ROLES
+from tsheg.layers.arguments import ROLES
 from tsheg.layers.arguments.features import REACH, words_of
 from tsheg.layers.arguments.model import find_links
 from tsheg.layers.arguments.training import (

@@ -10,6 +10,7 @@ from tsheg.bundle import SHIPPED
 from tsheg.errors import SettingsError
 from tsheg.layers import LAYERS, Layer, layers_of
 from tsheg.segmenter.user_words import with_affixes_kept
+from tsheg.shapes import TokenValues
 
 
 def test_a_skipped_layer_takes_with_it_those_that_read_it():
@@ -37,12 +38,12 @@ def test_a_layer_whose_model_is_missing_gives_nulls_for_that_profile(tmp_path):
 
 
 def peek(batch):
-    return {"seen": pa.array([" ".join([*batch.sentences.column_names, *batch.models])] * len(batch.sentences))}
+    return {"seen": pa.array([[*batch.sentences.column_names, *batch.models]] * len(batch.sentences))}
 
 
 def test_a_layer_is_handed_only_what_it_declares(monkeypatch):
     monkeypatch.setattr(tsheg, "peek", peek, raising=False)
-    layer = Layer("peek", "tsheg:peek", {"seen": pa.string()}, reads=("text",), models=("{pos}",))
+    layer = Layer("peek", "tsheg:peek", (TokenValues("seen", "seen"),), reads=("text",), models=("{pos}",))
     models = tsheg.Annotator().models
     seen = models.annotate(models.segment(pa.array(["ང་ཡིན།"]), "classical"), [layer])["seen"]
-    assert seen.to_pylist() == ["text pos-classical"]
+    assert seen.to_pylist() == [["text", "pos-classical"]]

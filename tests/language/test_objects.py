@@ -8,7 +8,7 @@ from hypothesis import example, given
 
 import tsheg
 from samples import NEWS, TALE, rough_text
-from tsheg.document import sentence_of
+from tsheg.rows import sentence_of
 
 
 @pytest.mark.parametrize("options", [{}, {"skip": ["lemmas"]}, {"keep_affixes": True}, {"pretokenized": True}])

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg.compiled import Array
-from tsheg.layers import REFINE, SKIPPABLE, TAG, Layer, layers_of, models_of
+from tsheg.layers import NETWORK, REFINE, SKIPPABLE, TAG, Layer, layers_of, models_of
 from tsheg.profiles import NAMES
 from tsheg_schemas.stage import REFINED, SEGMENTED, TAGGED, Request, Resource, SameDocuments, Scope, Stage, Table
 from tsheg_schemas.storage.store import Shard
@@ -24,7 +24,11 @@ class _Step(NamedTuple):
 def _layers(step: str) -> Resource[Any]:
     def load(request: Request) -> _Step | None:
         layers, held = layers_of(step, set(request.settings.skip) & set(SKIPPABLE)), request.bundle.checksums.keys()
-        able = [layer for layer in layers if any(set(layer.models_for(profile)) <= held for profile in NAMES)]
+        able = [
+            layer
+            for layer in layers
+            if NETWORK in held or any(set(layer.models_for(profile, optional=False)) <= held for profile in NAMES)
+        ]
         return _Step(layers, [resolve_name(layer.annotate) for layer in able]) if able else None
 
     return Resource(f"{step} layers", load)

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from tsheg import __version__
+from tsheg.layers import LABELLED
 from tsheg_app.build.checks import counts_of
 from tsheg_app.build.learning import Learning
 from tsheg_app.build.plan import Plan
@@ -67,6 +69,7 @@ def stage_build(
     for name, (source, checksum) in learning.files.items():
         folder_at(staged).share(source, name)
         checksums[name] = checksum
+    labels: dict[str, Any] = {each.counted_as: dict(summed(shards, each.counted_as).most_common()) for each in LABELLED}
     manifest = Manifest(
         id=build_id,
         previous=output.current_id(),
@@ -80,8 +83,7 @@ def stage_build(
         removed=dict(summed(shards, "removed").most_common()),
         profiles=dict(summed(shards, "profiles").most_common()),
         totals=_totals(plan, shards),
-        predicate_kinds=dict(summed(shards, "kinds").most_common()),
-        argument_roles=dict(summed(shards, "roles").most_common()),
+        **labels,
         inputs=[each.model_copy(update={"records": records[source]}) for source, each in plan.inputs.items()],
         skipped_files=[*plan.found.skipped, *summed(shards, "skipped")],
         unread_files={each.partition(" ")[2]: each.partition(" ")[0] for each in summed(shards, "unread")},

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from tsheg.layers import LABELLED
 from tsheg_schemas.manifest import Manifest
 
 _NAMED_FILES = 3
@@ -13,8 +14,8 @@ def of_build(manifest: Manifest, out: Path, is_new: bool) -> list[str]:
     folder = out / "builds" / manifest.id
     if not is_new:
         return [f"Nothing has changed. {folder} stays published."]
-    tagged = "" if "tag" in manifest.settings["skip"] else f", {totals['predicates']:,} predicates"
-    tagged += f", {_many(totals['arguments'], 'argument')}" if manifest.argument_roles else ""
+    found = [(totals[shape.column], shape) for shape in LABELLED if manifest.labels(shape)]
+    tagged = "".join(f", {count:,} {shape.item if count == 1 else shape.column}" for count, shape in found)
     lines = [
         f"Read     {_many(counts.read, 'record')} from {_many(len(manifest.inputs), 'file')}",
         f"Kept     {_many(counts.kept, 'document')}{_parts(manifest.profiles)}",

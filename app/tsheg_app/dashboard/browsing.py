@@ -2,7 +2,7 @@
 
 from flask import abort, request
 
-from tsheg.document import sentence_of
+from tsheg.rows import sentence_of
 from tsheg_app.dashboard.site import PAGE, Site, asked, number, pages
 from tsheg_app.records.differences import differences
 from tsheg_app.records.fates import COPIES, fates

@@ -67,7 +67,7 @@ def _card(manifest: Manifest, choice: Choice, counts: Counter[str]) -> str:
     masked = manifest.settings["clean"]["mask_contacts"]
     sentences = _SENTENCES.format(
         repeats="A sentence may recur within one." if choice.with_repeats else "Each sentence occurs once.",
-        arguments=_ARGUMENTS if manifest.argument_roles else "",
+        arguments=_ARGUMENTS if manifest.totals.get("arguments") else "",
         bundle=manifest.bundle,
     )
     return _CARD.format(

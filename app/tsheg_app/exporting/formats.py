@@ -12,19 +12,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tsheg.columns import values_in
 from tsheg.errors import InputError
+from tsheg.layers import SHAPES, TOKEN_EDGES, TOKEN_VALUES
 from tsheg.segmenter.tokens import with_columns
 from tsheg.text.codepoints import combined
 from tsheg_app.exporting.selection import Portion
 from tsheg_app.formats.conllu import conllu_of
 from tsheg_app.formats.jsonl import json_objects
 from tsheg_app.formats.strings import glued, placed, relisted, respelt, where
-from tsheg_app.formats.tokens import in_one_piece, labels_in, wylie_word
+from tsheg_app.formats.tokens import in_one_piece, wylie_word
 from tsheg_pipelines.read.wylie import to_wylie
 from tsheg_schemas.storage.output import Build
 from tsheg_schemas.tables import DOCUMENTS
 
-ANNOTATIONS = ["token_starts", "token_ends", "upos", "xpos", "lemmas", "predicates", "arguments"]
+ANNOTATIONS = [*TOKEN_EDGES, *(shape.column for shape in SHAPES)]
 _SENTENCE = ["doc_id", "index", "start", "end", "text", "tokens", *ANNOTATIONS]
 _ORIGINS = ["source_id", "site", "url", "date", "profile"]
 _SYLLABLE = re.compile("[\u0f00-\u0f0a\u0f0d-\u0fff]*[་༌]|[\u0f00-\u0fff]+")
@@ -53,7 +55,7 @@ def _in_wylie(text: str) -> Iterator[bytes]:
 
 
 def _sentences(portion: Portion, wylie: bool) -> pa.Table:
-    stored = portion.sentences.column_names  # a build of the first release has no arguments
+    stored = portion.sentences.column_names  # a build has only the layers of its release
     table = portion.sentences.select([name for name in _SENTENCE if name in stored])
     for name in _ORIGINS:
         table = table.append_column(name, portion.documents[name].take(portion.sentences["document"]))
@@ -161,14 +163,18 @@ def vertical(build: Build, style: Style) -> TextFormat:
     def write(portion: Portion) -> pa.StringArray:
         sentences, words = portion.sentences, respelt_lists(portion.sentences["tokens"], cell)
         counts, cells = pc.list_value_length(words).to_numpy(), [words.flatten()]
-        for name, form in (("lemmas", cell), ("upos", escape), ("xpos", escape)):
-            cells.append(respelt(labels_in(sentences, name, counts), form).fill_null("_"))
+        for shape in sorted(TOKEN_VALUES, key=lambda shape: not shape.is_tibetan):
+            cells.append(
+                respelt(values_in(sentences, shape, counts), cell if shape.is_tibetan else escape).fill_null("_")
+            )
         bodies = pc.binary_join(relisted(words, pc.binary_join_element_wise(*cells, "\t")), "\n")
         openings = pa.array(map(_opening, portion.opened.to_pylist()), pa.string())
         openings = placed(openings, np.flatnonzero(sentences["opens"]), len(sentences))
         return glued(openings, "<s>\n", bodies, "\n</s>\n", where(sentences["closes"], "</doc>\n"))
 
-    return TextFormat(["tokens", "lemmas", "upos", "xpos"], [*_ATTRIBUTES, "metadata"], {"vert": write})
+    return TextFormat(
+        ["tokens", *(shape.column for shape in TOKEN_VALUES)], [*_ATTRIBUTES, "metadata"], {"vert": write}
+    )
 
 
 def _opening(document: dict[str, Any]) -> str:

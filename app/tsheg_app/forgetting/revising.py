@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg.compiled import Array
+from tsheg.layers import LABELLED
 from tsheg_app.build.publishing import add_manifest, add_report
 from tsheg_pipelines.segment.published import document_counts, document_rows, encoded_documents, sentence_counts
 from tsheg_pipelines.takedown.memory import NAMES, REASON, Memory, blank_rejects, with_blanks
@@ -69,7 +70,6 @@ def retire_replaced(output: Output, fence: Fence) -> None:
         output.delete(name)
 
 
-_IN_MANIFEST = {"kinds": "predicate_kinds", "roles": "argument_roles"}
 Files = Iterator[tuple[str, memoryview | None]]  # by name in the build; None for one that goes
 
 
@@ -138,9 +138,8 @@ class Revision:
     def recounted(self, manifest: Manifest) -> Manifest:
         """Once `files` has been gone through."""
         update = {}
-        for kind in ("reasons", "profiles", "removed", "kinds", "roles"):
-            field = _IN_MANIFEST.get(kind, kind)
-            update[field] = dict((Counter(getattr(manifest, field)) - summed(self._lost, kind)).most_common())
+        for field in ("reasons", "profiles", "removed", *(shape.counted_as for shape in LABELLED)):
+            update[field] = dict((Counter(getattr(manifest, field)) - summed(self._lost, field)).most_common())
         read, kept = manifest.counts.read, manifest.counts.kept - sum(int(gone.sum()) for gone in self._gone)
         if unexplained := read - kept - sum(update["reasons"].values()):
             update["reasons"][REASON] = update["reasons"].get(REASON, 0) + unexplained

@@ -9,57 +9,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tsheg.columns import FlatSpans, edges_of, links_in, spans_in, touched_tokens, values_in
 from tsheg.compiled import Array
+from tsheg.layers import SHAPES, TOKEN_VALUES
 from tsheg.segmenter.tokens import Tokens, tokens_in, with_columns
+from tsheg.shapes import CONLLU_COLUMNS, Links, Shape, Spans, TokenValues, camel_case
 from tsheg_app.formats.strings import blocks_of, bytes_of, glued, listed, placed, respelt, spelt, where
-from tsheg_app.formats.tokens import (
-    Annotated,
-    arguments_in,
-    in_one_piece,
-    labels_in,
-    overlapped,
-    predicates_in,
-    spans_of,
-    wylie_word,
-)
-
-_HEADS = pa.array(
-    ["", *(f"|PredicateHead=Yes{no}{rule}" for rule in ("", "|ByRule=Yes") for no in ("", "|Negated=Yes"))]
-)
-
-
-def predicate_notes(sentences: pa.Table, tokens: Tokens) -> list[pa.StringArray]:
-    (fields, sentence, shift, first, limit), size = predicates_in(sentences, tokens), len(tokens.start)
-    owner, own = _spread(first, limit)
-    kinds = glued(pc.if_else(own == first[owner], "|Predicate=B-", "|Predicate=I-"), fields.field("kind").take(owner))
-    parts = fields.field("parts")
-    spans = spans_of(parts.flatten(), shift[pc.list_parent_indices(parts).to_numpy()])
-    part, touched = _spread(*overlapped(tokens.start, tokens.end, *spans))
-    roles = listed(parts.flatten().field("role").take(part), touched, size, "|PredicatePart=", "")
-    flags, heads = np.zeros(size, np.int8), tokens.bounds[sentence] + fields.field("head").to_numpy()
-    flags[heads] = 1 + np.asarray(fields.field("negated")) + 2 * np.asarray(fields.field("by_rule"))
-    return [placed(kinds, own, size), roles, _HEADS.take(flags)]
-
-
-def argument_notes(sentences: pa.Table, tokens: Tokens) -> list[pa.StringArray]:
-    """A verb goes by a name, not by its ID, so that links outlast the renumbering that mending a cut brings."""
-    (verbs, heads, roles), size = arguments_in(sentences, tokens), len(tokens.start)
-    named, which = np.unique(verbs, return_inverse=True)
-    sentence = np.searchsorted(tokens.bounds, named, "right")
-    names = spelt(np.arange(len(named)) + 1 - np.searchsorted(sentence, sentence))
-    links = glued("v", names.take(which), ":", roles)
-    return [placed(glued("|Verb=v", names), named, size), listed(links, heads, size, "|Argument=", "")]
-
-
-def _spread(firsts: Array, limits: Array) -> tuple[Array, Array]:
-    """For each token of some spans: its span, and itself."""
-    spans = np.repeat(np.arange(len(firsts)), limits - firsts)
-    return spans, np.arange(len(spans)) + (limits - np.cumsum(limits - firsts))[spans]
-
-
-# CoNLL-U without a tree. Predicates and arguments go in MISC, where `tsheg.gold.conllu` reads them back.
+from tsheg_app.formats.tokens import Annotated, in_one_piece, wylie_word
 
 _composed = partial(unicodedata.normalize, "NFC")  # the format allows no other spelling
+_IN_COLUMNS = [shape for name in CONLLU_COLUMNS for shape in TOKEN_VALUES if shape.conllu == name]
 
 
 def as_conllu(documents: Annotated, wylie: bool, written: Counter[str]) -> Iterator[memoryview]:
@@ -92,13 +51,10 @@ def conllu_of(sentences: pa.Table, wylie: bool) -> pa.StringArray:
     forms, spaced = respelt(words, _form), np.roll(tokens.start, -1) > tokens.end
     spaced |= _fusing(forms, words)
     spaced[tokens.bounds[1:] - 1] = sentences["spaced"].to_numpy()
-    notes = *predicate_notes(sentences, tokens), *argument_notes(sentences, tokens)
-    own = respelt(words, partial(_spelling_notes, wylie=wylie))
-    misc = pc.ascii_ltrim(glued(*notes, own, where(~spaced, "|SpaceAfter=No")), "|")
-    lemmas = respelt(labels_in(sentences, "lemmas", counts), lambda lemma: _form(lemma) or "_")
-    cells = (
-        each.fill_null("_") for each in (lemmas, *(labels_in(sentences, name, counts) for name in ("upos", "xpos")))
-    )
+    notes = (note for shape in SHAPES if shape not in _IN_COLUMNS for note in _notes(sentences, shape, tokens))
+    spellings = respelt(words, partial(_spelling_notes, wylie=wylie))
+    misc = pc.ascii_ltrim(glued(*notes, spellings, where(~spaced, "|SpaceAfter=No")), "|")
+    cells = (_cells(values_in(sentences, shape, counts), shape) for shape in _IN_COLUMNS)
     misc = pc.if_else(pc.equal(misc, ""), "_", misc)
     rows = pc.binary_join_element_wise(_ids(tokens), forms, *cells, "_\t_\t_\t_", misc, "\t")
     text = pc.utf8_rtrim(pc.binary_join(tokens.nested(glued(forms, where(spaced, " "))), ""), " ")
@@ -110,6 +66,57 @@ def conllu_of(sentences: pa.Table, wylie: bool) -> pa.StringArray:
     )
 
 
+def _cells(values: pa.StringArray, shape: TokenValues) -> pa.StringArray:
+    return (respelt(values, lambda word: _form(word) or "_") if shape.is_tibetan else values).fill_null("_")
+
+
+def _notes(sentences: pa.Table, shape: Shape, tokens: Tokens) -> list[pa.StringArray]:
+    """Columns with a text for each token, which is empty or starts with a bar."""
+    if isinstance(shape, Spans):
+        return _span_notes(spans_in(sentences, shape, tokens), shape, tokens)
+    if isinstance(shape, Links):
+        return _link_notes(sentences, shape, tokens)
+    values = values_in(sentences, shape, np.diff(tokens.bounds))
+    return [respelt(values, lambda value: value and f"|{shape.conllu_name}={_in_note(value)}")]
+
+
+def _span_notes(spans: FlatSpans, shape: Spans, tokens: Tokens) -> list[pa.StringArray]:
+    name, size = shape.conllu_name, len(tokens.start)
+    span, token = _spread(spans.first, spans.limit)
+    marks = pc.if_else(token == spans.first[span], f"|{name}=B-", f"|{name}=I-")
+    notes = [placed(glued(marks, spans.fields.field(shape.label).take(span)), token, size)]
+    if shape.parts:
+        parts = spans.fields.field("parts")
+        edges = edges_of(parts.flatten(), spans.shift[pc.list_parent_indices(parts).to_numpy()])
+        part, token = _spread(*touched_tokens(tokens.start, tokens.end, *edges))
+        notes.append(listed(parts.flatten().field(shape.parts.label).take(part), token, size, f"|{name}Part=", ""))
+    flags = [where(spans.fields.field(flag), f"|{camel_case(flag)}=Yes") for flag in shape.flags]
+    if shape.has_head:
+        heads = tokens.bounds[spans.sentence] + spans.fields.field("head").to_numpy()
+        notes.append(placed(glued(pa.repeat(f"|{name}Head=Yes", len(heads)), *flags), heads, size))
+    elif flags:
+        notes.append(placed(glued(*flags), spans.first, size))
+    return notes
+
+
+def _link_notes(sentences: pa.Table, shape: Links, tokens: Tokens) -> list[pa.StringArray]:
+    """A source goes by a name, not by its ID, so that links outlast the renumbering that mending a cut brings."""
+    (sources, targets, labels), size = links_in(sentences, shape, tokens), len(tokens.start)
+    named, which = np.unique(sources, return_inverse=True)
+    sentence = np.searchsorted(tokens.bounds, named, "right")
+    names = glued(shape.source[0], spelt(np.arange(len(named)) + 1 - np.searchsorted(sentence, sentence)))
+    return [
+        placed(glued(f"|{camel_case(shape.source)}=", names), named, size),
+        listed(glued(names.take(which), ":", labels), targets, size, f"|{shape.conllu_name}=", ""),
+    ]
+
+
+def _spread(firsts: Array, limits: Array) -> tuple[Array, Array]:
+    """For each token of some spans: its span, and itself."""
+    spans = np.repeat(np.arange(len(firsts)), limits - firsts)
+    return spans, np.arange(len(spans)) + (limits - np.cumsum(limits - firsts))[spans]
+
+
 def _ids(tokens: Tokens) -> pa.StringArray:
     return spelt(np.arange(len(tokens.start)) + 1 - np.repeat(tokens.bounds[:-1], np.diff(tokens.bounds)))
 
@@ -118,8 +125,12 @@ def _form(word: str) -> str:
     return _composed(in_one_piece(word))
 
 
+def _in_note(value: str) -> str:
+    return _form(value).replace("|", "\\p")
+
+
 def _spelling_notes(word: str, wylie: bool) -> str:
-    notes = "|Translit=" + _composed(wylie_word(word).replace("|", "\\p")) if wylie else ""
+    notes = "|Translit=" + _in_note(wylie_word(word)) if wylie else ""
     if unicodedata.is_normalized("NFC", whole := in_one_piece(word)):
         return notes
     return "|CodePoints=" + ",".join(f"{ord(each):04X}" for each in whole) + notes

@@ -9,11 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tsheg.document import extra_columns
+from tsheg.columns import column_in, values_in
+from tsheg.layers import LABELLED, TOKEN_VALUES
 from tsheg.segmenter.tokens import tokens_in
 from tsheg.text.codepoints import combined
 from tsheg_app.formats.strings import blocks_of, bytes_of, glued, relisted, respelt, spelt
-from tsheg_app.formats.tokens import Annotated, labels_in, layer_in
+from tsheg_app.formats.tokens import Annotated
 from tsheg_pipelines.read.wylie import to_wylie
 
 _ESCAPED = ["\\", '"', *map(chr, range(0x20)), *"\x85\u2028\u2029"]  # the backslash first
@@ -93,14 +94,14 @@ def _objects(sentences: pa.Table, wylie: bool) -> pa.StringArray:
     tokens = tokens_in(sentences)
     fields = {"text": tokens.texts()}
     fields |= {edge: combined(pc.list_flatten(sentences[f"token_{edge}s"])) for edge in ("start", "end")}
-    for field, name in (("upos", "upos"), ("xpos", "xpos"), ("lemma", "lemmas")):
-        fields[field] = labels_in(sentences, name, np.diff(tokens.bounds))
+    fields |= {shape.attribute: values_in(sentences, shape, np.diff(tokens.bounds)) for shape in TOKEN_VALUES}
     fields |= {"wylie": respelt(fields["text"], to_wylie)} if wylie else {}
-    predicates = layer_in(sentences, "predicates")
     columns = {
         "start": sentences["start"],
         "end": sentences["end"],
         "tokens": tokens.nested(pa.StructArray.from_arrays(fields.values(), fields.keys())),
-        "predicates": relisted(predicates, predicates.flatten()),  # none, where they were not looked for
     }
-    return json_objects(columns | {name: layer_in(sentences, name) for name in ("arguments", *extra_columns())}, ", ")
+    for shape in LABELLED:
+        lists = column_in(sentences, shape)
+        columns[shape.column] = relisted(lists, lists.flatten()) if shape.empty_when_skipped else lists
+    return json_objects(columns, ", ")

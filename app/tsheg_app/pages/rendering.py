@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from tsheg.columns import owned_tokens
 from tsheg.document import Sentence
 from tsheg.profiles import NAMES
-from tsheg_app.formats.tokens import predicate_tokens
 from tsheg_app.records.fates import COPIES, meaning
 
 _EDGES = ("start", "end")
@@ -42,7 +42,7 @@ def arcs(sentence: Sentence) -> list[list[Piece]]:
 def runs(sentence: Sentence) -> Iterator[dict[str, Any]]:
     """Each run has its predicate or None."""
     edges = ([getattr(each, edge) for each in own] for own in (sentence.tokens, sentence.predicates) for edge in _EDGES)
-    taken, pieces = map(range, *predicate_tokens(*edges)), arcs(sentence)
+    taken, pieces = map(range, *owned_tokens(*edges)), arcs(sentence)
     owners = {index: predicate for predicate, own in zip(sentence.predicates, taken, strict=True) for index in own}
     for predicate, indices in groupby(range(len(sentence.tokens)), owners.get):
         spans = predicate.parts if predicate else []

@@ -14,6 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg.errors import DamagedError, InputError, OutputError
+from tsheg.layers.arguments import ARGUMENTS
+from tsheg.layers.predicates import PREDICATES
 from tsheg_app.operating.changes import build_changes, described
 from tsheg_app.pages import statistics
 from tsheg_app.pages.rendering import embedded_font, render
@@ -86,8 +88,8 @@ def _links(manifest: Manifest, sources: Iterable[str], served: bool) -> dict[str
         "removed": to("/documents?", "removed", manifest.removed),
         "sources": to("/find?", "q", (name for name in sources if not name.endswith(" others"))),
         "profiles": to("/documents?", "profile", manifest.profiles),
-        "kinds": to("/concordance?with_repeats=on&", "q", manifest.predicate_kinds, '[predicate="{}"]'),
-        "roles": to("/concordance?with_repeats=on&", "q", manifest.argument_roles, '[role="{}"]'),
+        "kinds": to("/concordance?with_repeats=on&", "q", manifest.labels(PREDICATES), '[predicate="{}"]'),
+        "roles": to("/concordance?with_repeats=on&", "q", manifest.labels(ARGUMENTS), '[role="{}"]'),
     }
 
 

@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tsheg.document import Sentence, sentence_of
+from tsheg.document import Sentence
+from tsheg.rows import sentence_of
 from tsheg.text.codepoints import combined
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_schemas.storage.locations import folder_at

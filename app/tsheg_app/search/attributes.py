@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg.bundle import Bundle
-from tsheg.layers.arguments.columns import ROLES
+from tsheg.layers.arguments import ROLES
 from tsheg.layers.lemmas.model import Lemmatizer, lemmatizer_from
 from tsheg.text.codepoints import from_strings
 from tsheg_app.search.row_groups import Array, Place, RowGroup, flags, scan, view

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tsheg.errors import InputError
 from tsheg.gold.documents import GoldDocument, LabelledWord, Link, Span, files_in, read_text
-from tsheg.layers.arguments.columns import ROLES
+from tsheg.layers.arguments import ROLES
 
 UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()
 _COLUMNS = 10

@@ -1,85 +1,104 @@
-"""The annotation layers, in order. `annotate`, builds, `--skip`, the columns, bundles and `evaluate` follow this list.
+"""The annotation layers, in order. `annotate`, builds, `--skip`, bundles, `train` and `evaluate` follow this list.
 
-A layer's functions are given by name, so that reading the list loads no model and no compiler.
+A layer's functions are given as "module:function", so that reading the list loads no model and no compiler.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from tsheg.errors import SettingsError
-from tsheg.layers.arguments.columns import ARGUMENT
-from tsheg.layers.predicates.columns import PREDICATE
+from tsheg.layers.arguments import ARGUMENTS
+from tsheg.layers.predicates import PREDICATES
 from tsheg.profiles import NAMES, PROFILES
+from tsheg.shapes import Links, Shape, Spans, TokenValues
 
 REFINE, TAG = STEPS = ("refine", "tag")  # a user's own words are laid over the tokens between the two
-TOKENS = ("text", "start", "token_starts", "token_ends")  # the columns that `Batch.tokens` reads
-_OFFSETS, _STRINGS = pa.list_(pa.int32()), pa.list_(pa.string())
+TOKEN_EDGES = ("token_starts", "token_ends")
+TOKENS = ("text", "start", *TOKEN_EDGES)  # the columns that `Batch.tokens` reads
+
+# A bundle with a model of this name lets that network make the layers' decisions. SUBSTITUTES maps a layer's function,
+# or one that layers share, to the network's. What it works out while it refines goes on to the tagging step in a
+# column of the same name, as bytes for each sentence.
+NETWORK, SUBSTITUTES = "network", "tsheg.large.layers:SUBSTITUTES"
 
 
 class Layer(NamedTuple):
     name: str
-    annotate: str  # "module:function", from a Batch to an array for each column that it writes
-    writes: Mapping[str, pa.DataType]
+    annotate: str  # (Batch) -> an array for each column that it writes or revises
+    writes: tuple[Shape, ...] = ()
     reads: tuple[str, ...] = TOKENS
+    revises: tuple[str, ...] = ()  # earlier columns that it may overwrite. It is handed those that are there
     models: tuple[str, ...] = ()  # names in a bundle; {profile} and a Profile's fields are filled in
     optional_models: tuple[str, ...] = ()  # those that it can do without
-    per_token: bool = False  # whether its columns hold one value for each token
     step: str = TAG  # a step's layers run together, and share what they work out
-    score: str | None = None  # "module:function", from an Annotator, gold and `refine` to sections of `evaluate`
+    train: str | None = None  # (Training) -> None, and it calls `Training.learn` for each model that the gold teaches
+    correct: str | None = None  # (the models, one profile's Corrected sentences) -> the models that it changed
+    score: str | None = None  # (GoldDocuments, Documents) -> measures. With none, its labels are compared exactly
+    details: str | None = None  # (Annotator, Gold, refine) -> further sections of `evaluate`
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that it adds."""
+        return [shape.column for shape in self.writes]
 
     def models_for(self, profile: str, optional: bool = True) -> list[str]:
         fields = {name: value or "" for name, value in PROFILES[profile]._asdict().items()}
-        return [
-            name
-            for each in (*self.models, *self.optional_models * optional)
-            if (name := each.format(profile=profile, **fields))
-        ]
+        patterns = (*self.models, *self.optional_models, NETWORK) if optional else self.models
+        return [name for pattern in patterns if (name := pattern.format(profile=profile, **fields))]
 
+
+UPOS = TokenValues("upos", "upos", conllu="UPOS", spacy="POS")
+XPOS = TokenValues("xpos", "xpos", conllu="XPOS", spacy="TAG")
+LEMMAS = TokenValues("lemmas", "lemma", is_tibetan=True, conllu="LEMMA", spacy="LEMMA")
 
 LAYERS = (
     Layer(
         "refine",
         "tsheg.layers.refiner.model:refine_words",
-        writes={"token_starts": _OFFSETS, "token_ends": _OFFSETS},
         reads=(*TOKENS, "profile", "unit_starts", "unit_ends", "unit_margins"),
+        revises=TOKEN_EDGES,
         models=("{profile}", "refiner-{profile}"),
         step=REFINE,
     ),
     Layer(
         "pos",
         "tsheg.layers.pos.model:tag_words",
-        {"upos": _STRINGS, "xpos": _STRINGS},
+        writes=(UPOS, XPOS),
         models=("{pos}",),
-        per_token=True,
     ),
     Layer(
         "lemmas",
         "tsheg.layers.lemmas.model:find_lemmas",
-        writes={"lemmas": _STRINGS},
+        writes=(LEMMAS,),
         reads=(*TOKENS, "xpos"),
         models=("{pos}", "verbs"),
-        per_token=True,
     ),
     Layer(
         "predicates",
         "tsheg.layers.predicates.model:find_predicates",
-        writes={"predicates": pa.list_(PREDICATE)},
+        writes=(PREDICATES,),
         reads=(*TOKENS, "xpos"),
         models=("{pos}", "verbs"),
         optional_models=("{predicates}",),
-        score="tsheg.evaluation:score_predicates",
+        details="tsheg.evaluation:score_predicates",
     ),
     Layer(
         "arguments",
         "tsheg.layers.arguments.model:find_arguments",
-        writes={"arguments": pa.list_(ARGUMENT)},
+        writes=(ARGUMENTS,),
         reads=(*TOKENS, "xpos"),
         models=("{pos}", "{arguments}"),
     ),
 )
 SKIPPABLE = tuple(dict.fromkeys([*STEPS, *(layer.name for layer in LAYERS)]))
+
+SHAPES = tuple(shape for layer in LAYERS for shape in layer.writes)
+TOKEN_VALUES = tuple(shape for shape in SHAPES if isinstance(shape, TokenValues))
+SPANS = tuple(shape for shape in SHAPES if isinstance(shape, Spans))
+LINKS = tuple(shape for shape in SHAPES if isinstance(shape, Links))
+LABELLED = tuple(shape for shape in SHAPES if not isinstance(shape, TokenValues))  # the spans and the links
 
 
 def layers_of(step: str | None = None, skip: Collection[str] = ()) -> list[Layer]:
@@ -90,14 +109,20 @@ def layers_of(step: str | None = None, skip: Collection[str] = ()) -> list[Layer
     absent: set[str] = set()
     for layer in LAYERS:
         if layer.name in skip or layer.step in skip or absent.intersection(layer.reads):
-            absent |= set(layer.writes) - set(layer.reads)
+            absent.update(layer.columns)
         elif step in (None, layer.step):
             kept.append(layer)
     return kept
 
 
 def columns_of(layers: Iterable[Layer]) -> dict[str, pa.DataType]:
-    return {name: kind for layer in layers for name, kind in layer.writes.items()}
+    """The columns that the layers add or revise, with their types."""
+    revisable = dict.fromkeys(TOKEN_EDGES, pa.list_(pa.int32())) | {shape.column: shape.type for shape in SHAPES}
+    columns: dict[str, pa.DataType] = {}
+    for layer in layers:
+        columns |= {name: revisable[name] for name in layer.revises}
+        columns |= {shape.column: shape.type for shape in layer.writes}
+    return columns
 
 
 def models_of(layers: Iterable[Layer]) -> list[str]:

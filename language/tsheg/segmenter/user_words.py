@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg.compiled import Array, kernel
-from tsheg.layers import LAYERS, columns_of
+from tsheg.layers import LABELLED, TOKEN_EDGES, TOKEN_VALUES
 from tsheg.layers.pos.upos import WORD_CLASSES
 from tsheg.respelled import through_spellings
 from tsheg.segmenter.features import may_continue
@@ -104,8 +104,8 @@ def _lay_over(codes: Array, atoms: Atoms, lexicon: Array, opens: Array, closes: 
             first = last + 1
 
 
-_PER_TOKEN = {"token_starts", "token_ends", *columns_of(layer for layer in LAYERS if layer.per_token)}
-_TOKEN_INDEXES = {"predicates": ("head",), "arguments": ("verb", "head")}
+_PER_TOKEN = {*TOKEN_EDGES, *(shape.column for shape in TOKEN_VALUES)}
+_TOKEN_INDEXES = {shape.column: shape.token_indexes for shape in LABELLED if shape.token_indexes}
 
 
 def with_affixes_kept(sentences: pa.Table) -> pa.Table:

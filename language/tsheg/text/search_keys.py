@@ -24,6 +24,11 @@ def search_keys(tokens: pa.Array | pa.ChunkedArray, before_affix: Array | None =
     return keys_in(texts.codes, texts.bounds[:-1], texts.bounds[1:], hosts)
 
 
+def search_key(word: str) -> str:
+    """What `Token.key` is for a word, however it is written."""
+    return str(search_keys(pa.array([word], pa.string()))[0].as_py())
+
+
 def keys_in(codes: Array, starts: Array, ends: Array, hosts: Array) -> pa.StringArray:
     """The same for the spans of a text that is in the usual spelling."""
     return pc.utf8_lower(to_arrow(bare_forms(codes, starts, ends, hosts)))

@@ -8,7 +8,7 @@ import numpy as np
 from tsheg.compiled import Array
 from tsheg.gold.documents import GoldDocument, Span
 from tsheg.gold.sets import Gold
-from tsheg.layers.arguments.columns import ROLES
+from tsheg.layers.arguments import ROLES
 from tsheg.layers.pos.training import TagChoices, TaggedSpan
 from tsheg.layers.predicates.features import BEGIN, INSIDE, OUTSIDE
 from tsheg.segmenter.labels import MAY_CONTINUE, MAY_CUT, MAY_END_WHOLE

@@ -6,7 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tsheg.columns import column_in
 from tsheg.compiled import Array
+from tsheg.layers import LABELLED
 from tsheg.segmenter.tokens import tokens_in
 from tsheg_schemas.storage.shards import encode
 from tsheg_schemas.tables import SENTENCES, TAGGED, conform, nulls
@@ -44,21 +46,18 @@ def document_counts(documents: pa.Table) -> dict[str, dict[str, int]]:
 
 
 def sentence_counts(sentences: pa.Table) -> dict[str, dict[str, int]]:
-    kinds = _counts(sentences["predicates"], "kind")
-    roles = _counts(sentences["arguments"], "role") if "arguments" in sentences.column_names else {}
+    """The totals, and how often each label of the spans and links occurs."""
     totals = {
         "shad_units": len(pc.list_flatten(sentences["unit_starts"])),
         "tokens": len(pc.list_flatten(sentences["token_starts"])),
-        "predicates": sum(kinds.values()),
-        "arguments": sum(roles.values()),
     }
-    return {"totals": totals, "kinds": kinds, "roles": roles}
+    labels = {}
+    for shape in LABELLED:
+        items = column_in(sentences, shape).flatten()
+        totals[shape.column], labels[shape.counted_as] = len(items), counted(items.field(shape.label))
+    return {"totals": totals} | labels
 
 
-def counted(values: pa.ChunkedArray) -> dict[str, int]:
+def counted(values: pa.Array | pa.ChunkedArray) -> dict[str, int]:
     counts = pc.value_counts(values)
     return dict(zip(counts.field("values").to_pylist(), counts.field("counts").to_pylist(), strict=True))
-
-
-def _counts(lists: pa.ChunkedArray, field: str) -> dict[str, int]:
-    return counted(pc.struct_field(pc.list_flatten(lists), field))

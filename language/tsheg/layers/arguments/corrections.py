@@ -6,7 +6,7 @@ import numpy as np
 
 from tsheg.compiled import Array, Arrays
 from tsheg.corrections.sentences import Corrected, tokens_of
-from tsheg.layers.arguments.columns import ROLES
+from tsheg.layers.arguments import ROLES
 from tsheg.layers.arguments.features import words_of
 from tsheg.layers.arguments.model import OVERRIDE_LABELS, OVERRIDES, ROWS, argument_model_from, find_links, pairs_of
 from tsheg.layers.pos.tagger import pos_from

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from tsheg.batch import Batch, Columns
 from tsheg.compiled import Array, Arrays, inner_kernel, kernel
-from tsheg.layers.arguments.columns import ARGUMENT, ROLES
+from tsheg.layers.arguments import ARGUMENTS, ROLES
 from tsheg.layers.arguments.features import (
     AUXILIARY,
     HEAD_ROWS,
@@ -194,5 +194,5 @@ def find_arguments(batch: Batch) -> Columns:
     verbs, heads, roles = with_overrides(arrays, described, find_links(argument_model_from(arrays), described))
     bounds = np.searchsorted(verbs, batch.tokens.bounds).astype(np.int32)
     firsts = np.repeat(batch.tokens.bounds[:-1], np.diff(bounds)).astype(np.int32)
-    links = pa.StructArray.from_arrays([verbs - firsts, heads - firsts, _ROLES.take(roles)], type=ARGUMENT)
+    links = pa.StructArray.from_arrays([verbs - firsts, heads - firsts, _ROLES.take(roles)], type=ARGUMENTS.item_type)
     return {"arguments": pa.ListArray.from_arrays(bounds, links)}

@@ -110,16 +110,21 @@ def adjectival_spans(classes: Array, words: Items) -> tuple[Array, Array]:
     return firsts[:count], lasts[:count]
 
 
+def verbal_predicates(batch: Batch) -> tuple[Array, Array] | None:
+    """The first and the last atom of each span, if the bundle has a model for them. Ask through `batch.shared`."""
+    if (model := batch.models.get(PROFILES[batch.profile].predicates or "")) is None:
+        return None  # as for classical text in the first release's bundles
+    tagger, words, tags, _ = batch.shared(tagged_words)
+    return spans_of(decode(chain_from(model), predicate_items(tagger, batch.tokens, batch.atoms, words, tags)))
+
+
 def find_predicates(batch: Batch) -> Columns:
-    tokens, atoms, model = batch.tokens, batch.atoms, batch.models.get(PROFILES[batch.profile].predicates or "")
-    tagger, words, tags, classes = batch.shared(tagged_words)
-    if model is None:  # as for classical text in the first release's bundles
-        verbal = _as_atoms(tokens, atoms, *verbal_spans(classes, words))
-    else:
-        verbal = spans_of(decode(chain_from(model), predicate_items(tagger, tokens, atoms, words, tags)))
+    tokens, atoms, found = batch.tokens, batch.atoms, batch.shared(verbal_predicates)
+    _, words, _, classes = batch.shared(tagged_words)
+    verbal = found or _as_atoms(tokens, atoms, *verbal_spans(classes, words))
     spans = _with_adjectives(verbal, _as_atoms(tokens, atoms, *adjectival_spans(classes, words)))
     lemmatizer, origins = lemmatizer_from(batch.models["verbs"], batch.profile), batch.sentences["start"].to_numpy()
-    return {"predicates": predicates_of(spans, tokens, atoms, classes, lemmatizer, origins, by_rule=model is None)}
+    return {"predicates": predicates_of(spans, tokens, atoms, classes, lemmatizer, origins, by_rule=found is None)}
 
 
 def predicate_items(pos: PosTagger, tokens: Tokens, atoms: Atoms, words: Items, tags: Array) -> Items:

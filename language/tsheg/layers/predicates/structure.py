@@ -7,8 +7,7 @@ import pyarrow as pa
 
 from tsheg.compiled import Array, inner_kernel, kernel
 from tsheg.layers.lemmas.model import Lemmatizer
-from tsheg.layers.predicates import features
-from tsheg.layers.predicates.columns import KINDS, PART, PREDICATE, ROLES
+from tsheg.layers.predicates import KINDS, PARTS, PREDICATES, ROLES, features
 from tsheg.layers.predicates.features import (
     ADJECTIVE,
     DEGREE,
@@ -51,7 +50,7 @@ def predicates_of(
     heads, kinds, negated, part_bounds, parts = _analyse(spans, sentence, tokens, atoms, classes)
     shift = (origins[sentence] - tokens.sentences.bounds[sentence]).astype(np.int32)
     edges = (parts[:, column] + np.repeat(shift, np.diff(part_bounds)) for column in (1, 2))
-    flat_parts = pa.StructArray.from_arrays([_ROLES.take(parts[:, 0]), *edges], type=PART)
+    flat_parts = pa.StructArray.from_arrays([_ROLES.take(parts[:, 0]), *edges], type=PARTS.item_type)
     fields = [
         atoms.start[spans.first] + shift,
         atoms.body_end[spans.last] + shift,
@@ -63,7 +62,7 @@ def predicates_of(
         pa.ListArray.from_arrays(part_bounds, flat_parts),
     ]
     bounds = np.searchsorted(spans.first, atoms.bounds).astype(np.int32)
-    return pa.ListArray.from_arrays(bounds, pa.StructArray.from_arrays(fields, type=PREDICATE))
+    return pa.ListArray.from_arrays(bounds, pa.StructArray.from_arrays(fields, type=PREDICATES.item_type))
 
 
 @inner_kernel
