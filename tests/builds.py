@@ -8,7 +8,6 @@ import pyarrow as pa
 from typer.testing import CliRunner
 
 from tsheg_app.build.run import build
-from tsheg_app.build.stages import STAGES, code_key
 from tsheg_app.cli import app
 from tsheg_schemas.settings import Settings
 from tsheg_schemas.storage.output import Build
@@ -16,8 +15,6 @@ from tsheg_schemas.storage.shards import checksum, read_shard
 
 COMMAND = [sys.executable, "-m", "tsheg_app"]
 TABLES_ONLY = ["refine", "tag", "bpe", "embeddings"]
-
-list(map(code_key, STAGES))  # a process keeps these, so they must not be taken while a test has patched the code
 
 
 def tsheg(*arguments, **options):

@@ -42,7 +42,7 @@ class Job:
         made = self.stage.run(task, *arguments)
         made = [made] if isinstance(made, Shard) else list(made)
         lasting = [_without(shard, NEW) if NEW in shard.counts else shard for shard in made]
-        self.cache.put(key, CacheEntry(shards=lasting, inputs=self.inputs(shards[0]) if self.stage.reuses else {}))
+        self.cache.put(key, CacheEntry(shards=lasting))
         took = Shard(counts={MILLISECONDS: {self.stage.name: round(1000 * (time.monotonic() - began))}})
         return [first | took for first in made[:1]] + made[1:]
 

@@ -10,10 +10,7 @@ import pyarrow as pa
 from tsheg.bundle import Bundle
 from tsheg_schemas import tables
 from tsheg_schemas.settings import Settings
-from tsheg_schemas.storage.keys import KeyedByName
 from tsheg_schemas.storage.output import Output
-
-# How a stage of a build is declared. Its key, its place, its progress and its name in `--skip` follow from this.
 
 Value = TypeVar("Value")
 
@@ -36,7 +33,7 @@ class Request(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Resource(KeyedByName, Generic[Value]):
+class Resource(Generic[Value]):
     """What a setting only names, such as a word list. It is loaded before a build starts, and keyed by its content."""
 
     name: str
@@ -61,15 +58,9 @@ class SameDocuments(NamedTuple):
     held: Table
 
 
-class SameBut(NamedTuple):
-    """Earlier work on the same tables, this one aside."""
-
-    table: Table
-
-
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """A stage is handed only what it declares, and its key is a hash of just that and of the code that it reaches."""
+    """A stage is handed only what it declares, and its key is a hash of that and of the installation."""
 
     name: str
     run: Callable[..., Any]
@@ -81,7 +72,7 @@ class Stage:
     scope: Scope = Scope.SHARD
     skip: str | None = None  # the name by which `--skip` leaves it out
     only_with: Resource[Any] | None = None  # it is left out if this is empty
-    reuses: SameDocuments | SameBut | None = None  # which superseded work a task finds in `task.earlier`
+    reuses: SameDocuments | None = None  # which superseded work a task finds in `task.earlier`
     wants_gpu: bool = False
 
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from samples import ROOT
@@ -19,8 +20,8 @@ from tsheg_pipelines.segment.segment_stage import SEGMENT
 from tsheg_schemas import stage as stored
 from tsheg_schemas.settings import Settings
 from tsheg_schemas.stage import Request
-from tsheg_schemas.storage.code import source_key
-from tsheg_schemas.storage.keys import key_for
+from tsheg_schemas.storage import keys
+from tsheg_schemas.storage.keys import key_for, source_key
 from tsheg_schemas.storage.output import Output
 from tsheg_schemas.task import USER_WORDS
 
@@ -38,30 +39,26 @@ def jobs():
     return jobs_for(Request(Settings(), Bundle(), Output(Path("out"))))
 
 
-def test_comments_move_no_key_and_an_edit_or_a_library_moves_only_its_stages(tmp_path, jobs):
+def test_any_edit_or_library_moves_every_key_and_nothing_else_does(tmp_path, jobs):
     for package in ROOT.glob("*/tsheg*/__init__.py"):
-        shutil.copytree(package.parent, tmp_path / package.parent.name, ignore=shutil.ignore_patterns("__pycache__"))
-    for file in tmp_path.rglob("*.py"):
-        file.write_text("# a comment\n\n" + file.read_text("utf-8").replace("\n\n\ndef ", "\n# more\n\ndef "), "utf-8")
-    edits = {
-        "tsheg_pipelines/segment/repeat_stage.py": ("_KEY_SHARE = 3", "_KEY_SHARE = 4"),
-        "tsheg/layers/refiner/paper/network.py": ("import torch\n", "import torch\nSCALE = 2\n"),  # imported only when run
-        "tsheg/pos/upos.py": ("def upos_of(", "def upos_of(*_): ...\ndef unused("),
-    }
-    for name, (old, new) in edits.items():
-        text = (tmp_path / name).read_text("utf-8")
-        assert old in text
-        (tmp_path / name).write_text(text.replace(old, new), "utf-8")
-    (library := tmp_path / "gensim-99.dist-info").mkdir()
-    (library / "METADATA").write_text("Metadata-Version: 2.1\nName: gensim\nVersion: 99\n")
-    printed = subprocess.check_output([sys.executable, "-c", KEYS], env=os.environ | {"PYTHONPATH": str(tmp_path)})
-    keys = json.loads(printed)
-    assert {stage.name for stage, job in jobs.items() if keys[stage.name] != job.cache.key} == {
-        "repeats",
-        "refine",
-        "tag",
-        "word2vec",
-    }
+        shutil.copytree(package.parent, tmp_path / package.parent.name)
+
+    def keys(first=""):
+        environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+        return set(json.loads(subprocess.check_output([sys.executable, "-c", first + KEYS], env=environment)).values())
+
+    assert keys("import ray\n") == (before := {job.cache.key for job in jobs.values()})
+    # Stages reach this file's code only through an object.
+    (models := tmp_path / "tsheg" / "loaded.py").write_text(models.read_text("utf-8") + "\n", "utf-8")
+    edited = keys()
+    (tmp_path / "gensim-99.dist-info").mkdir()
+    assert len(before | edited | keys()) == 3 * len(jobs)
+
+
+def test_a_process_that_is_older_than_its_files_shares_its_work_with_no_other(monkeypatch):
+    assert keys._installation.__wrapped__() == keys._installation.__wrapped__()
+    monkeypatch.setattr(psutil.Process, "create_time", lambda _: 0)
+    assert keys._installation.__wrapped__() != keys._installation.__wrapped__()
 
 
 def test_values_that_differ_have_different_keys():
@@ -81,7 +78,6 @@ def test_values_that_differ_have_different_keys():
         {1: 0, 0: 1},
         len,
         max,
-        "len".count,
     ]
     assert len({key_for(value) for value in values}) == len(values)
     assert key_for({1, 9}) == key_for({9, 1})
@@ -106,5 +102,5 @@ def test_a_stage_reaches_only_what_it_declares(jobs):
 
 def test_a_worker_must_have_the_same_app_since_its_tasks_run_there_too(monkeypatch):
     before, read = source_key(), Path.read_bytes
-    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"#" * (path.name == "surveys.py"))
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"#" * (path.name == "plan.py"))
     assert source_key.__wrapped__() != before

@@ -7,9 +7,9 @@ import sys
 from builds import TABLES_ONLY, Published, command
 from samples import made_up, write_jsonl
 from tsheg_app.build import plan
-from tsheg_app.build import run as unchanged
 from tsheg_app.build.stages import STAGES
 from tsheg_pipelines.read import input_file
+from tsheg_schemas.storage import keys
 
 
 def test_the_note_of_the_last_run_hides_no_change(tmp_path, monkeypatch):
@@ -29,7 +29,7 @@ def test_the_note_of_the_last_run_hides_no_change(tmp_path, monkeypatch):
     plans, make_plan, out = [], plan.make_plan, tmp_path / "out"
     monkeypatch.setattr(plan, "make_plan", lambda *arguments: plans.append(1) or make_plan(*arguments))
     monkeypatch.setattr(input_file, "_SETTLED_NANOSECONDS", 0)
-    monkeypatch.setattr(unchanged, "package_folders", lambda: [code.parent])
+    monkeypatch.setattr(keys, "package_folders", lambda: [code.parent])
     monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
     path = write_jsonl(tmp_path / "in" / "a.jsonl", [{"text": made_up(seed)} for seed in range(9)])
     assert is_planned()

@@ -1,5 +1,8 @@
 """A user's own filters. They run on clusters in `clusters/test_engines.py`."""
 
+import os
+import subprocess
+import sys
 import threading
 
 import pyarrow as pa
@@ -39,7 +42,7 @@ def test_a_filter_is_reported_takes_no_copy_with_it_and_reruns_only_when_it_chan
     assert (rejected, first.rejected[0]["detail"]) == ([("a", "spam"), ("c", "spam")], "the filter spam rejected it")
     assert 'reason="spam"} 2.0' in (tmp_path / "out" / "metrics.prom").read_text()
     assert "spam" in (first.folder / "report.html").read_text("utf-8")
-    assert build(f"# a comment\n\n{SOURCE}", "a c")[0].folder == first.folder
+    assert build(SOURCE, "a c")[0].folder == first.folder
 
     edited, rejected = build(SOURCE.replace('["spam"', '["junk"'), "a c")
     assert (rejected, edited.manifest["totals"]["newly_segmented"]) == ([("a", "junk"), ("c", "junk")], 0)
@@ -108,3 +111,16 @@ def test_a_filter_that_cannot_be_found_or_sent_says_why():
     lock = threading.Lock()
     with pytest.raises(FilterError, match="cannot be sent to workers"):
         user_filter(lambda documents: lock, for_cluster=False)
+
+
+def test_a_filters_key_follows_the_file_beside_it_and_not_the_order_of_a_set(tmp_path):
+    (tmp_path / "mine.py").write_text("from beside import check\ndef spam(rows): return check(rows)")
+    code = "from tsheg_pipelines.clean.user_filters import user_filter as f; print(f('mine.py:spam', False).key)"
+
+    def key(reason, seed):
+        rule = f"class Rule:\n    bad = set('abcdefg')\n    def __call__(self, rows): return [{reason!r}]"
+        (tmp_path / "beside.py").write_text(f"{rule}\ncheck = Rule()")
+        environment = os.environ | {"PYTHONHASHSEED": seed}
+        return subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path, env=environment)
+
+    assert key("spam", "1") == key("spam", "2") != key("rubbish", "1")

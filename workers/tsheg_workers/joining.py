@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 
 from tsheg.errors import PassingError, SettingsError
 from tsheg_schemas.faults import check_reachable
-from tsheg_schemas.storage.code import source_key, source_probe
+from tsheg_schemas.storage.keys import source_key, source_probe
 
 QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",

@@ -16,7 +16,7 @@ from tsheg_pipelines.read.survey import RANGE, Range, Survey, ranges_of, survey_
 from tsheg_schemas.manifest import Input
 from tsheg_schemas.settings import InputSettings, Settings
 from tsheg_schemas.stage import Request
-from tsheg_schemas.storage.keys import key_for
+from tsheg_schemas.storage.keys import key_for, work_key
 from tsheg_schemas.storage.locations import folder_at
 from tsheg_schemas.storage.output import Output
 from tsheg_schemas.storage.shards import key_of
@@ -30,7 +30,7 @@ _LEAST_RANGE = 1 << 16  # what opening a file counts for, when ranges are shared
 class Surveys:
     def __init__(self, files: Sequence[InputFile], output: Output, settings: Settings) -> None:
         self._files, self._folder, self._settings = files, folder_at(output.store.folder), settings
-        self._key = key_for(ranges_of, survey_range, survey_of, settings.input.text_field, settings.shard_megabytes)
+        self._key = work_key(settings.input.text_field, settings.shard_megabytes)
         seal, _, body = (self._folder.read(_FILE) or b"").partition(b"\n")
         known = json.loads(body) if seal == self._seal(body) else {}
         self.by_source: dict[str, Survey] = {

@@ -2,10 +2,7 @@
 changed.
 """
 
-import os
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,13 +10,16 @@ from tsheg_app.build.head_start import check_stored_work
 from tsheg_app.operating.metrics import published_manifest
 from tsheg_app.operating.tracking import tracked
 from tsheg_pipelines.read.discover import Discovered, discover
-from tsheg_pipelines.read.input_file import InputFile, local_file
+from tsheg_pipelines.read.input_file import local_file
 from tsheg_schemas.manifest import Manifest
 from tsheg_schemas.settings import Settings
-from tsheg_schemas.storage.code import package_folders
+from tsheg_schemas.storage.keys import installed_files, library_versions
 from tsheg_schemas.storage.locations import is_remote
 from tsheg_schemas.storage.output import FORGETTING, FORGOTTEN_PAGES, Output
 from tsheg_schemas.storage.shards import key_of
+
+if TYPE_CHECKING:
+    from tsheg_app.build.plan import Plan
 
 _NOTE = "work/last-run"
 _MOST_FILES = 256  # a larger build is checked by the workers
@@ -51,31 +51,12 @@ def _circumstances(found: Discovered, output: Output, settings: Settings) -> byt
     """None if a file changed too lately to vouch for, or if a setting names a resource, which only its stage knows."""
     if settings.models or settings.words or settings.exclude or settings.filters:
         return None
-    files = [*found.files, *_own_files()]
+    files = [*found.files, *(local_file(str(path)) for path in installed_files())]
     if not all(file.stamp or file.fault for file in files):
         return None
-    facts = [(file.source, file.bytes, file.stamp, file.fault) for file in files], found.skipped, list(_libraries())
+    facts = [(file.source, file.bytes, file.stamp, file.fault) for file in files], found.skipped, library_versions()
     forgotten = output.folder.read(FORGOTTEN_PAGES)
-    return key_of([repr((facts, sys.version, settings.model_dump_json(), forgotten)).encode()]).encode()
-
-
-def _own_files() -> Iterator[InputFile]:
-    """Code and the shipped models."""
-    for package in package_folders():
-        for folder, _, names in sorted(os.walk(package)):
-            if not folder.endswith("__pycache__"):
-                yield from (local_file(f"{folder}/{name}") for name in sorted(names))
-
-
-def _libraries() -> Iterator[str]:
-    """These folders' names hold the versions."""
-    for folder in sys.path:
-        with suppress(OSError):
-            yield from sorted(name for name in os.listdir(folder) if name.endswith("-info"))  # noqa: PTH208
-
-
-if TYPE_CHECKING:
-    from tsheg_app.build.plan import Plan
+    return key_of([repr((facts, settings.model_dump_json(), forgotten)).encode()]).encode()
 
 
 class Outcome(NamedTuple):

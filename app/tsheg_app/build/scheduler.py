@@ -14,7 +14,7 @@ from tsheg_pipelines.engine.hashes import distinct, hashes_of
 from tsheg_pipelines.engine.runner import Progress, Runner
 from tsheg_pipelines.engine.tasks import Pending, advance, learn
 from tsheg_schemas.job import Job
-from tsheg_schemas.stage import SameBut, SameDocuments, Table
+from tsheg_schemas.stage import SameDocuments
 from tsheg_schemas.storage.cache import Cache, CacheEntry, entries_of
 from tsheg_schemas.storage.store import Blob, Shard, Store, size_of
 from tsheg_workers.pool import Pool
@@ -27,9 +27,6 @@ def earlier_work(job: Job, shards: Sequence[Shard], superseded: Sequence[str], r
     reuses, found = job.stage.reuses, [list[Shard]() for _ in shards]
     sound = filter(None, runner.chores(superseded, job.cache.get)) if reuses and shards else ()
     entries = list(map(CacheEntry.model_validate, sound))
-    if entries and isinstance(reuses, SameBut):
-        holders = {_others(entry.inputs, reuses.table): entry.shards for entry in entries}
-        return [holders.get(_others(job.inputs(shard), reuses.table), []) for shard in shards]
     if entries and isinstance(reuses, SameDocuments):
         offers = [entry.shards[0] for entry in entries if reuses.held.name in entry.shards[0].blobs]
         blobs = [shard.blobs[reuses.wanted.name] for shard in shards] + [own.blobs[reuses.held.name] for own in offers]
@@ -38,10 +35,6 @@ def earlier_work(job: Job, shards: Sequence[Shard], superseded: Sequence[str], r
         for shard, offer in sorted(set(map(tuple, chain(*pairs)))):
             found[shard].append(offers[offer - len(shards)])
     return found
-
-
-def _others(inputs: dict[str, str], aside: Table) -> str:
-    return repr([each for each in inputs.items() if each[0] != aside.name])
 
 
 def _documents(store: Store, numbered: tuple[int, Blob]) -> pa.Table:

@@ -1,7 +1,6 @@
 """The stages of a build, in order, and from each one's declaration to its key and to what its tasks are handed."""
 
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache
 from operator import attrgetter
 from pathlib import Path
 
@@ -9,7 +8,6 @@ from pydantic_core import to_jsonable_python
 
 from tsheg.errors import SettingsError
 from tsheg.layers import SKIPPABLE
-from tsheg.loaded import Models
 from tsheg_pipelines.clean.footer_stage import FOOTERS
 from tsheg_pipelines.clean.user_filters import FILTER
 from tsheg_pipelines.dedup.duplicate_stage import DEDUPLICATE
@@ -25,9 +23,8 @@ from tsheg_schemas.job import Job
 from tsheg_schemas.settings import ClusterSettings
 from tsheg_schemas.stage import Request, SameDocuments, Scope, Stage
 from tsheg_schemas.storage.cache import Cache
-from tsheg_schemas.storage.keys import key_for
+from tsheg_schemas.storage.keys import key_for, work_key
 from tsheg_schemas.storage.locations import absolute, write_whole
-from tsheg_schemas.storage.shards import encode
 from tsheg_schemas.task import Task, only_settings
 from tsheg_workers.annotating import REFINE_STAGE, TAG_STAGE
 
@@ -89,13 +86,13 @@ Jobs = dict[Stage, Job]  # in order
 def jobs_for(request: Request) -> Jobs:
     settings, bundle, output = request
     stages = not_skipped(settings.skip)
-    loaded = {each: each.load(request) for each in dict.fromkeys(own for stage in stages for own in stage.resources)}
+    loaded = {each: each.load(request) for each in dict.fromkeys(used for stage in stages for used in stage.resources)}
     jobs: Jobs = {}
     for stage in (each for each in stages if not each.only_with or loaded[each.only_with]):
         resources = {each.name: loaded[each] for each in stage.resources}
         contents = [each.keyed_by(loaded[each]) for each in stage.resources]
-        own = {name: to_jsonable_python(attrgetter(name)(settings)) for name in stage.settings}
-        key = key_for(code_key(stage), own, bundle.fingerprint(stage.models), contents, _keys_below(stage, jobs))
+        chosen = {name: to_jsonable_python(attrgetter(name)(settings)) for name in stage.settings}
+        key = work_key(stage.name, chosen, bundle.fingerprint(stage.models), contents, _keys_below(stage, jobs))
         handed = only_settings(settings, stage.settings), resources, (_bundle_folder(request), bundle.id)
         jobs[stage] = Job(Cache(output.store, stage.name, key), Task(stage, output.store, *handed, settings.workers))
     return jobs
@@ -118,11 +115,6 @@ def _bundle_folder(request: Request) -> Path | None:
     if request.settings.models is None or request.settings.cluster == ClusterSettings():
         return request.settings.models and absolute(request.bundle.folder)
     return request.output.scratch / "bundle"
-
-
-@cache
-def code_key(stage: Stage) -> str:
-    return key_for(stage.run, stage.reads, stage.writes, encode, handed=Models if stage.models else None)
 
 
 def _keys_below(stage: Stage, jobs: Jobs) -> list[str]:

@@ -13,7 +13,7 @@ from tsheg.errors import InputError
 from tsheg_app.experiments.predicate_features import Sample, run_trial
 from tsheg_schemas.settings import PredicateExperimentSettings
 from tsheg_schemas.storage.cache import Cache
-from tsheg_schemas.storage.keys import key_for
+from tsheg_schemas.storage.keys import key_for, work_key
 from tsheg_schemas.storage.store import Shard, Store
 from tsheg_workers.launcher import local_ray
 
@@ -93,8 +93,8 @@ def run_trials(
     """Train on the first sample, and return each trial's counts on the others."""
     words = sorted({word for sample in samples for word in sample.words})
     learning = text, settings.min_count, settings.epochs
-    vectors = Cache(store, "vectors", key_for(_learn_vectors, words, learning))
-    counts = Cache(store, "trials", key_for(_run_trial, samples))
+    vectors = Cache(store, "vectors", work_key(words, learning))
+    counts = Cache(store, "trials", work_key(samples))
     with local_ray(settings.cores):
         import ray
 

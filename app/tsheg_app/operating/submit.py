@@ -18,7 +18,7 @@ from tsheg.errors import PassingError, SettingsError
 from tsheg_app import stopping
 from tsheg_schemas.config import filter_file, read_toml
 from tsheg_schemas.faults import check_reachable, without_credentials
-from tsheg_schemas.storage.code import package_folders
+from tsheg_schemas.storage.keys import package_folders
 
 _FILES = ("--config", "--models", "--words")
 _SENT = (*_FILES, "--filter")

@@ -24,7 +24,7 @@ from tsheg_pipelines.engine.tasks import remember
 from tsheg_pipelines.training.baseline import ARRAYS, check_build_weights, save_arrays, select_raw, train_baseline
 from tsheg_schemas.settings import TrainSettings
 from tsheg_schemas.storage.cache import Cache
-from tsheg_schemas.storage.keys import key_for
+from tsheg_schemas.storage.keys import key_for, work_key
 from tsheg_schemas.storage.locations import folder_at
 from tsheg_schemas.storage.output import Build
 from tsheg_schemas.storage.store import Shard, Store, summed
@@ -40,9 +40,9 @@ class Steps:
     ) -> list[Shard]:
         """`function(split, store, *arguments, **unkeyed)` in Beam, for each split that no earlier run finished.
 
-        A task's key is its function's code, its split and `arguments`. `unkeyed` must not change the result.
+        A task's key is its function, its split and `arguments`. `unkeyed` must not change the result.
         """
-        cache = Cache(self.store, name, key_for(function, arguments))
+        cache = Cache(self.store, name, work_key(function, arguments))
         tasks = [(cache, key := key_for(split), (key, split)) for split in splits]
         with self.stages.run(name) as progress:
             runner = Runner(self._cores, self.store.folder / "run", label=name, progress=progress)
@@ -117,7 +117,7 @@ class TrainingRun:
 
     def train(self, trainer: Callable[..., Any]) -> Trained:
         """Ray Train keeps its own checkpoints, under the trainer's key: its files are named by their content."""
-        checkpoints = self.steps.store.folder / "checkpoints" / key_for(trainer)
+        checkpoints = self.steps.store.folder / "checkpoints" / work_key(trainer)
         history, best = train_in_ray(trainer, checkpoints, self.settings, _show_epoch)
         return {profile: (max(each["dev_f"].get(profile, 0) for each in history), best[profile]) for profile in best}
 

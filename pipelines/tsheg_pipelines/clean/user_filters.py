@@ -1,12 +1,14 @@
 """A user's own filters: finding them, holding them to their contract, and the stage that runs them."""
 
+import io
 import pickle
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -18,8 +20,7 @@ from tsheg_pipelines.dedup.fingerprint_stage import measured_documents
 from tsheg_schemas.config import filter_file
 from tsheg_schemas.settings import ClusterSettings, filter_name
 from tsheg_schemas.stage import CLEANED, CUTS, FILTERED, FINGERPRINTS, Request, Resource, Stage
-from tsheg_schemas.storage.code import library_version
-from tsheg_schemas.storage.keys import key_for
+from tsheg_schemas.storage.keys import PACKAGES, ByContent, key_for
 from tsheg_schemas.storage.store import Shard
 from tsheg_schemas.task import Task
 
@@ -66,7 +67,7 @@ Function = Callable[[pa.Table], Iterable[str | None]]
 
 class UserFilter(NamedTuple):
     name: str
-    key: str  # of its code, and of the values that this uses
+    key: str  # of its file's content and its pickle
     file: str
     content: bytes
     is_source: bool  # the file's content, which each worker runs; or else a pickle
@@ -103,26 +104,59 @@ def user_filter(given: str | Function, for_cluster: bool) -> UserFilter:
     if isinstance(given, str):
         path, name = filter_file(given)
         source = path.read_bytes()
-        return UserFilter(name, key_for(defined_in(name, str(path), source)), str(path), source, True)
-    return UserFilter(filter_name(given), key_for(given), place_of(given)[0], _pickled(given, for_cluster), False)
-
-
-def _pickled(function: Function, for_cluster: bool) -> bytes:
-    module = sys.modules.get(getattr(plain_function(function), "__module__", ""))
-    # A cluster's workers have the libraries, but not the user's own module.
-    if by_value := for_cluster and module and not library_version(module.__name__):
-        cloudpickle.register_pickle_by_value(module)
+        key = key_for(source, _pickle_key(defined_in(name, str(path), source)))
+        return UserFilter(name, key, str(path), source, True)
     try:
-        return bytes(cloudpickle.dumps(function))
+        with _users_code_by_value() if for_cluster else nullcontext():  # a cluster's workers have only the libraries
+            content = bytes(cloudpickle.dumps(given))
     except Exception as error:
-        file, line = place_of(function)
+        file, line = place_of(given)
         raise FilterError(
-            f"{file}, line {line}: the filter {filter_name(function)} cannot be sent to workers ({error}). "
+            f"{file}, line {line}: the filter {filter_name(given)} cannot be sent to workers ({error}). "
             "Put it in a file, and pass 'FILE.py:NAME'."
         ) from error
+    return UserFilter(filter_name(given), _pickle_key(given), place_of(given)[0], content, False)
+
+
+class _KeyPickler(ByContent, cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        """What has no pickle, such as a lock, stands for its type. A class goes without cloudpickle's random id."""
+        reduced = super().reducer_override(value)
+        if isinstance(value, type) and reduced is not NotImplemented:
+            return str, (value.__qualname__,), (value.__bases__, reduced[2:3])
+        if not isinstance(value, type | FunctionType) and type(value) not in self.dispatch_table:
+            try:
+                return value.__reduce_ex__(4)
+            except (TypeError, ValueError, NotImplementedError):
+                return str, (type(value).__qualname__,)
+        return reduced
+
+
+def _pickle_key(function: Function) -> str:
+    """It moves with the values that a filter uses, such as a list that its file reads when it is loaded."""
+    with _users_code_by_value():
+        _KeyPickler(content := io.BytesIO(), protocol=4).dump(function)
+    return key_for(content.getvalue())
+
+
+@contextmanager
+def _users_code_by_value() -> Iterator[None]:
+    """A pickle would otherwise hold only the names of functions that can be imported."""
+    theirs = [module for name, module in list(sys.modules.items()) if _is_users(name, module)]
+    for module in theirs:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        yield
     finally:
-        if by_value:
+        for module in theirs:
             cloudpickle.unregister_pickle_by_value(module)
+
+
+def _is_users(name: str, module: object) -> bool:
+    about = vars(module) if isinstance(module, ModuleType) else {}
+    file, package = str(about.get("__file__")), name.partition(".")[0]
+    is_installed = "-packages/" in file or package in PACKAGES or package in sys.stdlib_module_names
+    return about.get("__name__") == name and file.endswith(".py") and not is_installed
 
 
 @lru_cache(maxsize=16)
@@ -134,9 +168,7 @@ def _load(request: Request) -> list[UserFilter]:
     return [user_filter(each, request.settings.cluster != ClusterSettings()) for each in request.settings.filters]
 
 
-USER_FILTERS = Resource(
-    "filters", _load, keyed_by=lambda filters: (UserFilter, [(each.name, each.key) for each in filters])
-)
+USER_FILTERS = Resource("filters", _load, keyed_by=lambda filters: [(each.name, each.key) for each in filters])
 
 
 def filtered(documents: pa.Table, verdicts: pa.Table, filters: Sequence[UserFilter]) -> pa.Table:

@@ -11,7 +11,7 @@ from typing import Any
 from tsheg.errors import PassingError, SettingsError
 from tsheg_schemas.faults import check_reachable
 from tsheg_schemas.settings import ClusterSettings
-from tsheg_schemas.storage.code import source_key, source_probe
+from tsheg_schemas.storage.keys import source_key, source_probe
 
 logging.disable(logging.WARNING)  # on import it warns of missing BigQuery clients
 try:

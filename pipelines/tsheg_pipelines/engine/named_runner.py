@@ -15,7 +15,7 @@ from tsheg import __version__
 from tsheg.errors import PassingError, SettingsError, TshegError
 from tsheg_pipelines.engine.beam import PipelineOptions, beam, started
 from tsheg_schemas.faults import check_reachable, explained, without_credentials
-from tsheg_schemas.storage.code import package_folders, source_key
+from tsheg_schemas.storage.keys import package_folders, source_key
 
 
 def write_wheel(folder: Path) -> Path:

@@ -3,17 +3,13 @@
 from tsheg.segmenter.tokens import with_columns
 from tsheg.segmenter.user_words import with_affixes_kept
 from tsheg_pipelines.segment.published import published_sentences, sentence_counts
-from tsheg_schemas.stage import DOCUMENT_IDS, REFINED, REPEATS, SEGMENTED, SENTENCES, TAGGED, SameBut, Stage
-from tsheg_schemas.storage.flags import with_flags
+from tsheg_schemas.stage import DOCUMENT_IDS, REFINED, REPEATS, SEGMENTED, SENTENCES, TAGGED, Stage
 from tsheg_schemas.storage.store import Shard
 from tsheg_schemas.task import USER_WORDS, Task, refined_sentences, with_user_words
 
 
 def assemble_shard(task: Task) -> Shard:
     flags = task.read(REPEATS)["duplicate"].to_numpy()
-    for earlier in task.earlier:
-        if content := with_flags(task.store.content(earlier.blobs[SENTENCES.name]), flags):
-            return task.save({SENTENCES: task.store.put_bytes(content)}, **earlier.counts)
     rows = with_user_words(task, refined_sentences(task))
     rows = with_columns(rows, task.read(TAGGED)) if task.blobs(TAGGED) else rows
     rows = with_affixes_kept(rows) if task.settings.keep_affixes else rows
@@ -28,5 +24,4 @@ ASSEMBLE = Stage(
     writes=[SENTENCES],
     settings=["keep_affixes"],
     resources=[USER_WORDS],
-    reuses=SameBut(REPEATS),
 )

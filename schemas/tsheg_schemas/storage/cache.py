@@ -20,7 +20,6 @@ _BLOB = re.compile(rb'"([0-9a-f]{64}-\d+\.\w+)"')
 
 class CacheEntry(BaseModel, frozen=True):
     shards: list[Shard]
-    inputs: dict[str, str] = {}  # the checksums of the blobs that the task read
 
     @property
     def blobs(self) -> list[Blob]:

@@ -14,7 +14,6 @@ from tsheg_schemas.storage.locations import folder_at, is_remote, write_whole
 _ROW_GROUP = 16_384
 _UNIQUE = {"text", "translation", "metadata", "url", "title"}  # a dictionary would only cost time
 _HASHES = (pa.uint32(), pa.uint64())  # which do not compress
-FLAG = "duplicate"  # stored as bare bits, which `flags.py` can overwrite
 
 
 def _leaves(name: str, kind: pa.DataType) -> Iterator[tuple[str, pa.DataType]]:
@@ -35,11 +34,11 @@ def encode(table: pa.Table, row_group: int = _ROW_GROUP) -> memoryview:
     pq.write_table(
         table.combine_chunks(),
         sink,
-        compression={name: "none" if name == FLAG or kind in _HASHES else "zstd" for name, kind in leaves.items()},
+        compression={name: "none" if kind in _HASHES else "zstd" for name, kind in leaves.items()},
         row_group_size=row_group,
         use_dictionary=[name for name, kind in leaves.items() if kind == pa.string() and name not in _UNIQUE],
-        column_encoding=dict.fromkeys(offsets, "DELTA_BINARY_PACKED") | {FLAG: "PLAIN"},
-        write_statistics=[name for name in table.column_names if name not in (*_UNIQUE, FLAG)],
+        column_encoding=dict.fromkeys(offsets, "DELTA_BINARY_PACKED"),
+        write_statistics=[name for name in table.column_names if name not in _UNIQUE],
     )
     return memoryview(sink.getvalue())
 
