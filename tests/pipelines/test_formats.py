@@ -125,7 +125,7 @@ def test_main_text_is_kept_and_furniture_is_not(tmp_path):
     body = f"""<div class="wrap has-sidebar"><ul><li><a href="/">གཙོ་ངོས།</a><li><a href="/a">གསར་འགྱུར།</a></ul>
         <h1><a href="/self">ཁ་བྱང་།</a></h1><script>var a = "ཀ";</script><p hidden>ཁ</p>
         <p>བ<b>ོ</b>ད་<a href="/x">ཡི</a>ག་<span>སློབ་\n   གྲྭ</span>&#3853;</p><p>ཇ།</p><p>{NEWS[1]}</p>
-        <div class="share-bar">བརྒྱུད་སྐུར།</div></div><footer>པར་དབང་།</footer>"""
+        <div class="share-bar">བརྒྱུད་སྐུར། <a href=/x>WeChat</a></div></div><footer>པར་དབང་།</footer>"""
     head = '<link rel="canonical" href="https://example.org/a"><meta property="article:published_time" content="2020">'
     (record,) = read(tmp_path / "a.HTM", page(body, head))
     assert [line for line in map(str.strip, record.text.split("\n")) if line] == [

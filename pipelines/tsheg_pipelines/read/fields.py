@@ -1,12 +1,13 @@
 """Records with named fields: which holds the text and which the id. A dot in a name leads into a nested object."""
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from json import encoder
 from typing import Any
 
 from tsheg.errors import InputError
-from tsheg_pipelines.read.records import Broken, Record, mended
+from tsheg_pipelines.read.html import without_html
+from tsheg_pipelines.read.records import Broken, Cut, Record, mended
 from tsheg_schemas.settings import InputSettings
 
 # Values as `json.dumps` writes them. That makes an encoder for each call, which takes longer than a short record.
@@ -94,25 +95,23 @@ class Fields:
         others, fields = _as_json(fields)
         if others.count("{") + others.count("[") > DEEPEST and _is_too_deep(list(json.loads(others).values())):
             return Broken(line, "too_deep", TOO_DEEP, _as_text(value) or others)
-        own_id, other_side = take(fields, self._settings.id_field or "id"), self._settings.translation_field
+        record_id, other_side = take(fields, self._settings.id_field or "id"), self._settings.translation_field
         if (text := _as_text(value)) is None:
             problem = "is missing or null" if value is None else _NO_TEXT
             detail = f'the "{self._settings.text_field}" field {problem}'
-            return Broken(line, "no_text", detail, others, own_id, fields=fields)
+            return Broken(line, "no_text", detail, others, record_id, fields=fields)
         other = take(fields, other_side) if other_side else None
         if (translation := "" if other is None else str(other) if isinstance(other, int) else _as_text(other)) is None:
-            return Broken(line, "no_text", f'the "{other_side}" field {_NO_TEXT}', text, own_id, fields=fields)
+            return Broken(line, "no_text", f'the "{other_side}" field {_NO_TEXT}', text, record_id, fields=fields)
         text, replaced = mended(text)
-        text, translation = self._plain(text), self._plain(translation).strip()
+        (text, cuts), translation = self._plain(text), translation and self._plain(translation)[0].strip()
         beside = place_of(fields, self._settings.text_field)[0] if is_nested else {}
-        return Record(line, text, own_id, fields, replaced, beside=beside, translation=translation or None)
+        return Record(
+            line, text, record_id, fields, replaced, beside=beside, translation=translation or None, cuts=cuts
+        )
 
-    def _plain(self, text: str) -> str:
-        if not self._settings.html or ("<" not in text and "&" not in text):
-            return text
-        from tsheg_pipelines.read.fragments import without_html
-
-        return without_html(text)
+    def _plain(self, text: str) -> tuple[str, Sequence[Cut]]:
+        return without_html(text) if self._settings.html and ("<" in text or "&" in text) else (text, ())
 
 
 def _as_json(fields: dict[str, Any]) -> tuple[str, dict[str, Any]]:

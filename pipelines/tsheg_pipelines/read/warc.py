@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import IO, Any, NamedTuple
 
 from tsheg_pipelines.read.html import decoded_page, page_record
-from tsheg_pipelines.read.records import LARGEST_RECORD, Broken, Record, Records, UnreadableError, mended
+from tsheg_pipelines.read.records import LARGEST_RECORD, Broken, Cut, Record, Records, UnreadableError, mended
 from tsheg_pipelines.read.streams import DAMAGE, zstd
 from tsheg_schemas.settings import InputSettings
 
@@ -23,31 +23,39 @@ def capture_record(number: int, kind: str, url: str, record: Any, http: Any) -> 
         return str((http and http.get_header(name)) or "").strip().lower()
 
     header = record.rec_headers.get_header
-    own_id, url = header("WARC-Record-ID"), mended(url)[0]
+    record_id, url = header("WARC-Record-ID"), mended(url)[0]
     content_type = (http_header("Content-Type") if http else record.content_type) or "text/html"
     media = content_type.partition(";")[0].strip().lower()
     if kind == "revisit":
-        return Broken(number, "no_text", f"{url} is only noted as unchanged", id=own_id, fields={"url": url})
+        return Broken(number, "no_text", f"{url} is only noted as unchanged", id=record_id, fields={"url": url})
     if http and not http.get_statuscode().startswith("2"):
         return Broken(
-            number, "http_error", f"{url} answered {http.get_statuscode()[:20]}", id=own_id, fields={"url": url}
+            number, "http_error", f"{url} answered {http.get_statuscode()[:20]}", id=record_id, fields={"url": url}
         )
     if media not in ("text/html", "application/xhtml+xml", "text/plain"):
-        return Broken(number, "no_text", f"{url} is {media}", id=own_id, fields={"url": url})
+        return Broken(number, "no_text", f"{url} is {media}", id=record_id, fields={"url": url})
     sent = _unchunked(record.raw_stream.read(LARGEST_RECORD + 1), http_header("Transfer-Encoding"))
     if not (unpacked := _unpacked(sent, http_header("Content-Encoding"))):
-        return Broken(number, "truncated", f"{url} was stored with a damaged body", id=own_id, fields={"url": url})
+        return Broken(number, "truncated", f"{url} was stored with a damaged body", id=record_id, fields={"url": url})
     (body, is_whole), known = unpacked, {"url": url, "date": header("WARC-Date")}
     if cause := header("WARC-Truncated") or (not is_whole and "unspecified"):
         known["truncated"] = cause
     if media != "text/plain" or len(body) > LARGEST_RECORD:
-        page = page_record(number, body, content_type, own_id, known)
+        page = page_record(number, body, content_type, record_id, known)
     else:
         text = decoded_page(body, content_type)
-        page = Record(number, text, own_id, known, text.count("\ufffd"))
-    if cause and isinstance(page, Record) and (cut := _CUT_SYLLABLE.search(page.text, len(page.text) - 20)):
-        return replace(page, text=page.text[: cut.start()])
-    return page
+        page = Record(number, text, record_id, known, text.count("\ufffd"))
+    return _without_last_syllable(page) if cause and isinstance(page, Record) else page
+
+
+def _without_last_syllable(page: Record) -> Record:
+    """If the crawler may have stopped inside it."""
+    if not (last := _CUT_SYLLABLE.search(page.text, len(page.text) - 20)):
+        return page
+    end = last.start()
+    before = [cut for cut in page.cuts if cut.start <= end]
+    after = [replace(cut, start=end) for cut in page.cuts if cut.start > end]
+    return replace(page, text=page.text[:end], cuts=[*before, Cut("boilerplate", end, last[0], len(last[0])), *after])
 
 
 def _unchunked(data: bytes, encoding: str) -> bytes:

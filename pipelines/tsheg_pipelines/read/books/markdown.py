@@ -9,8 +9,7 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.footnote import footnote_plugin
 
 from tsheg_pipelines.read.books.book import book_record
-from tsheg_pipelines.read.fragments import tags_only
-from tsheg_pipelines.read.html import TOO_DEEP, is_too_deep
+from tsheg_pipelines.read.html import TOO_DEEP, is_too_deep, tags_only
 from tsheg_pipelines.read.html_text import all_text
 from tsheg_pipelines.read.lines import read_plain
 from tsheg_pipelines.read.records import Broken, Record, Records

@@ -1,0 +1,218 @@
+"""The text that HTML shows, and which of a page's blocks are boilerplate.
+
+Stock extractors count words between spaces and trust class names, and so drop Tibetan. Here a block is judged by its
+text and its links. What goes is written into the draft as a cut.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from tsheg_pipelines.read.cuts import boilerplate, hidden, uncut, with_cuts
+from tsheg_pipelines.read.lines import LINE, PARAGRAPH, flowed, laid_out, scripted
+from tsheg_pipelines.read.records import Cut
+
+BLOCKS = set(
+    "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure "
+    "footer form h1 h2 h3 h4 h5 h6 header hr legend li main menu nav noscript ol p pre section summary table td th tr "
+    "ul".split()
+)
+_NEVER_SHOWN = ["script", "style", "template", "title", "iframe", "noembed", "noframes", "rp"]
+_MAY_HIDE = '[hidden]:not([hidden="until-found" i]), [style*="none" i], [style*="hidden" i]'
+_HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_NOT_TEXT = "select, textarea, svg, canvas, object, rt"
+_LABELLED = 'input[value]:not([type]), input[value]:is([type="text" i], [type="submit" i], [type="button" i])'
+_NOTE_LINKS = 'sup a[href*="#"], a[href*="#"] > sup, a[href*="#"][class*="note" i]'
+_NOTE_MARK = re.compile(r"\s*(?:[\[(༼]?\d{1,4}[\])༽]?|\[\w{1,4}\]|[*†‡↩\ufe0e]{1,3})\s*")
+_SPACES = re.compile(r"[\t\r\f][ \t\r\f]*| [ \t\r\f]+")
+
+
+def page_text(tree: LexborHTMLParser) -> tuple[str, list[Cut]]:
+    """A whole page's text, without its boilerplate. The tree is changed."""
+    if not (body := _shown(tree)):
+        return "", []
+    outline = _Outline(body)
+    pieces, done = outline.pieces, len(outline.pieces)
+    for block in reversed(outline.blocks):  # from the page's end, and each before those within it
+        if block.first < min(done, block.limit) and _is_boilerplate(block, outline.blocks[-1]):
+            cut, done = boilerplate("".join(pieces[block.first : block.limit])), block.first
+            pieces[block.first : block.limit] = [cut, *[""] * (block.limit - block.first - 1)]
+    draft = "".join(pieces)
+    return with_cuts(draft, lambda text: laid_out(_SPACES.sub(" ", flowed(text))))
+
+
+def fragment_text(html: str) -> tuple[str, list[Cut]]:
+    """All the text of a part of a page. A line break in its source is one in the text."""
+    if not (body := _shown(LexborHTMLParser(html))):
+        return "", []
+    for node in body.css(", ".join(BLOCKS - {"body"})):
+        node.insert_before(PARAGRAPH)
+        node.insert_after(PARAGRAPH)
+    for node in body.css("br"):
+        node.replace_with(LINE)
+    return with_cuts(body.text().replace(f"{LINE}\n", LINE), laid_out)
+
+
+def _shown(tree: LexborHTMLParser) -> LexborNode | None:
+    """The body, with a cut in place of each element that is hidden or is no part of any text."""
+    tree.strip_tags(_NEVER_SHOWN)
+    if not (body := tree.body):
+        return None
+    for node in reversed(body.css(_MAY_HIDE)):
+        attributes = node.attributes
+        is_hidden = "hidden" in attributes or _HIDING_STYLE.search(attributes.get("style") or "")
+        if is_hidden and node.tag != "body":  # a script shows a hidden body once it has loaded
+            node.replace_with(hidden(node.text()))
+    for node in body.css(_LABELLED):
+        node.replace_with(boilerplate(node.attributes["value"] or ""))
+    for node in reversed(body.css(_NOT_TEXT)):
+        node.replace_with(boilerplate(node.text(separator=PARAGRAPH)))
+    for node in body.css(_NOTE_LINKS):
+        if node.parent and _NOTE_MARK.fullmatch(mark := node.text()):
+            node.insert_before(boilerplate(mark))
+            node.decompose(recursive=False)
+    for node in reversed(body.css("sup, sub")):
+        node.replace_with(scripted(node.text(), node.tag or "sup"))
+    return body
+
+
+class _Role(Enum):
+    """What a page's author says of a block. It only sets how much evidence a cut needs."""
+
+    FRAME = auto()  # the site's navigation or footer
+    ASIDE = auto()  # something beside the text
+    NAMED = auto()  # its class or id sounds like a menu
+
+
+_FRAMES = {"nav", "footer", "navigation", "contentinfo"}  # tags and ARIA roles
+_ASIDES = {"aside", "form", "noscript", "dialog", "banner", "complementary", "search"}
+_ARTICLES = {"main", "article", "blockquote", "figure"}  # a footer in one of these is its own, and not the site's
+_MENU_NAME = re.compile(
+    r"(?<![a-z])(?:nav|navbar|navigation|menu|sidebar|footer|breadcrumbs?|share|sharing|related|cookies?|pagination)"
+    r"(?![a-z])",
+    re.IGNORECASE,
+)
+# Writing is a run of seven syllables, a line of verse, a finished clause, or eighty letters of any script.
+_WRITING = re.compile(
+    "་(?:(?:[^་།༔\\s]++[་༌]){5}[ཀ-ཬ]|(?:རེད|ཡིན|ཡོད|འདུག|སོང་?|བྱུང་?|མེད|མིན|ཤོག)(?:[།༔\\s]|$))|[།ཀག] །|\\S.{79}"
+)
+_NOTICE = re.compile("©|[Cc]opyright|版权所有")
+_TITLE, _LONGEST_LABEL = 25, 200  # letters. A shorter link is a menu's, and a longer one is a paragraph
+
+
+@dataclass(slots=True)
+class _Block:
+    """Its counts are of all that lies within it."""
+
+    tag: str
+    role: _Role | None
+    in_article: bool
+    first: int  # among the page's pieces
+    limit: int = 0
+    letters: int = 0  # outside links
+    linked: int = 0
+    in_titles: int = 0  # linked letters, of links that are as long as a title
+    links: int = 0
+    has_writing: bool = False
+    is_notice: bool = False  # one of its own lines claims a copyright
+
+
+def _is_boilerplate(block: _Block, page: _Block) -> bool:
+    # A tag that was left open, or a name on a wrapper, takes in the text too. So most of that is never boilerplate.
+    is_minor = 2 * block.letters < page.letters or not block.letters
+    if block.role is _Role.FRAME and is_minor:
+        return True
+    if block.has_writing or block is page:
+        return False
+    if is_minor and block.letters < _LONGEST_LABEL and (block.is_notice or block.role is _Role.ASIDE):
+        return True
+    if block.role and block.links and 3 * block.linked >= block.letters and is_minor:
+        return True
+    if block.linked <= 2 * block.letters:
+        return False
+    if block.links < 2:  # a list decides for its items
+        return block.links == 1 and not block.in_titles and block.tag not in ("li", "td", "tr", "dt", "dd")
+    is_catalogue = 2 * block.in_titles > block.linked and (block.in_article or not page.has_writing)
+    return not is_catalogue
+
+
+class _Outline:
+    """A page's text in pieces, and its blocks in the order in which they close. The last is the body."""
+
+    def __init__(self, body: LexborNode) -> None:
+        self.pieces: list[str] = []
+        self.blocks: list[_Block] = []
+        self._open = [_Block("", None, False, 0)]
+        self._line: list[str] = []  # since the last break, with one syllable for each link
+        self._links: list[int] = []  # the letters of each that is open
+        todo: list[LexborNode | Callable[[], None]] = [body]
+        while todo:
+            if callable(node := todo.pop()):
+                node()
+            elif (tag := node.tag) == "-text":
+                self._add_text(node.text_content or "")
+            elif tag == "br":
+                self._end_line(LINE)
+            else:
+                if tag in BLOCKS:
+                    self._open_block(tag, node.attributes)
+                    todo.append(self._close_block)
+                elif tag == "button" or (tag == "a" and "href" in node.attributes):
+                    self._links.append(0)
+                    todo.append(self._close_link)
+                todo += reversed(list(node.iter(include_text=True)))
+
+    def _add_text(self, text: str) -> None:
+        block = self._open[-1]
+        self.pieces.append(text.replace("\n", LINE) if block.tag == "pre" else text)
+        if not (letters := len((text := uncut(text)).strip())):
+            self._line.append(" ")
+        elif self._links and block.tag not in ("h1", "h2"):  # a headline often links to its own page
+            self._links[-1] += letters
+            block.linked += letters
+            self._line.append("ཀ་" if text.endswith("་") else "ཀ")
+        else:
+            block.letters += letters
+            self._line.append(text)
+
+    def _end_line(self, mark: str) -> None:
+        self.pieces.append(mark)
+        if line := " ".join("".join(self._line)[: 2 * _LONGEST_LABEL].split()):
+            if len(line) < _LONGEST_LABEL and _NOTICE.search(line):
+                self._open[-1].is_notice = True
+            elif _WRITING.search(line):
+                self._open[-1].has_writing = True
+        self._line.clear()
+
+    def _close_link(self) -> None:
+        letters, block = self._links.pop(), self._open[-1]
+        block.links += letters > 0
+        block.in_titles += letters * (letters >= _TITLE)
+        block.has_writing |= letters >= _LONGEST_LABEL
+
+    def _open_block(self, tag: str, attributes: dict[str, str | None]) -> None:
+        self._end_line(PARAGRAPH)
+        kind = attributes.get("role") or tag
+        in_article = self._open[-1].in_article or kind in _ARTICLES
+        role = None
+        if kind in _FRAMES and not (kind == "footer" and in_article):
+            role = _Role.FRAME
+        elif kind in _ASIDES:
+            role = _Role.ASIDE
+        elif attributes and _MENU_NAME.search(f"{attributes.get('class')} {attributes.get('id')}"):
+            role = _Role.NAMED
+        self._open.append(_Block(tag, role, in_article, len(self.pieces)))
+
+    def _close_block(self) -> None:
+        self._open[-1].limit = len(self.pieces)
+        self._end_line(PARAGRAPH)
+        self.blocks.append(block := self._open.pop())
+        outer = self._open[-1]
+        outer.letters += block.letters
+        outer.linked += block.linked
+        outer.in_titles += block.in_titles
+        outer.links += block.links
+        outer.has_writing |= block.has_writing
