@@ -9,7 +9,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from tsheg.document import Argument, Document, Predicate, PredicatePart, Sentence, Token
+from tsheg.document import Argument, Document, Entity, Predicate, PredicatePart, Sentence, Token
 from tsheg.errors import TshegError
 from tsheg.text.stop_words import STOP_WORDS
 
@@ -31,9 +31,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "STOP_WORDS", "Annotator", "Argument", "Document", "Predicate", "PredicatePart", "Sentence", "Token", "TshegError",
-    "annotate", "annotate_many", "annotate_table", "normalize", "search_key", "sentences", "shad_units",
-    "syllables", "words",
+    "STOP_WORDS", "Annotator", "Argument", "Document", "Entity", "Predicate", "PredicatePart", "Sentence", "Token",
+    "TshegError", "annotate", "annotate_many", "annotate_table", "normalize", "search_key", "sentences",
+    "shad_units", "syllables", "words",
 ]  # fmt: skip
 _ABOVE = ("build", "open_build", "beam")  # the only imports that point up the layers
 

@@ -81,7 +81,7 @@ class PredicatePart:
 class Predicate:
     start: int
     end: int
-    kind: str  # verbal, linking, existential or adjectival
+    kind: str  # verbal, linking, existential, adjectival or quotative
     head: int  # an index into the sentence's tokens
     headword: str  # the lemma of its first verb, or of its adjective
     negated: bool
@@ -97,6 +97,13 @@ class Argument:
 
 
 @dataclass(frozen=True, slots=True)
+class Entity:
+    start: int
+    end: int
+    type: str  # PERSON, PLACE or ORG
+
+
+@dataclass(frozen=True, slots=True)
 class Sentence(_Lazy):
     text: str
     start: int
@@ -104,6 +111,7 @@ class Sentence(_Lazy):
     tokens: list[Token]
     predicates: list[Predicate]
     arguments: list[Argument] | None = None  # None if they were not looked for
+    entities: list[Entity] | None = None
     extra: dict[str, Any] = field(default_factory=dict)  # the columns of layers that have no field here
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from tsheg.errors import SettingsError
 from tsheg.layers.arguments import ARGUMENTS
+from tsheg.layers.entities import ENTITIES
 from tsheg.layers.predicates import PREDICATES
 from tsheg.profiles import NAMES, PROFILES
 from tsheg.shapes import Links, Shape, Spans, TokenValues
@@ -90,6 +91,14 @@ LAYERS = (
         writes=(ARGUMENTS,),
         reads=(*TOKENS, "xpos"),
         models=("{pos}", "{arguments}"),
+    ),
+    Layer(
+        "entities",
+        "tsheg.layers.entities.model:find_entities",
+        writes=(ENTITIES,),
+        reads=(*TOKENS, "xpos"),
+        revises=("upos", "xpos", "lemmas"),
+        models=("{pos}", "entities"),
     ),
 )
 SKIPPABLE = tuple(dict.fromkeys([*STEPS, *(layer.name for layer in LAYERS)]))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 NUMBER, FOREIGN_WORD, PUNCTUATION = "num.card", "dunno", "punc"  # SOAS tags given by rule
+PROPER_NOUN, SANSKRIT = "n.prop", "skt"
 ASPECT = "cl.aspect"  # modern only: a particle between a verb and its auxiliary
 
 # The longest prefix that matches decides.

@@ -1,0 +1,77 @@
+"""The layer of entities. A CRF labels syllables, and the words of each name become proper nouns."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tsheg.batch import Batch, Columns
+from tsheg.compiled import Array, Arrays
+from tsheg.layers.entities import ENTITIES, TYPES
+from tsheg.layers.entities.features import entity_items, names_of, read_gazetteer
+from tsheg.layers.entities.gazetteer import Names
+from tsheg.layers.pos.model import TaggedWords, tagged_words
+from tsheg.layers.pos.tagger import with_listed_classes
+from tsheg.layers.pos.upos import PROPER_NOUN, by_prefix
+from tsheg.learners.chain import Items, chain_from
+from tsheg.learners.viterbi import decode
+from tsheg.segmenter.tokens import Tokens
+from tsheg.text.atoms import Atoms
+from tsheg.text.characters import DIGIT
+from tsheg.text.codepoints import combined, to_arrow
+from tsheg.text.search_keys import bare_forms, hosts_in
+
+_TYPES = pa.array(TYPES)
+_GRAMMAR_TAGS = dict.fromkeys(("case", "cv", "cl", "punc"), 1)  # which keep their tags inside a name
+
+
+def items_for(arrays: Arrays, tokens: Tokens, atoms: Atoms, tagged: TaggedWords) -> Items:
+    items = entity_items(tokens, atoms, tagged.words, tagged.tags, tagged.tagger.tags)
+    read_gazetteer(items, arrays["gazetteer"])
+    return items
+
+
+def found_names(batch: Batch) -> Names:
+    """Ask through `batch.shared`."""
+    arrays = batch.models["entities"]
+    return names_of(
+        decode(chain_from(arrays), items_for(arrays, batch.tokens, batch.atoms, batch.shared(tagged_words)))
+    )
+
+
+def find_entities(batch: Batch) -> Columns:
+    return entity_columns(batch, batch.shared(found_names))
+
+
+def entity_columns(batch: Batch, names: Names) -> Columns:
+    """A name ends before its last tsheg, and before an affix that is a token of its own."""
+    tokens, atoms = batch.tokens, batch.atoms
+    first_tokens = np.searchsorted(tokens.end, atoms.start[names.first], "right")
+    last_tokens = np.searchsorted(tokens.end, atoms.start[names.last], "right").clip(max=len(tokens.end) - 1)
+    starts, ends = atoms.start[names.first], np.minimum(atoms.body_end[names.last], tokens.end[last_tokens])
+    bounds = np.searchsorted(names.first, atoms.bounds).astype(np.int32)
+    shifts = batch.sentences["start"].to_numpy() - tokens.sentences.bounds[:-1]
+    shift = np.repeat(shifts.astype(np.int32), np.diff(bounds))
+    spans = pa.StructArray.from_arrays([starts + shift, ends + shift, _TYPES.take(names.type)], type=ENTITIES.item_type)
+    inside, _ = Names(first_tokens, last_tokens, names.type).atoms()
+    return {"entities": pa.ListArray.from_arrays(bounds, spans), **_as_proper_nouns(batch, np.unique(inside))}
+
+
+def _as_proper_nouns(batch: Batch, inside: Array) -> Columns:
+    """The tags and lemmas, with those of the tokens `inside` names revised. A class in the user's word list holds."""
+    tokens, (tagger, words, tags, _) = batch.tokens, batch.shared(tagged_words)
+    inside = inside[by_prefix(tagger.tags, _GRAMMAR_TAGS, 0)[tags[inside]] == 0]
+    inside = inside[tokens._replace(start=tokens.start[inside], end=tokens.end[inside]).kinds() != DIGIT]
+    if batch.user_words is not None:
+        unheld = words._replace(mask=np.zeros_like(words.mask))
+        inside = inside[with_listed_classes(unheld, tokens, batch.user_words).mask[inside] == 0]
+    starts, ends = tokens.start[inside], tokens.end[inside]
+    forms = bare_forms(tokens.sentences.codes, starts, ends, hosts_in(tokens.sentences, starts, ends))
+    revised = {"upos": pa.scalar("PROPN"), "xpos": pa.scalar(PROPER_NOUN), "lemmas": to_arrow(forms)}
+    is_name = np.zeros(len(tags), bool)
+    is_name[inside] = True
+    mask = pa.array(is_name)
+    return {
+        name: tokens.nested(pc.replace_with_mask(combined(batch.sentences[name]).flatten(), mask, values))
+        for name, values in revised.items()
+        if name in batch.sentences.column_names
+    }
