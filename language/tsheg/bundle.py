@@ -14,7 +14,7 @@ import safetensors.numpy
 from tsheg.compiled import Arrays
 from tsheg.errors import BundleError
 from tsheg.folders import new_folder
-from tsheg.layers import LAYERS, models_of
+from tsheg.layers import LAYERS, NETWORK, models_of
 from tsheg.profiles import NAMES
 
 FORMAT_VERSION = 1
@@ -69,6 +69,12 @@ class Bundle:
         return hashlib.sha256(
             json.dumps({name: self.checksums.get(name) for name in names} | marks).encode()
         ).hexdigest()[:16]
+
+    def check_trainable(self) -> None:
+        if NETWORK in self.checksums:
+            raise BundleError(
+                f"{self.folder}: its network would overrule what is learned. Start from the shipped bundle instead."
+            )
 
     def arrays(self, name: str) -> Arrays:
         if name not in self._packed:

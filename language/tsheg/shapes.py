@@ -103,6 +103,7 @@ class Parts:
 class Spans(_Labelled):
     """Each has a `start` and an `end`, in code points of its document. They are in order, and do not overlap."""
 
+    label_by_rule: bool = False  # if so, only the edges are corrected and scored
     has_head: bool = False  # whether `head` is the index of one of the sentence's tokens, which search then finds
     words: tuple[str, ...] = ()  # further fields that hold a Tibetan word. Each is a search attribute
     flags: tuple[str, ...] = ()  # further fields that are true or false. Each is a search attribute, but for `by_rule`

@@ -79,27 +79,27 @@ def test_a_stale_xpos_does_not_undo_a_correction_that_the_bundle_has_already():
 
 def test_a_lemma(corrected):
     labels, words = corrected(r"(\tཉོས་\t)\S+", r"\1ཉོས", "ངས་ཇ་ཉོས་སོང་།")
-    assert labels.lemmas[words["ཉོས་"]] == "ཉོས"
+    assert labels.values["lemmas"][words["ཉོས་"]] == "ཉོས"
 
 
 def test_a_predicates_span(corrected):
     labels, _ = corrected(r"(\tཉོས་\t.*\n.*\t)Predicate=I-verbal\|", r"\1", NEW)
-    assert [NEW[start:end] for start, end in labels.predicates] == ["ཉོས"]
+    assert [NEW[start:end] for start, end, *_ in labels.sure_spans("predicates")] == ["ཉོས"]
 
 
 def test_arguments_are_renamed_and_dropped(corrected):
     labels, words = corrected(r"(\tཇ་ཁུ་\t.*Argument=v1:)\w+", r"\1arg3", NEW)
-    assert (words["ཉོས་"], words["ཇ་ཁུ་"], "arg3") in labels.arguments
+    assert (words["ཉོས་"], words["ཇ་ཁུ་"], "arg3") in labels.links["arguments"]
     labels, words = corrected(r"(\tཇ་ཁུ་\t.*)Argument=v1:\w+", r"\1", NEW)
-    assert labels.arguments
-    assert words["ཇ་ཁུ་"] not in [link.head for link in labels.arguments]
+    assert labels.links["arguments"]
+    assert words["ཇ་ཁུ་"] not in [link.target for link in labels.links["arguments"]]
 
 
 def test_a_word_is_taught_to_be_an_argument_too(corrected):
     labels, words = corrected(
         r"(\tཤིང་ཏོག་(?:\t\S+){7}\t)(Argument=v1:\w+\|)?", r"\1Argument=v1:arg3|", NEW.replace("ལྷ་ས", "ཁྲོམ")
     )
-    assert (words["ཉོས་"], words["ཤིང་ཏོག་"], "arg3") in labels.arguments
+    assert (words["ཉོས་"], words["ཤིང་ཏོག་"], "arg3") in labels.links["arguments"]
 
 
 def test_a_file_with_cuts_alone_teaches_no_tags_and_takes_no_predicates_away(shipped, tmp_path):

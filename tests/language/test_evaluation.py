@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 from tsheg import Argument, Document, Predicate, Sentence, Token
 from tsheg.evaluation import headline
-from tsheg.gold.documents import GoldDocument, LabelledWord, Link
+from tsheg.gold.documents import GoldDocument, LabelledSpan, LabelledWord, Link
 
 TEXT = "ཁོས་ལྷ་ས་མི་ཤེས། ཕྱིན།"
 HE, AGENT, LHASA, NOT, KNOW, SHAD, WENT = (0, 2), (2, 4), (4, 9), (9, 12), (12, 15), (15, 16), (17, 21)
@@ -40,7 +40,8 @@ def test_only_labelled_words_are_judged():
 
 def test_predicates_are_exact_and_arguments_overlap():
     links = [Link(KNOW, HE, "arg1"), Link(KNOW, LHASA, "arg2")]
-    gold = GoldDocument("a", TEXT, predicates=[(9, 15)], unsure=[WENT], arguments=links)
+    spans = [LabelledSpan(9, 15), LabelledSpan(*WENT, is_unsure=True)]
+    gold = GoldDocument("a", TEXT, spans={"predicates": spans}, links={"arguments": links})
     words = [((0, 4),), ((4, 7),), ((7, 9),), ((9, 15),)]
     arguments = [Argument(3, 0, "arg2"), Argument(3, 1, "arg2"), Argument(3, 2, "arg2")]
     found = scores(gold, words, [HE, (9, 15), WENT], arguments)

@@ -3,10 +3,10 @@ import pytest
 from gold_files import LIM, SOAS, write_gold
 from samples import NEWS
 from tsheg.errors import InputError
-from tsheg.evaluation.scores import bakeoff
 from tsheg.gold.brat import read_brat
 from tsheg.gold.segmented import read_nanhai, read_soas
 from tsheg.gold.wordlists import read_verbs, read_words
+from tsheg.scores import bakeoff
 
 
 def cut(document, spans):

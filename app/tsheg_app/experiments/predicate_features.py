@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from tsheg.compiled import Array
-from tsheg.evaluation import judged_predicates
 from tsheg.gold.documents import GoldDocument, Span
 from tsheg.layers import REFINE, layers_of
 from tsheg.layers.pos import tagger as pos
 from tsheg.layers.pos.tagger import pos_from
 from tsheg.layers.predicates import features as predicates
+from tsheg.layers.predicates.scoring import judged_predicates
 from tsheg.layers.predicates.training import gold_shifts, labelled
 from tsheg.learners.chain import Items, Template, items_of, untrained, window
 from tsheg.learners.crfsuite import train_crf

@@ -9,10 +9,10 @@ import numpy as np
 
 from tsheg.bundle import Bundle
 from tsheg.compiled import Array
-from tsheg.evaluation.scores import f_score, interval, resampled_f
 from tsheg.folders import check_unused
 from tsheg.gold.documents import GoldDocument
 from tsheg.loaded import Models
+from tsheg.scores import f_score, interval, resampled_f
 from tsheg.text.shingles import distinct_shingles
 from tsheg_app.experiments.predicate_features import sample_of
 from tsheg_app.experiments.predicate_trials import Embedding, Trial, run_trials

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from tsheg.corrections.sentences import Corrected, Labels
 from tsheg.gold.documents import Link, Span
+from tsheg.layers import BESIDE_TAGS, LINKS, SPANS
 
 Item = TypeVar("Item")
 _SYLLABLE = re.compile("[\u0f40-\u0fbc]+")
@@ -28,23 +29,37 @@ def verdicts_on(sentence: Corrected, new: Labels, marked: Set[str]) -> Iterator[
         if word in new.tags:
             is_old = word in earlier.tags and tag.admits(earlier.tags[word])
             yield Verdict("tags", None if is_old else (sentence.form(word), tag), tag.admits(new.tags[word]))
-    for word, lemma in right.lemmas.items():
-        if word in new.lemmas:
-            is_old = lemma == earlier.lemmas.get(word)
-            yield Verdict("lemmas", None if is_old else (sentence.form(word), lemma), lemma == new.lemmas[word])
-    if "predicates" in marked:
-        spans = (set(map(right.whole_words, each.predicates)) for each in (right, earlier, new))
-        yield from _compared("predicates", sentence.form, *spans)
-    if "arguments" in marked:
+    for column in (shape.column for shape in BESIDE_TAGS):
+        for word, value in right.values[column].items():
+            if word in new.values[column]:
+                correction = None if value == earlier.values[column].get(word) else (sentence.form(word), value)
+                yield Verdict(column, correction, value == new.values[column][word])
+    for column in (shape.column for shape in SPANS if shape.column in marked):
+        yield from _spans(sentence, new, column)
+    for column in (shape.column for shape in LINKS if shape.column in marked):
+        yield from _links(sentence, new, column)
 
-        def named(link: Link) -> Hashable:
-            return sentence.form(link.verb), sentence.form(link.head), link.role
 
-        unjudged = sentence.unjudged()
-        links = (
-            {link for link in sentence.links(each) if unjudged.isdisjoint(link[:2])} for each in (right, earlier, new)
-        )
-        yield from _compared("arguments", named, *links)
+def _spans(sentence: Corrected, new: Labels, column: str) -> Iterator[Verdict]:
+    def named(span: tuple[Span, str]) -> Hashable:
+        return sentence.form(span[0]), span[1]
+
+    def in_words(labels: Labels) -> set[tuple[Span, str]]:
+        return {(sentence.right.whole_words(span[:2]), span.label) for span in labels.sure_spans(column)}
+
+    return _compared(column, named, *map(in_words, (sentence.right, sentence.earlier, new)))
+
+
+def _links(sentence: Corrected, new: Labels, column: str) -> Iterator[Verdict]:
+    unjudged = sentence.unjudged(column)
+
+    def named(link: Link) -> Hashable:
+        return sentence.form(link.source), sentence.form(link.target), link.label
+
+    def judged(labels: Labels) -> set[Link]:
+        return {link for link in sentence.links(labels, column) if unjudged.isdisjoint(link[:2])}
+
+    return _compared(column, named, *map(judged, (sentence.right, sentence.earlier, new)))
 
 
 def _cuts(sentence: Corrected, new: Labels) -> Iterator[Verdict]:

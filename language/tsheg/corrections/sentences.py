@@ -1,6 +1,7 @@
 """A user's corrected sentences, each beside what the bundle made of it."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
@@ -10,17 +11,16 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from tsheg.gold.documents import GoldDocument, Link, Span
-from tsheg.layers import LAYERS
+from tsheg.gold.documents import GoldDocument, LabelledSpan, Link, Span
+from tsheg.layers import BESIDE_TAGS, LAYERS, LEMMAS, LINKS, SPANS, UPOS, XPOS
 from tsheg.layers.pos.upos import upos_of
 from tsheg.loaded import Models
 from tsheg.profiles import AUTO, NAMES
 from tsheg.segmenter.tokens import Tokens
+from tsheg.shapes import BY_RULE
 from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import from_strings, to_arrow
 from tsheg.training.labelled import flat_spans
-
-# What a user's file, or a bundle, says of one sentence. Spans count its code points.
 
 
 class Tag(NamedTuple):
@@ -38,12 +38,17 @@ OPEN = Tag("", "")
 
 @dataclass
 class Labels:
+    """What a user's file, or a bundle, says of one sentence. Spans count its code points."""
+
     words: list[Span] = field(default_factory=list)
     tags: dict[Span, Tag] = field(default_factory=dict)
-    lemmas: dict[Span, str] = field(default_factory=dict)
-    predicates: list[Span] = field(default_factory=list)
-    by_rule: list[Span] = field(default_factory=list)  # predicates that no model finds
-    arguments: list[Link] = field(default_factory=list)
+    # These three by their layers' columns.
+    values: defaultdict[str, dict[Span, str]] = field(default_factory=lambda: defaultdict(dict))
+    spans: defaultdict[str, list[LabelledSpan]] = field(default_factory=lambda: defaultdict(list))
+    links: defaultdict[str, list[Link]] = field(default_factory=lambda: defaultdict(list))
+
+    def sure_spans(self, column: str) -> list[LabelledSpan]:
+        return [span for span in self.spans[column] if not span.is_unsure]
 
     def whole_words(self, span: Span) -> Span:
         """The words that a span touches. CoNLL-U can mark nothing finer."""
@@ -55,8 +60,8 @@ class Labels:
 
     def between_words(self, link: Link) -> Link:
         """The link, from and to the words in which its ends start."""
-        verb, head = (self.whole_words((start, start + 1)) for start, _ in link[:2])
-        return Link(verb, head, link.role)
+        source, target = (self.whole_words((start, start + 1)) for start, _ in link[:2])
+        return Link(source, target, link.label)
 
 
 def annotated(models: Models, texts: Sequence[str], profile: str) -> list[Labels]:
@@ -69,12 +74,20 @@ def _labels_in(sentences: pa.Table, documents: int) -> list[Labels]:
     for row in sentences.to_pylist():
         labels, words = found[row["document"]], list(zip(row["token_starts"], row["token_ends"], strict=True))
         labels.words += words
-        labels.tags |= zip(words, map(Tag, row["upos"] or repeat(""), row["xpos"] or repeat("")), strict=False)
-        labels.lemmas |= zip(words, row["lemmas"] or (), strict=False)
-        for each in row["predicates"] or ():
-            (labels.by_rule if each["by_rule"] else labels.predicates).append((each["start"], each["end"]))
-        links = row["arguments"] or ()
-        labels.arguments += [Link(words[link["verb"]], words[link["head"]], link["role"]) for link in links]
+        tags = (row[shape.column] or repeat("") for shape in (UPOS, XPOS))
+        labels.tags |= zip(words, map(Tag, *tags), strict=False)
+        for values in BESIDE_TAGS:
+            labels.values[values.column] |= zip(words, row[values.column] or (), strict=False)
+        for shape in SPANS:
+            for span in row[shape.column] or ():
+                label = "" if shape.label_by_rule else span[shape.label]
+                labels.spans[shape.column].append(
+                    LabelledSpan(span["start"], span["end"], label, span.get(BY_RULE, False))
+                )
+        for links in LINKS:
+            for link in row[links.column] or ():
+                source, target = (words[link[index]] for index in links.token_indexes)
+                labels.links[links.column].append(Link(source, target, link[links.label]))
     return found
 
 
@@ -82,12 +95,12 @@ def _labels_in(sentences: pa.Table, documents: int) -> list[Labels]:
 
 
 def without_stale_labels(right: Labels, earlier: Labels) -> Labels:
-    tags = {}
+    tags, lemmas, earlier_lemmas = {}, right.values[LEMMAS.column], earlier.values[LEMMAS.column]
     for word, tag in right.tags.items():
         line = earlier.words[max(bisect_left(earlier.words, (word[0] + 1,)) - 1, 0)]  # the one that was edited
         old = earlier.tags[line]
-        if word != line or (not tag.admits(old) and right.lemmas.get(word) == earlier.lemmas.get(word)):
-            right.lemmas.pop(word, None)
+        if word != line or (not tag.admits(old) and lemmas.get(word) == earlier_lemmas.get(word)):
+            lemmas.pop(word, None)
         # A noun that is joined to what follows most often stays one.
         stale = word != line and tag.admits(old) and not (word[1] > line[1] and tag.upos in ("NOUN", "PROPN"))
         if not stale and tag != OPEN:
@@ -112,13 +125,15 @@ class Corrected(NamedTuple):
     def form(self, span: Span) -> str:
         return self.text[span[0] : span[1]].rstrip("་༌")
 
-    def links(self, labels: Labels) -> set[Link]:
+    def links(self, labels: Labels, column: str) -> set[Link]:
         """Between the user's words."""
-        return set(map(self.right.between_words, labels.arguments))
+        return set(map(self.right.between_words, labels.links[column]))
 
-    def unjudged(self) -> set[Span]:
+    def unjudged(self, column: str) -> set[Span]:
         """Words that were cut anew, and whose links were left as the old cut had them."""
-        mended = {word for link in self.links(self.right) ^ self.links(self.earlier) for word in link[:2]}
+        mended = {
+            word for link in self.links(self.right, column) ^ self.links(self.earlier, column) for word in link[:2]
+        }
         return set(self.right.words) - set(self.earlier.words) - mended
 
 
@@ -157,19 +172,21 @@ def _sentences(document: GoldDocument, text: str, places: list[int]) -> Iterator
             places[span[1]] - places[starts[sentence]],
         )
 
-    tagged = {word[:2]: word for word in document.tagged}
+    upos = {word[:2]: word.upos for word in document.tagged}
     for span, xpos in zip(document.words, document.xpos, strict=True):
-        (own, word), labelled = placed(span), tagged.get(span)
+        sentence, word = placed(span)
         if word[0] < word[1]:  # a mark on its own is not read
-            own.words.append(word)
-            own.tags[word] = Tag(labelled.upos if labelled else "", xpos)
-            own.lemmas |= {word: labelled.lemma} if labelled and labelled.lemma else {}
-    for own, span in map(placed, document.predicates):
-        own.predicates.append(span)
-    for own, span in map(placed, document.unsure):
-        own.by_rule.append(span)
-    for verb, head, role in document.arguments:
-        placed(verb)[0].arguments.append(Link(placed(verb)[1], placed(head)[1], role))
-    for (start, end), own in zip(document.sentences, labels, strict=True):
-        if own.words:
-            yield text[places[start] : places[end]], own
+            sentence.words.append(word)
+            sentence.tags[word] = Tag(upos.get(span, ""), xpos)
+            for column, values in document.values.items():
+                sentence.values[column] |= {word: values[span]} if span in values else {}
+    for column, spans in document.spans.items():
+        for labelled in spans:
+            sentence, (start, end) = placed(labelled[:2])
+            sentence.spans[column].append(labelled._replace(start=start, end=end))
+    for column, links in document.links.items():
+        for source, target, label in links:
+            placed(source)[0].links[column].append(Link(placed(source)[1], placed(target)[1], label))
+    for (start, end), sentence in zip(document.sentences, labels, strict=True):
+        if sentence.words:
+            yield text[places[start] : places[end]], sentence

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import NamedTuple
 
 from tsheg.bundle import Bundle, MissingModelError, write_bundle
@@ -11,13 +12,10 @@ from tsheg.corrections.figures import Figures, Verdict, figures_of, verdicts_on
 from tsheg.corrections.sentences import Corrected, annotated, corrected_sentences
 from tsheg.folders import check_unused
 from tsheg.gold.documents import GoldDocument
-from tsheg.layers.arguments.corrections import corrected_arguments
-from tsheg.layers.lemmas.corrections import corrected_lemmas
-from tsheg.layers.pos.corrections import corrected_tagger
-from tsheg.layers.predicates.corrections import corrected_predicates
+from tsheg.layers import LABELLED, LAYERS, Layer
 from tsheg.layers.refiner.presets import COMPACT
 from tsheg.loaded import Models
-from tsheg.profiles import AUTO, PROFILES
+from tsheg.profiles import AUTO
 from tsheg.segmenter.corrections import corrected_segmenter
 
 _FOLDS = 5
@@ -35,6 +33,7 @@ def train_on_corrections(
     gold: Sequence[GoldDocument], base: Bundle, out: Path, progress: Callable[[str], None], profile: str = AUTO
 ) -> Outcome:
     check_unused(out)
+    base.check_trainable()
     sentences = corrected_sentences(gold, Models.of(base), profile)
     models = {name: base.arrays(name) for name in base.checksums}
     for name, own in _by_profile(sentences).items():
@@ -42,9 +41,7 @@ def train_on_corrections(
         if base.presets.get(name, COMPACT) != COMPACT and any(each.right.words != each.earlier.words for each in own):
             progress(f"refiner-{name}: left out, because the paper's refiner would undo corrected cuts")
             del models[f"refiner-{name}"]
-    # A file with no predicate at all says nothing of them.
-    marked = {name for name in ("predicates", "arguments") if any(getattr(each.right, name) for each in sentences)}
-    corrector = Corrector(models, base.presets, marked)
+    corrector = Corrector(models, base.presets, marked_in(sentences))
     verdicts: list[Verdict] = []
     for fold in range(min(_FOLDS, len(sentences), -(-_ENOUGH * _FOLDS // len(sentences)))):
         others = [each for number, each in enumerate(sentences) if number % _FOLDS != fold]
@@ -54,11 +51,20 @@ def train_on_corrections(
     return Outcome(figures_of(corrector.verdicts(learned, sentences)), figures_of(verdicts))
 
 
+def marked_in(sentences: Sequence[Corrected]) -> set[str]:
+    """A file with none at all of a layer's spans or links says nothing of them."""
+    return {
+        shape.column
+        for shape in LABELLED
+        if any(each.right.sure_spans(shape.column) or each.right.links[shape.column] for each in sentences)
+    }
+
+
 @dataclass
 class Corrector:
     models: dict[str, Arrays]
     presets: dict[str, str]
-    marked: set[str]  # of predicates and arguments, those that the file has
+    marked: set[str]  # the columns of spans and links that the file has
 
     def learn(self, sentences: Sequence[Corrected]) -> dict[str, Arrays]:
         """In the layers' order, as each reads what the corrected ones before it give."""
@@ -66,15 +72,14 @@ class Corrector:
         for name, own in _by_profile(sentences).items():
             refiner = models.get(f"refiner-{name}") if self.presets.get(name) == COMPACT else None
             models[name] = corrected_segmenter(models[name], refiner, own)
-            pos, predicates, arguments = PROFILES[name].pos, PROFILES[name].predicates, PROFILES[name].arguments
-            if pos not in models:
-                continue
-            models[pos] = corrected_lemmas(corrected_tagger(models[pos], own), own)
-            if predicates in models and "predicates" in self.marked:
-                models[predicates] = corrected_predicates(models[predicates], models[pos], own)
-            if arguments in models and "arguments" in self.marked:
-                models[arguments] = corrected_arguments(models[arguments], models[pos], own)
+            for layer in LAYERS:
+                if layer.correct and self._is_taught(layer, name):
+                    models |= resolve_name(layer.correct)(models, own)
         return models
+
+    def _is_taught(self, layer: Layer, profile: str) -> bool:
+        has_models = self.models.keys() >= set(layer.models_for(profile, optional=False))
+        return has_models and any(shape not in LABELLED or shape.column in self.marked for shape in layer.writes)
 
     def running(self, models: dict[str, Arrays]) -> Models:
         def arrays(name: str) -> Arrays:

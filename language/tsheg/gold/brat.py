@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from tsheg.errors import InputError
-from tsheg.gold.documents import GoldDocument, LabelledWord, Link, Span, files_in, read_text
+from tsheg.gold.documents import GoldDocument, LabelledSpan, LabelledWord, Link, Span, files_in, read_text
 
 _LETTERS = "\u0f40-\u0fbc"
 _SYLLABLE = re.compile(f"[{_LETTERS}]+")
@@ -95,14 +95,18 @@ def _document(file: Path) -> GoldDocument:
         name: word._replace(end=min(word.end, len(text))) for name, word in labelled.items() if word.start < len(text)
     }
     words = {name: word for name, word in labelled.items() if word.upos not in ("NOTAG", "PART")}
-    document = GoldDocument(file.stem, text, arguments=_arguments(labelled, relations))
+    document = GoldDocument(file.stem, text, links={"arguments": _arguments(labelled, relations)})
     groups = []
     for group in _groups({name for name, word in words.items() if word.upos in ("VERB", "AUX")}, relations):
         head, *followers = sorted(group, key=lambda name: words[name][:2])
         words |= {name: words[name]._replace(is_auxiliary=True) for name in followers}
         groups.append([words[name] for name in (head, *followers)])
     document.tagged = sorted(words.values(), key=lambda word: word[:3])
-    document.predicates, document.unsure = predicate_spans(text, groups, document.tagged)
+    sure, unsure = predicate_spans(text, groups, document.tagged)
+    document.spans["predicates"] = [
+        *(LabelledSpan(*span) for span in sure),
+        *(LabelledSpan(*span, is_unsure=True) for span in unsure),
+    ]
     document.particles = sorted(word[:2] for word in labelled.values() if word.upos == "PART")
     return document
 

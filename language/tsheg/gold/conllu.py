@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tsheg.errors import InputError
-from tsheg.gold.documents import GoldDocument, LabelledWord, Link, Span, files_in, read_text
-from tsheg.layers.arguments import ROLES
+from tsheg.gold.documents import GoldDocument, LabelledSpan, LabelledWord, Link, Span, files_in, read_text
+from tsheg.layers import BESIDE_TAGS, LINKS, SPANS
+from tsheg.shapes import BY_RULE, Links, Spans, TokenValues, camel_case
 
 UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()
 _COLUMNS = 10
@@ -31,13 +32,11 @@ class Row(NamedTuple):
     xpos: str
     notes: dict[str, str]  # the last column, by names in lower case
 
-    def arguments(self) -> Iterator[tuple[str, str]]:
-        """The name of each verb that this word is an argument of, with its role."""
-        for entry in filter(None, self.notes.get("argument", "").lower().replace(" ", "").split(",")):
-            verb, _, role = entry.partition(":")
-            if role not in ROLES:
-                raise InputError(f"{self.place}: expected Argument=v1:ROLE, with a role among {', '.join(ROLES)}.")
-            yield verb, role
+    def note(self, name: str) -> str:
+        return self.notes.get(name.lower(), "")
+
+    def value(self, shape: TokenValues) -> str:
+        return self.lemma if shape.conllu == "LEMMA" else self.note(shape.conllu_name).replace("\\p", "|")
 
 
 @dataclass
@@ -114,7 +113,7 @@ _LAST_LETTER = re.compile("(?s).*[^་༌]")
 
 
 def read_conllu(path: Path) -> list[GoldDocument]:
-    """A document's sentences stand a line each. A predicate that was found by rule is `unsure`."""
+    """A document's sentences stand a line each. A span that was found by rule is unsure."""
     documents: list[GoldDocument] = []
     for file in files_in(path, ".conllu", ".conll"):
         blocks = list(blocks_of(file))
@@ -138,10 +137,19 @@ def _add(document: GoldDocument, block: Block) -> None:
     document.xpos += [row.xpos for row in block.rows]
     rows = list(zip(spans, block.rows, strict=True))
     document.tagged += [LabelledWord(*span, row.upos, row.lemma or None) for span, row in rows if row.upos]
-    for (start, end), by_rule in _predicates(rows):
-        letters = _LAST_LETTER.match(document.text, start, end)
-        (document.unsure if by_rule else document.predicates).append(letters.span() if letters else (start, end))
-    document.arguments += sorted(_links(rows))
+    for values in BESIDE_TAGS:
+        document.values.setdefault(values.column, {}).update(
+            (span, value) for span, row in rows if (value := row.value(values))
+        )
+    for shape in SPANS:
+        document.spans.setdefault(shape.column, []).extend(_bare(document.text, each) for each in _spans(rows, shape))
+    for links in LINKS:
+        document.links.setdefault(links.column, []).extend(sorted(_links(rows, links)))
+
+
+def _bare(text: str, span: LabelledSpan) -> LabelledSpan:
+    letters = _LAST_LETTER.match(text, span.start, span.end)
+    return span._replace(end=letters.end()) if letters else span
 
 
 def _spaces(block: Block) -> list[str]:
@@ -159,26 +167,45 @@ def _spaces(block: Block) -> list[str]:
     ] + [""]
 
 
-def _predicates(rows: list[tuple[Span, Row]]) -> list[tuple[Span, bool]]:
-    found: list[tuple[Span, bool]] = []
-    inside = False
+def _spans(rows: list[tuple[Span, Row]], shape: Spans) -> list[LabelledSpan]:
+    found: list[LabelledSpan] = []
+    inside, name, example = False, shape.conllu_name, shape.labels[0]
     for (start, end), row in rows:
-        mark, by_rule = row.notes.get("predicate", "").upper()[:1], "byrule" in row.notes
-        if mark not in ("", "B", "I"):
-            raise InputError(f"{row.place}: expected Predicate=B-verbal on a first word, or I-verbal after it.")
-        if mark == "I" and inside:
-            (start, _), earlier = found.pop()
-            by_rule |= earlier
-        if inside := bool(mark):
-            found.append(((start, end), by_rule))
+        note, is_unsure = row.note(name), BY_RULE in shape.flags and camel_case(BY_RULE).lower() in row.notes
+        mark = note.upper()[:1]
+        if mark not in ("", "B", "I", "O"):
+            raise InputError(f"{row.place}: expected {name}=B-{example} on a first word, or I-{example} after it.")
+        follows, inside = inside, mark in ("B", "I")
+        if not inside:
+            continue
+        label = "" if shape.label_by_rule else _label(row, shape, note[2:], f"{name}={mark}-")
+        if mark == "I" and follows:  # people who change a span's label often do so on its first word alone
+            found[-1] = found[-1]._replace(end=end, is_unsure=is_unsure or found[-1].is_unsure)
+        else:
+            found.append(LabelledSpan(start, end, label, is_unsure))
     return found
 
 
-def _links(rows: list[tuple[Span, Row]]) -> Iterator[Link]:
-    # Both halves of a verb that was cut in two may keep its name. The first has the stem.
-    verbs = {row.notes["verb"].lower(): span for span, row in reversed(rows) if "verb" in row.notes}
+def _links(rows: list[tuple[Span, Row]], shape: Links) -> Iterator[Link]:
+    # Both halves of a word that was cut in two may keep its name. The first has the stem.
+    source = camel_case(shape.source)
+    sources = {row.note(source).lower(): span for span, row in reversed(rows) if row.note(source)}
     for span, row in rows:
-        for name, role in row.arguments():
-            if name not in verbs:
-                raise InputError(f"{row.place}: no word of its sentence has Verb={name}. Add that, or drop the link.")
-            yield Link(verbs[name], span, role)
+        for entry in filter(None, row.note(shape.conllu_name).lower().replace(" ", "").split(",")):
+            name, _, written = entry.partition(":")
+            label = _label(row, shape, written, f"{shape.conllu_name}={shape.source[0]}1:")
+            if name not in sources:
+                raise InputError(
+                    f"{row.place}: no word of its sentence has {source}={name}. Add that, or drop the link."
+                )
+            yield Link(sources[name], span, label)
+
+
+def _label(row: Row, shape: Spans | Links, written: str, opening: str) -> str:
+    """In any letter case."""
+    for label in shape.labels:
+        if label.lower() == written.strip().lower():
+            return label
+    raise InputError(
+        f"{row.place}: expected {opening}{shape.label.upper()}, with a {shape.label} among {', '.join(shape.labels)}."
+    )

@@ -21,11 +21,18 @@ class LabelledWord(NamedTuple):
 
 
 class Link(NamedTuple):
-    """From a verb to the head word of one of its arguments."""
+    """From one word to another, as from a verb to the head of an argument."""
 
-    verb: Span
-    head: Span
-    role: str
+    source: Span
+    target: Span
+    label: str
+
+
+class LabelledSpan(NamedTuple):
+    start: int
+    end: int
+    label: str = ""
+    is_unsure: bool = False  # neither trained on nor scored
 
 
 @dataclass
@@ -34,13 +41,26 @@ class GoldDocument:
     text: str
     words: list[Span] = field(default_factory=list)
     xpos: list[str] = field(default_factory=list)  # one for each word, if any
-    predicates: list[Span] = field(default_factory=list)
-    unsure: list[Span] = field(default_factory=list)  # neither trained on nor scored
+    spans: dict[str, list[LabelledSpan]] = field(default_factory=dict)  # these three by their layers' columns
+    links: dict[str, list[Link]] = field(default_factory=dict)
+    values: dict[str, dict[Span, str]] = field(default_factory=dict)  # by word; UPOS and XPOS are not among them
     tagged: list[LabelledWord] = field(default_factory=list)  # where only some words are labelled
     particles: list[Span] = field(default_factory=list)  # BRAT's PART, which its sets use too unevenly to score
-    arguments: list[Link] = field(default_factory=list)
     sentences: list[Span] = field(default_factory=list)  # where the format has them
     profile: str = ""  # the one that annotated it, where the file says
+
+    @property
+    def predicates(self) -> list[Span]:
+        return [span[:2] for span in self.spans.get("predicates", ()) if not span.is_unsure]
+
+    @property
+    def unsure(self) -> list[Span]:
+        """What may be a predicate or not."""
+        return [span[:2] for span in self.spans.get("predicates", ()) if span.is_unsure]
+
+    @property
+    def arguments(self) -> list[Link]:
+        return self.links.get("arguments", [])
 
 
 def files_in(path: Path, *suffixes: str) -> list[Path]:

@@ -11,6 +11,7 @@ from tsheg.gold.conllu import read_conllu
 from tsheg.gold.documents import GoldDocument
 from tsheg.gold.segmented import read_nanhai, read_soas
 from tsheg.gold.wordlists import read_verbs, read_words
+from tsheg.profiles import NAMES
 
 
 @dataclass
@@ -32,6 +33,11 @@ class Gold:
     def documents(self) -> list[GoldDocument]:
         sets = self.modern, self.classical, self.predicates, self.classical_predicates, *self.by_profile.values()
         return [document for documents in sets for document in documents]
+
+    def scored_sets(self) -> dict[str, Sequence[GoldDocument]]:
+        """By their names in `evaluate`."""
+        linked = {"predicates": self.predicates, "classical-links": self.classical_predicates}
+        return {name: self.words(name) for name in NAMES} | linked | {"conllu": self.conllu}
 
     def with_words(self, profile: str, documents: Sequence[GoldDocument]) -> "Gold":
         if profile in self.by_profile or profile not in ("modern", "classical"):

@@ -34,9 +34,9 @@ class Layer(NamedTuple):
     models: tuple[str, ...] = ()  # names in a bundle; {profile} and a Profile's fields are filled in
     optional_models: tuple[str, ...] = ()  # those that it can do without
     step: str = TAG  # a step's layers run together, and share what they work out
-    train: str | None = None  # (Training) -> None, and it calls `Training.learn` for each model that the gold teaches
+    train: str | None = None  # (Training) -> None, and it adds the models that the gold can teach
     correct: str | None = None  # (the models, one profile's Corrected sentences) -> the models that it changed
-    score: str | None = None  # (GoldDocuments, Documents) -> measures. With none, its labels are compared exactly
+    score: str | None = None  # (GoldDocuments, Documents) -> measures. Spans and links have a default
     details: str | None = None  # (Annotator, Gold, refine) -> further sections of `evaluate`
 
     @property
@@ -68,13 +68,18 @@ LAYERS = (
         "tsheg.layers.pos.model:tag_words",
         writes=(UPOS, XPOS),
         models=("{pos}",),
+        train="tsheg.layers.pos.learning:learn_tags",
+        correct="tsheg.layers.pos.corrections:correct_tags",
+        score="tsheg.layers.pos.scoring:score_tags",
     ),
     Layer(
         "lemmas",
         "tsheg.layers.lemmas.model:find_lemmas",
         writes=(LEMMAS,),
         reads=(*TOKENS, "xpos"),
-        models=("{pos}", "verbs"),
+        models=("{pos}", "verbs"),  # sentence edges need the verbs too, so they are learned with the words
+        correct="tsheg.layers.lemmas.training:correct_lemmas",
+        score="tsheg.layers.lemmas.training:score_lemmas",
     ),
     Layer(
         "predicates",
@@ -83,7 +88,10 @@ LAYERS = (
         reads=(*TOKENS, "xpos"),
         models=("{pos}", "verbs"),
         optional_models=("{predicates}",),
-        details="tsheg.evaluation:score_predicates",
+        train="tsheg.layers.predicates.training:learn_predicates",
+        correct="tsheg.layers.predicates.corrections:correct_predicates",
+        score="tsheg.layers.predicates.scoring:score_predicates",
+        details="tsheg.layers.predicates.scoring:predicate_details",
     ),
     Layer(
         "arguments",
@@ -91,6 +99,8 @@ LAYERS = (
         writes=(ARGUMENTS,),
         reads=(*TOKENS, "xpos"),
         models=("{pos}", "{arguments}"),
+        train="tsheg.layers.arguments.training:learn_arguments",
+        correct="tsheg.layers.arguments.corrections:correct_arguments",
     ),
     Layer(
         "entities",
@@ -105,6 +115,7 @@ SKIPPABLE = tuple(dict.fromkeys([*STEPS, *(layer.name for layer in LAYERS)]))
 
 SHAPES = tuple(shape for layer in LAYERS for shape in layer.writes)
 TOKEN_VALUES = tuple(shape for shape in SHAPES if isinstance(shape, TokenValues))
+BESIDE_TAGS = tuple(shape for shape in TOKEN_VALUES if shape not in (UPOS, XPOS))  # gold holds those two as a pair
 SPANS = tuple(shape for shape in SHAPES if isinstance(shape, Spans))
 LINKS = tuple(shape for shape in SHAPES if isinstance(shape, Links))
 LABELLED = tuple(shape for shape in SHAPES if not isinstance(shape, TokenValues))  # the spans and the links

@@ -85,9 +85,9 @@ class GoldLabels:
         labels = np.where(span == 0, OUTSIDE, np.where(span == np.append(0, span[:-1]), INSIDE, BEGIN))
         self.labelled.predicates[:] = np.where(unsure, ANY_PREDICATE_LABEL, 1 << labels)
         self.labelled.linked[:] = True
-        verbs, _ = self._flat([[link.verb for link in each.arguments] for each in documents])
-        _, heads = self._flat([[link.head for link in each.arguments] for each in documents])
-        roles = [ROLES.index(link.role) for each in documents for link in each.arguments]
+        verbs, _ = self._flat([[link.source for link in each.arguments] for each in documents])
+        _, heads = self._flat([[link.target for link in each.arguments] for each in documents])
+        roles = [ROLES.index(link.label) for each in documents for link in each.arguments]
         links = np.column_stack([_atom_at(atoms, verbs), _atom_at(atoms, heads - 1), roles]).astype(np.int32)
         self.labelled = self.labelled._replace(links=links[links[:, 0] != links[:, 1]])
         return self

@@ -1,29 +1,31 @@
 """Corrections to arguments."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from tsheg.compiled import Array, Arrays
 from tsheg.corrections.sentences import Corrected, tokens_of
-from tsheg.layers.arguments import ROLES
+from tsheg.layers.arguments import ARGUMENTS, ROLES
 from tsheg.layers.arguments.features import words_of
 from tsheg.layers.arguments.model import OVERRIDE_LABELS, OVERRIDES, ROWS, argument_model_from, find_links, pairs_of
 from tsheg.layers.pos.tagger import pos_from
 from tsheg.learners.fine_tuning import UNKNOWN, Targets, group_margins, nudged
+from tsheg.profiles import PROFILES
 
 
-def corrected_arguments(arrays: Arrays, tagger_arrays: Arrays, sentences: Sequence[Corrected]) -> Arrays:
-    tokens, tagger = tokens_of(sentences), pos_from(tagger_arrays)
+def correct_arguments(models: Mapping[str, Arrays], sentences: Sequence[Corrected]) -> dict[str, Arrays]:
+    profile = PROFILES[sentences[0].profile]
+    arrays, tokens, tagger = models[profile.arguments], tokens_of(sentences), pos_from(models[profile.pos])
     items = tagger.describe(tokens)
     words = words_of(items, tagger.tag(items), tagger.tags)
     pairs = pairs_of(words, find_links(argument_model_from(arrays), words))
     labels, unjudged = {}, list[int]()
     for first, sentence in zip(tokens.bounds.tolist(), sentences, strict=False):
         numbers = {word: number for number, word in enumerate(sentence.right.words, first)}
-        for verb, head, role in sentence.links(sentence.right):
+        for verb, head, role in sentence.links(sentence.right, ARGUMENTS.column):
             labels[numbers[verb], numbers[head]] = ROLES.index(role) + 1
-        unjudged += map(numbers.__getitem__, sentence.unjudged())
+        unjudged += map(numbers.__getitem__, sentence.unjudged(ARGUMENTS.column))
     wanted = [labels.get(pair, 0) for pair in zip(pairs.verb.tolist(), pairs.head.tolist(), strict=True)]
     is_open = np.isin(pairs.verb, unjudged) | np.isin(pairs.head, unjudged)
     targets = Targets(np.eye(OVERRIDE_LABELS, dtype=bool), np.where(is_open, UNKNOWN, np.array(wanted, np.int64)))
@@ -33,4 +35,4 @@ def corrected_arguments(arrays: Arrays, tagger_arrays: Arrays, sentences: Sequen
 
     before = arrays.get(OVERRIDES, np.zeros((ROWS, OVERRIDE_LABELS), np.float32))
     after = nudged(before, pairs.rows, targets, margins_of(before) < 0, margins_of)
-    return arrays if after is before else arrays | {OVERRIDES: after}
+    return {} if after is before else {profile.arguments: arrays | {OVERRIDES: after}}

@@ -19,9 +19,13 @@ from tsheg.layers.arguments.features import (
     may_head,
     no_links,
     verb_rows,
+    words_of,
 )
 from tsheg.layers.arguments.model import LABELS, WIDTH, ArgumentModel, score_roles
+from tsheg.layers.pos.learning import TaggingText, linked_gold
+from tsheg.profiles import PROFILES
 from tsheg.simd import load, plus, store
+from tsheg.training.train import Training
 
 _NEGLIGIBLE = 2e-3  # a gradient that is not worth its writes to memory
 _RECALL_BONUS = 0.6  # the likeliest labels give too few links for the best F
@@ -174,3 +178,19 @@ def _learn(
                 )
             if label:
                 link(own, head, verb, label)
+
+
+def learn_arguments(training: Training) -> None:
+    for profile, documents in linked_gold(training.gold).items():
+        if any(document.arguments for document in documents):
+            training.begin(name := PROFILES[profile].arguments, sum(len(document.text) for document in documents))
+            training.models[name] = _learned_from(training.shared(TaggingText, profile))._asdict()
+
+
+def _learned_from(text: TaggingText) -> ArgumentModel:
+    sentences, tagger, words, tags = text.predicted
+    of_profile, related = (words_of(text.linked(words, side), tags, tagger.tags) for side in (True, False))
+    verbs, heads, roles = text.labelled.links.T
+    right = right_links(of_profile, sentences.tokens_at(verbs), sentences.tokens_at(heads), roles)
+    start = train_arguments(untrained_arguments(), related, right, Schedule(epochs=3))
+    return finished(train_arguments(start, of_profile, right, Schedule(epochs=10)))

@@ -1,4 +1,7 @@
-"""Learn a bundle's `verbs`: the forms that end a sentence, each form's stems, and how context chooses among them."""
+"""Learn a bundle's `verbs`: the forms that end a sentence, each form's stems, and how context chooses among them.
+
+Corrections to lemmas are a table of words that is laid over the lemmatizer's output.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -8,10 +11,26 @@ from typing import NamedTuple
 import numpy as np
 
 from tsheg.compiled import Array, Arrays
+from tsheg.corrections.sentences import Corrected, tokens_of
+from tsheg.document import Document
 from tsheg.gold.documents import GoldDocument
 from tsheg.gold.sets import Gold
 from tsheg.gold.wordlists import forms_by_tense
-from tsheg.layers.lemmas.model import WEIGHT_BITS, bucket_of, cues_of, profile_cue, stem_in, stem_start
+from tsheg.layers import LEMMAS
+from tsheg.layers.lemmas.model import (
+    WEIGHT_BITS,
+    bucket_of,
+    cues_of,
+    listed_arrays,
+    listed_lemmas,
+    listing_keys,
+    profile_cue,
+    stem_in,
+    stem_start,
+)
+from tsheg.layers.pos.tagger import pos_from
+from tsheg.profiles import PROFILES
+from tsheg.scores import Comparison, Scores, by_letters, pooled, recall_of
 from tsheg.text.codepoints import from_strings
 from tsheg.text.keys import join
 from tsheg.text.lexicon import keys_of, lexicon_of, table_of
@@ -170,3 +189,38 @@ def _weights(decisions: Sequence[tuple[Array, int]]) -> Array:
             errors[right] -= 1
             weights[buckets] = own - _RATE * (1 - epoch / _EPOCHS) * (errors[:, None] + _DECAY * own)
     return np.clip(np.rint(weights / _STEP), -127, 127).astype(np.int8)
+
+
+def correct_lemmas(models: Mapping[str, Arrays], sentences: Sequence[Corrected]) -> dict[str, Arrays]:
+    """A word is listed if most of its uses, as a verb or else as no verb, were given one new lemma."""
+    name = PROFILES[sentences[0].profile].pos
+    tagger = pos_from(arrays := models[name])
+    words = tagger.describe(tokens_of(sentences))
+    keys = listing_keys(tagger, words, tagger.tag(words))
+    lemmas = [
+        (each.right.values[LEMMAS.column].get(word), each.earlier.values[LEMMAS.column].get(word))
+        for each in sentences
+        for word in each.right.words
+    ]
+    uses: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    new = set()
+    for key, (right, earlier) in zip(keys.tolist(), lemmas, strict=True):
+        if right:
+            uses[key][right] += 1
+            new |= {(key, right)} if right != earlier else set()
+    listed = {key: lemma for key, lemma in new if 2 * uses[key][lemma] > uses[key].total()}
+    return {name: arrays | listed_arrays(listed_lemmas(arrays) | listed)} if listed else {}
+
+
+def score_lemmas(gold: Sequence[GoldDocument], results: Sequence[Document]) -> dict[str, Scores]:
+    """Of the labelled verbs whose edges were found."""
+
+    def compare(document: GoldDocument, result: Document) -> Iterator[Comparison]:
+        if document.tagged:
+            verbs = (word for word in document.tagged if word.upos in ("VERB", "AUX") and word.lemma)
+            right = by_letters(document.text, ((word.start, word.end, word.lemma) for word in verbs))
+            found = by_letters(document.text, ((token.start, token.end, token.lemma) for token in result.tokens))
+            words = {span for span, _ in found}
+            yield "verb_lemmas", {verb for verb in right if verb[0] in words}, found
+
+    return {name: recall_of(scores) for name, scores in pooled(compare, gold, results).items()}

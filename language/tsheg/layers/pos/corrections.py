@@ -1,7 +1,7 @@
 """Corrections to parts of speech: to a tagger's weights and, where those cannot make them, to its tags and words."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -67,7 +67,12 @@ _OWN_WORD = 20
 _GRAMMAR = ("ADP", "DET", "PART", "SCONJ")
 
 
-def corrected_tagger(arrays: Arrays, sentences: Sequence[Corrected]) -> Arrays:
+def correct_tags(models: Mapping[str, Arrays], sentences: Sequence[Corrected]) -> dict[str, Arrays]:
+    name = PROFILES[sentences[0].profile].pos
+    return {name: _corrected_tagger(models[name], sentences)}
+
+
+def _corrected_tagger(arrays: Arrays, sentences: Sequence[Corrected]) -> Arrays:
     tokens, tagger = tokens_of(sentences), pos_from(arrays)
     words, forms = tagger.describe(tokens), tokens.texts().to_pylist()
     wanted = [each.right.tags.get(word, OPEN) for each in sentences for word in each.right.words]

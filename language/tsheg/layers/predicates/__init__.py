@@ -11,6 +11,7 @@ PREDICATES = Spans(
     "predicate",
     label="kind",
     labels=KINDS,
+    label_by_rule=True,
     has_head=True,
     words=("headword",),
     flags=("negated", BY_RULE),

@@ -1,23 +1,28 @@
 """Corrections to predicate spans."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from tsheg.compiled import Arrays
 from tsheg.corrections.sentences import Corrected, tokens_of
 from tsheg.layers.pos.tagger import pos_from
+from tsheg.layers.predicates import PREDICATES
 from tsheg.layers.predicates.features import BEGIN, INSIDE, OUTSIDE, spans_of
 from tsheg.layers.predicates.model import predicate_items
 from tsheg.learners.chain import chain_from
 from tsheg.learners.fine_tuning import UNKNOWN, Targets, nudged_weights
 from tsheg.learners.viterbi import decode
+from tsheg.profiles import PROFILES
 from tsheg.text.atoms import atoms_of
 
 
-def corrected_predicates(arrays: Arrays, tagger_arrays: Arrays, sentences: Sequence[Corrected]) -> Arrays:
-    tokens = tokens_of(sentences)
-    tagger, atoms, chain = pos_from(tagger_arrays), atoms_of(tokens.sentences), chain_from(arrays)
+def correct_predicates(models: Mapping[str, Arrays], sentences: Sequence[Corrected]) -> dict[str, Arrays]:
+    profile = PROFILES[sentences[0].profile]
+    if profile.predicates is None or profile.predicates not in models:
+        return {}
+    arrays, tokens = models[profile.predicates], tokens_of(sentences)
+    tagger, atoms, chain = pos_from(models[profile.pos]), atoms_of(tokens.sentences), chain_from(arrays)
     words = tagger.describe(tokens)
     items = predicate_items(tagger, tokens, atoms, words, tagger.tag(words))
     origins = tokens.sentences.bounds.tolist()
@@ -29,9 +34,10 @@ def corrected_predicates(arrays: Arrays, tagger_arrays: Arrays, sentences: Seque
         finer[number, sentences[number].right.whole_words(span)] = first, last + 1
     wanted = np.full(len(atoms.key), OUTSIDE)
     for number, (_, _, right, _) in enumerate(sentences):
-        for span in right.by_rule + right.predicates:
-            edges = np.searchsorted(atoms.start, np.add(span, origins[number]))
-            first, limit = finer.get((number, right.whole_words(span)), edges)
-            wanted[first:limit] = INSIDE if span in right.predicates else UNKNOWN
-            wanted[first : min(first + 1, limit)] = BEGIN if span in right.predicates else UNKNOWN
-    return arrays | {"weights": nudged_weights(chain, items, Targets(np.eye(3, dtype=bool), wanted))}
+        for start, end, _, by_rule in sorted(right.spans[PREDICATES.column], key=lambda span: not span.is_unsure):
+            edges = np.searchsorted(atoms.start, np.add((start, end), origins[number]))
+            first, limit = finer.get((number, right.whole_words((start, end))), edges)
+            wanted[first:limit] = UNKNOWN if by_rule else INSIDE
+            wanted[first : min(first + 1, limit)] = UNKNOWN if by_rule else BEGIN
+    weights = nudged_weights(chain, items, Targets(np.eye(3, dtype=bool), wanted))
+    return {profile.predicates: arrays | {"weights": weights}}

@@ -7,12 +7,16 @@ import pyarrow as pa
 
 from tsheg.compiled import Array
 from tsheg.gold.documents import GoldDocument, Span
+from tsheg.layers.pos.learning import TaggingText, linked_gold
 from tsheg.layers.predicates.features import ALLOWED, BEGIN, FOLLOWS, INSIDE, OUTSIDE, TEMPLATES
+from tsheg.layers.predicates.model import predicate_items
 from tsheg.learners.chain import Answers, Chain, Items, quantized, untrained
 from tsheg.learners.chain_training import train_likelihood
+from tsheg.profiles import PROFILES
 from tsheg.segmenter.tokens import Tokens
 from tsheg.text.codepoints import from_strings
 from tsheg.training.labelled import ANY_PREDICATE_LABEL, flat_spans
+from tsheg.training.train import Training
 
 
 def gold_shifts(gold: Sequence[GoldDocument], sentences: pa.Table, tokens: Tokens) -> Array:
@@ -54,3 +58,14 @@ def train_predicates(own: Items, related: Items, bits: Array) -> Chain:
     start = start._replace(weights=start.weights * np.float32(_RELATED_SHARE))
     chain = train_likelihood(start, own, answers, _EPOCHS, _RATE, _DROPOUT)
     return quantized(chain, _STEP)
+
+
+def learn_predicates(training: Training) -> None:
+    for profile, documents in linked_gold(training.gold).items():
+        if documents and (name := PROFILES[profile].predicates):
+            training.begin(name, sum(len(document.text) for document in documents))
+            text = training.shared(TaggingText, profile)
+            sentences, tagger, words, tags = text.predicted
+            syllables = predicate_items(tagger, sentences.tokens, sentences.atoms, words, tags)
+            of_profile, related = text.linked(syllables, of_profile=True), text.linked(syllables, of_profile=False)
+            training.models[name] = train_predicates(of_profile, related, text.labelled.predicates)._asdict()

@@ -1,19 +1,19 @@
 """Precision, recall and F, with bootstrap intervals, and the SIGHAN 2005 scores of words."""
 
 import re
-from collections.abc import Iterable, Sequence, Set
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence, Set
+from typing import TypeVar
 
 import numpy as np
 
-from tsheg.annotator import Annotator
 from tsheg.compiled import Array
+from tsheg.document import Document
 from tsheg.gold.documents import GoldDocument, Span
-from tsheg.segmenter.features import SEEN
-from tsheg.text.codepoints import from_strings
-from tsheg.text.keys import describe_word
-from tsheg.text.lexicon import flags_of
 
 Scores = dict[str, float | None]  # percentages; None where there was nothing to count
+Comparison = tuple[str, Set[object], Set[object]]  # a measure, what is right, and what was found
+Label = TypeVar("Label")
 _LETTER = "[\u0f00\u0f40-\u0fbc]"
 _LETTERS = re.compile(f"{_LETTER}(?s:.*{_LETTER})?")
 
@@ -28,6 +28,25 @@ def agreement(right: Set[object], found: Set[object]) -> Scores:
     }
 
 
+def pooled(
+    compare: Callable[[GoldDocument, Document], Iterable[Comparison]],
+    gold: Sequence[GoldDocument],
+    results: Sequence[Document],
+) -> dict[str, Scores]:
+    """Each measure over all the documents."""
+    sides: defaultdict[str, tuple[set[object], set[object]]] = defaultdict(lambda: (set(), set()))
+    for number, (document, result) in enumerate(zip(gold, results, strict=True)):
+        for measure, *pair in compare(document, result):
+            for side, more in zip(sides[measure], pair, strict=True):
+                side.update((number, each) for each in more)
+    return {measure: agreement(*pair) for measure, pair in sides.items()}
+
+
+def recall_of(scores: Scores) -> Scores:
+    """For gold that labels only some words, and so cannot judge the others."""
+    return {key: scores[key] for key in ("r", "gold")}
+
+
 def bare(text: str, start: int, end: int) -> Span:
     """The formats disagree on whether a word has its last tsheg."""
     return start, start + max(1, len(text[start:end].rstrip("་༌")))
@@ -37,6 +56,10 @@ def letters(text: str, start: int, end: int) -> Span | None:
     """From a span's first Tibetan letter to its last."""
     found = _LETTERS.search(text, start, end)
     return found.span() if found else None
+
+
+def by_letters(text: str, rows: Iterable[tuple[int, int, Label]]) -> set[tuple[Span, Label]]:
+    return {(span, label) for start, end, label in rows if (span := letters(text, start, end))}
 
 
 def touches(span: Span, others: Iterable[Span]) -> bool:
@@ -54,26 +77,6 @@ def bakeoff(right: Set[object], found: Set[object], unseen: Set[object]) -> Scor
         "oov_recall": percent(len(unseen & found), len(unseen)),
         "iv_recall": percent(len((right - unseen) & found), len(right - unseen)),
     }
-
-
-def evaluate_words(annotator: Annotator, gold: Sequence[GoldDocument], profile: str, refine: bool) -> dict[str, Scores]:
-    """From raw text. Where the gold has tags, also words with their tags."""
-    tagged = any(document.xpos for document in gold)
-    dictionary = annotator.bundle.arrays(profile)["dictionary"]
-    right: dict[object, str | None] = {}
-    found: dict[object, str | None] = {}
-    unseen = set()
-    results = annotator.annotate_many((document.text for document in gold), profile=profile, refine=refine, tag=tagged)
-    for number, (document, result) in enumerate(zip(gold, results, strict=True)):
-        codes = from_strings([document.text]).codes
-        for index, (start, end) in enumerate(document.words):
-            word = number, bare(document.text, start, end)
-            right[word] = document.xpos[index] if document.xpos else None
-            if not flags_of(dictionary, describe_word(codes, start, end, len(codes))[0]) & SEEN:
-                unseen.add(word)
-        found |= {(number, bare(document.text, token.start, token.end)): token.xpos for token in result.tokens}
-    scores = {"words": bakeoff(right.keys(), found.keys(), unseen)}
-    return scores | {"words_with_xpos": agreement(right.items(), found.items())} if tagged else scores
 
 
 _RESAMPLES = 2000
