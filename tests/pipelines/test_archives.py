@@ -128,3 +128,32 @@ def test_a_member_at_a_wild_offset_costs_only_itself(tmp_path):
     (tmp_path / "a.zip").write_bytes(zipped({"a.txt": "ཀ", "b.txt": "ཁ"})[9:])
     records = read_file(tmp_path / "a.zip", InputSettings())
     assert [getattr(record, "reason", record.text) for record in records] == ["unreadable", "ཁ"]
+
+
+@pytest.mark.parametrize(("name", "packing"), [("a.tar", ""), ("a.tgz", "gz")])
+def test_joined_tar_files_are_read_to_their_end(name, packing):
+    first, second = tarred({"a.txt": "ཀ"}, packing), tarred({"b.txt": "ཁ", "a.txt": "ག"}, packing)
+    assert outcomes(name, first + second + first) == ["ཀ", "ཁ", "ག", "ཀ"]
+    assert outcomes(name, first + second[:30]) == ["ཀ", "unreadable"]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("藏文/故事.txt", "gbk"),
+        ("大乗.txt", "gbk"),
+        ("དེབ.txt", "gb18030"),
+        ("Müller.txt", "cp437"),
+        ("དེབ.txt", "utf-8"),
+    ],
+)
+def test_a_name_in_a_zip_file_that_declares_no_encoding(name, encoding):
+    stand_in = "x" * len(name.encode(encoding))
+    (record,) = read("a.zip", zipped({stand_in: "ཀ"}).replace(stand_in.encode(), name.encode(encoding)))
+    assert record.member == f"/{name}"
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_gzip_is_known_by_its_content(name):
+    """A store sends an object with `Content-Encoding: gzip` as it holds it."""
+    assert read(name, gzip.compress(SAMPLES[name])) == read(name, SAMPLES[name])

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from reading import outcomes, read
 from tsheg.errors import InputError
 from tsheg_pipelines.read import json_events, records
-from tsheg_pipelines.read.batches import record_row
+from tsheg_pipelines.read.batches import broken_row, record_row
 from tsheg_pipelines.read.origin import year_of
 
 A, B, C = ('{"text": "ཀ"}', '{"text": "ཁ"}', '{"text": "ག"}')
@@ -142,3 +142,44 @@ def test_a_nested_list_of_paragraphs_as_the_text():
 def test_html_in_a_field(text, wanted):
     assert outcomes("a.jsonl", content := json.dumps({"text": text})) == [wanted]
     assert outcomes("a.jsonl", content, html=False) == [text]
+
+
+LINES = ["ཁྱིམ་གྱི་མདུན་དུ་ཤིང་", "སྡོང་གཅིག་ཡོད། དེའི་སྟེང་", "དུ་བྱེའུ་ཞིག་བབས་སོང་།", "ཞི་མིས་མཐོང་།"]
+
+
+@pytest.mark.parametrize(
+    ("items", "separator"),
+    [(LINES, "\n"), ([f"{line} " for line in LINES], "\n"), (LINES[2:], "\n\n"), (["ལེའུ་", "".join(LINES)], "\n\n")],
+)
+def test_a_list_holds_lines_if_they_stop_inside_clauses(items, separator):
+    assert outcomes("a.jsonl", json.dumps({"text": items})) == [separator.join(items)]
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda each: json.dumps(each, indent=1),
+        lambda each: json.dumps(each, indent="\t").replace("\n", "\r\n"),
+        lambda each: json.dumps(each, indent=0),
+        lambda each: json.dumps(each, separators=(",\n ", ": ")),
+    ],
+)
+def test_indented_objects_saved_as_jsonl(write):
+    objects = [{"boxes": [{"x": 1}], "text": text} for text in "ཀཁ"]
+    assert outcomes("a.jsonl", "\n".join(map(write, objects))) == ["ཀ", "ཁ"]
+
+
+@pytest.mark.parametrize("start", ["{", '{"id": 1,'])
+def test_a_broken_first_line_is_not_taken_for_indented_json(start):
+    assert outcomes("a.jsonl", f"{start}\n{A}\n{B}\n") == [BAD, "ཀ", "ཁ"]
+
+
+@pytest.mark.parametrize(("name", "form"), [("a.jsonl", "{}\n{}\n"), ("a.json", '[{}" oops}}, {}]')])
+def test_a_broken_record_is_readable_and_has_its_address(name, form):
+    whole = {"ID": 7, "link": URL, "title": 'མིང་"ཀ"', "text": "ཁ་པར།\n༡༣༨༠༠༠༠༠༠༠༡ 😀 a@example.org ཀ་ཁ"}
+    content = json.dumps(whole).replace("/", "\\/").replace("@", "\\u0040")
+    broken, _ = read(name, form.format(content[: -4 if name == "a.jsonl" else -2], A))
+    row = broken_row(broken, name, True)
+    assert (row["url"], row["title"], row["source_id"]) == (URL, whole["title"], "7")
+    assert "ཁ་པར།\n<phone> 😀 <email> ཀ་" in row["text"].decode()
+    assert b"\\" not in row["text"]

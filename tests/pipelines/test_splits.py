@@ -102,3 +102,16 @@ def test_an_edit_moves_no_cut_but_those_beside_it(tmp_path, monkeypatch):
     assert len(before) > 50
     assert 0 < len(contents([*rows, {"text": "ཀ"}]) - before) <= 2
     assert 0 < len(contents([*rows[:9], {"text": made_up(0, 19)}, *rows[10:]]) - before) <= 4
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.tsv", "indented.jsonl"])
+def test_gzip_under_another_name_and_indented_json_are_read_whole(tmp_path, name):
+    texts = [made_up(number, 2) for number in range(40)]
+    content = {
+        "a.jsonl": "\n".join(json.dumps({"text": text}) for text in texts),
+        "a.tsv": "\n".join(["text", *texts]),
+        "indented.jsonl": "\n".join(json.dumps({"text": text}, indent=1) for text in texts),
+    }[name].encode()
+    (path := tmp_path / name).write_bytes(content if "indented" in name else gzip.compress(content, 0))
+    found = in_splits(local_file(str(path)), InputSettings(), 900, seen := Counter())
+    assert ([record.text for record in found], seen) == (texts, {})

@@ -30,11 +30,14 @@ def opened_zip(stream: IO[bytes]) -> Iterator[zipfile.ZipFile]:
 
 
 def member_name(member: zipfile.ZipInfo) -> str:
-    """macOS and Linux write names in UTF-8 and do not say so."""
+    """A name that is not marked as UTF-8 may still be: macOS and Linux do not say so. Chinese Windows writes GBK."""
     name = member.filename
-    if not member.flag_bits & _UTF8_NAME:
-        with suppress(UnicodeError):
-            name = name.encode("cp437").decode()
+    if not member.flag_bits & _UTF8_NAME and not name.isascii():
+        is_western = all(each.isascii() or "À" <= each <= "ÿ" for each in name)  # as the format's own code page reads
+        for encoding in ["utf-8"] if is_western else ["utf-8", "gb18030"]:
+            with suppress(UnicodeError):
+                name = name.encode("cp437").decode(encoding)
+                break
     return name.replace("\\", "/")
 
 
@@ -60,23 +63,25 @@ def zip_members(stream: IO[bytes]) -> Members:
 
 
 class _StrictHeader(tarfile.TarInfo):
-    """tarfile takes a cut or damaged header for the archive's proper end."""
+    """tarfile takes a cut or damaged header for the archive's proper end, which is a block of zeros."""
 
     @classmethod
-    def fromtarfile(cls, archive: tarfile.TarFile) -> Any:
+    def fromtarfile(cls, archive: Any) -> Any:
+        after_zeros, archive.after_zeros = getattr(archive, "after_zeros", False), False
         try:
             return super().fromtarfile(archive)
         except (tarfile.HeaderError, ValueError, IndexError, RecursionError) as error:
-            if type(error).__name__ == "EOFHeaderError":
+            archive.after_zeros = type(error).__name__ == "EOFHeaderError"
+            if archive.after_zeros or (after_zeros and type(error).__name__ == "EmptyHeaderError"):
                 raise
             raise EOFError("a header is cut off or wrong") from error
 
 
 def tar_members(stream: IO[bytes]) -> Members:
-    with tarfile.open(fileobj=stream, mode="r|", tarinfo=_StrictHeader, errors="backslashreplace") as archive:
+    """Archives that were joined are read to the end of the last."""
+    options: Any = {"tarinfo": _StrictHeader, "errors": "backslashreplace", "ignore_zeros": True}
+    with tarfile.open(fileobj=stream, mode="r|", **options) as archive:
         while member := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]
             if member.isfile():
                 yield member.name.removeprefix("./"), partial(expanded, archive.extractfile(member), stream)
-    while stream.read(1 << 20):  # a compressed archive's checksum comes last
-        pass

@@ -67,6 +67,9 @@ class Fields:
     def has_text(self, fields: dict[str, Any]) -> bool:
         return _has(fields, self._settings.text_field)
 
+    def take_id(self, fields: dict[str, Any]) -> Any:
+        return take(fields, self._settings.id_field or "id")
+
     def notice(self, line: int, fields: dict[str, Any]) -> None:
         self._first = self._first or (line, _names(fields))
         self._unseen = {role: name for role, name in self._unseen.items() if not _has(fields, name)}
@@ -95,7 +98,7 @@ class Fields:
         others, fields = _as_json(fields)
         if others.count("{") + others.count("[") > DEEPEST and _is_too_deep(list(json.loads(others).values())):
             return Broken(line, "too_deep", TOO_DEEP, _as_text(value) or others)
-        record_id, other_side = take(fields, self._settings.id_field or "id"), self._settings.translation_field
+        record_id, other_side = self.take_id(fields), self._settings.translation_field
         if (text := _as_text(value)) is None:
             problem = "is missing or null" if value is None else _NO_TEXT
             detail = f'the "{self._settings.text_field}" field {problem}'
@@ -127,8 +130,16 @@ def _as_json(fields: dict[str, Any]) -> tuple[str, dict[str, Any]]:
 
 def _as_text(value: Any) -> str | None:
     if isinstance(value, list) and all(each is None or isinstance(each, str) for each in value):
-        return "\n\n".join(filter(None, value))
+        items = list(filter(None, value))
+        return ("\n" if _are_lines(items) else "\n\n").join(items)
     return value if isinstance(value, str) else None
+
+
+def _are_lines(items: list[str]) -> bool:
+    """OCR gives a page as its lines, of which many are full and stop inside a clause. Paragraphs do not."""
+    widest = max(map(len, items), default=0)
+    wrapped = sum(2 * len(item) > widest and item.rstrip().endswith(("་", "༌")) for item in items[:-1])
+    return wrapped > 0 and 4 * wrapped >= len(items) - 1
 
 
 def _names(fields: dict[str, Any]) -> list[str]:
@@ -143,25 +154,3 @@ def _is_too_deep(values: list[Any]) -> bool:
         )
         values = [value for holder in holders for value in holder]
     return bool(values)
-
-
-DECODER = json.JSONDecoder(strict=False)  # a raw tab in a string loses nothing
-
-
-def parse_object(number: int, text: str, fields: Fields) -> Record | Broken:
-    try:
-        return as_record(number, DECODER.decode(text), fields)
-    except json.JSONDecodeError as error:
-        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-    except RecursionError:
-        return Broken(number, "too_deep", TOO_DEEP, text)
-    except ValueError as error:  # a number of absurd length
-        cause = str(error)
-    return Broken(number, "invalid_json", cause, text)
-
-
-def as_record(number: int, value: Any, fields: Fields) -> Record | Broken:
-    if isinstance(value, dict):
-        return fields.record(number, value)
-    text = json.dumps(value, ensure_ascii=False, default=str)
-    return Broken(number, "invalid_json", "it is JSON, but not an object", text)

@@ -18,7 +18,7 @@ from tsheg_pipelines.read.json_records import read_json, read_jsonl
 from tsheg_pipelines.read.lines import read_plain
 from tsheg_pipelines.read.parquet import read_parquet
 from tsheg_pipelines.read.records import UNKNOWN_KIND, Broken, Reader, Record, Records, UnreadableError
-from tsheg_pipelines.read.streams import DAMAGE, DECOMPRESSORS, BombError, WatchedFile, expanded, spoils
+from tsheg_pipelines.read.streams import DAMAGE, DECOMPRESSORS, BombError, WatchedFile, decompressed, spoils
 from tsheg_pipelines.read.warc import read_warc
 from tsheg_pipelines.read.wylie import record_from_wylie
 from tsheg_schemas.settings import InputSettings
@@ -101,10 +101,7 @@ def _records(
 ) -> Records:
     (kind, compression), line = suffixes(source), 0
     try:
-        if compression:
-            if not stream.peek(1):
-                raise EOFError("it is empty")
-            stream = expanded(DECOMPRESSORS[compression](stream), stream)
+        stream = decompressed(stream, compression)
         if kind in ARCHIVES:
             if depth == _DEEPEST_ARCHIVE:
                 raise UnreadableError(f"archives lie in each other over {_DEEPEST_ARCHIVE} deep", "too_deep")

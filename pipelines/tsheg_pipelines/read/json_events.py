@@ -54,7 +54,7 @@ def _strict_strings(text: str) -> str:
 
 
 Events = Iterator[tuple[str, Any]]
-_EXCERPT = 4000
+_EXCERPT = 12_000
 _STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 
 

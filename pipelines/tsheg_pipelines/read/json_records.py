@@ -7,11 +7,41 @@ from decimal import Decimal
 from itertools import chain
 from typing import IO, Any
 
-from tsheg_pipelines.read.fields import DECODER, DEEPEST, TOO_DEEP, Fields, as_record, parse_object
+from tsheg_pipelines.read.fields import DEEPEST, TOO_DEEP, Fields
 from tsheg_pipelines.read.json_events import BrokenJsonError, Events, JsonStream
 from tsheg_pipelines.read.lines import Line, lines_of
-from tsheg_pipelines.read.records import CUT_OFF, TOO_LARGE, Broken, Records, UnreadableError, decoded
+from tsheg_pipelines.read.records import CUT_OFF, TOO_LARGE, Broken, Record, Records, UnreadableError, decoded, mended
 from tsheg_schemas.settings import InputSettings
+
+_DECODER = json.JSONDecoder(strict=False)  # a raw tab in a string loses nothing
+_ESCAPES = re.compile(r'((?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])++)|\\(?:u[0-9a-fA-F]{0,3})?\Z')
+_PLAIN_FIELD = re.compile(r'"([^"\\]{1,40})"\s*+:\s*+(?:"((?:[^"\\]|\\.){0,12000}+)"|(-?\d{1,30})(?=\s*[,}]))')
+_SHOWN = 24_000  # code points of a broken record: more than a reject keeps, even if all of them are escapes
+
+
+def as_record(number: int, value: Any, fields: Fields) -> Record | Broken:
+    if isinstance(value, dict):
+        return fields.record(number, value)
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return broken_json(number, "invalid_json", "it is JSON, but not an object", text, fields)
+
+
+def broken_json(number: int, reason: str, detail: str, text: str, fields: Fields) -> Broken:
+    """With its text unescaped and the fields that are whole, so that masking and takedowns can find it."""
+    whole: dict[str, Any] = {}
+    for field in _PLAIN_FIELD.finditer(text):
+        whole.setdefault(field[1], field[3] or _unescaped(field[2]))
+    return Broken(number, reason, detail, _unescaped(text[:_SHOWN]), fields.take_id(whole), fields=whole)
+
+
+def _unescaped(text: str) -> str:
+    """Half an escape at its end is dropped."""
+
+    def characters(escapes: re.Match[str]) -> str:
+        return str(_DECODER.decode(f'"{escapes[1]}"')) if escapes[1] else ""
+
+    return mended(_ESCAPES.sub(characters, text))[0]
+
 
 # A `.json` file: an array of objects, which objects may wrap, or objects one after another. It is streamed.
 
@@ -34,7 +64,7 @@ def json_records(chunks: Iterator[str], source: str, settings: InputSettings) ->
             break
         except BrokenJsonError as error:
             number, stream.size, opening = number + 1, 0, items.opening
-            yield Broken(number, error.reason, error.detail, stream.excerpt)
+            yield broken_json(number, error.reason, error.detail, stream.excerpt, fields)
     if items.saw_array or number > 1:  # a lone object is more likely a stray file than a misnamed field
         fields.check()
 
@@ -102,33 +132,53 @@ class _Items:
 
 # JSON Lines: one object a line. A broken line costs only itself.
 
-_ARRAY = re.compile(r"\s*\[\s*\{")
+_HEAD = 2000  # code points
+# An array, or an object whose first line stops before a field's name.
+_SPREAD_OVER_LINES = re.compile(r'\s*+(?:\[\s*+\{|\{(?:[^\r\n]*[,\[{])?[ \t]*+[\r\n]+(?:[ \t]*+"|[ \t]++\{))')
+
+
+def is_json_lines(head: str) -> bool:
+    """By its start. Indented JSON is often saved under this extension too."""
+    return not _SPREAD_OVER_LINES.match(head[:_HEAD])
 
 
 def read_jsonl(stream: IO[bytes], source: str, settings: InputSettings) -> Records:
     chunks, fields = decoded(stream), Fields(source, settings)
-    if _ARRAY.match(head := next(chunks, "")):  # saved under the wrong extension
+    head = next(chunks, "")
+    if is_json_lines(head):
+        yield from jsonl_records(lines_of(chain([head], chunks)), fields)
+        fields.check()
+    else:
         yield from json_records(chain([head], chunks), source, settings)
-        return
-    yield from jsonl_records(lines_of(chain([head], chunks)), fields)
-    fields.check()
 
 
 def jsonl_records(lines: Iterator[Line], fields: Fields) -> Records:
     for line in lines:
         text = line.text.lstrip("\ufeff")  # files that were joined keep their BOMs
         if line.too_large:
-            yield Broken(line.number, "too_large", TOO_LARGE, text)
+            yield broken_json(line.number, "too_large", TOO_LARGE, text, fields)
         elif text and not text.isspace():
-            record = parse_object(line.number, text, fields)
+            record = _parsed(line.number, text, fields)
             if not line.ended and isinstance(record, Broken) and _stops_short(text):
                 raise UnreadableError(CUT_OFF, line=line.number)
             yield record
 
 
+def _parsed(number: int, text: str, fields: Fields) -> Record | Broken:
+    try:
+        return as_record(number, _DECODER.decode(text), fields)
+    except json.JSONDecodeError as error:
+        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+    except RecursionError:
+        return broken_json(number, "too_deep", TOO_DEEP, text, fields)
+    except ValueError as error:  # a number of absurd length
+        cause = str(error)
+    return broken_json(number, "invalid_json", cause, text, fields)
+
+
 def _stops_short(text: str) -> bool:
     try:
-        DECODER.decode(text)
+        _DECODER.decode(text)
     except json.JSONDecodeError as error:
         unfinished = error.msg.startswith("Unterminated") or (
             "}" not in text[error.pos :] and error.msg != "Extra data"

@@ -23,6 +23,7 @@ else:
 
 DAMAGE = (OSError, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError, zipfile.BadZipFile, tarfile.TarError)
 _ZSTD_MAGIC, _WARC_DICTIONARY = b"\x28\xb5\x2f\xfd", b"\x5d\x2a\x4d\x18"
+GZIP_MAGIC = b"\x1f\x8b\x08"
 _LARGEST_DICTIONARY = 32 << 20
 
 
@@ -46,6 +47,17 @@ DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".xz": lzma.open,
     ".zst": open_zstd,
 }
+
+
+def decompressed(stream: Any, compression: str) -> Any:
+    """By its name's suffix, if it has one. A store or a server may have put gzip round any file, whatever its name."""
+    if compression and not stream.peek(1):
+        raise EOFError("it is empty")
+    if compression == ".gz":
+        stream, compression = expanded(gzip.open(stream), stream), ""  # noqa: SIM115
+    if stream.peek(len(GZIP_MAGIC)).startswith(GZIP_MAGIC):
+        stream = expanded(gzip.open(stream), stream)  # noqa: SIM115
+    return expanded(DECOMPRESSORS[compression](stream), stream) if compression else stream
 
 
 def spoils(error: BaseException) -> bool:

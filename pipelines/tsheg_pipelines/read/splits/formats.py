@@ -19,12 +19,12 @@ from tsheg_pipelines.read.delimited import SEPARATORS, Header, delimited_lines, 
 from tsheg_pipelines.read.fields import Fields
 from tsheg_pipelines.read.formats import suffixes
 from tsheg_pipelines.read.input_file import InputFile
-from tsheg_pipelines.read.json_records import jsonl_records
+from tsheg_pipelines.read.json_records import is_json_lines, jsonl_records
 from tsheg_pipelines.read.lines import lines_of
 from tsheg_pipelines.read.parquet import PARQUET_DAMAGE, parquet_records, text_column
 from tsheg_pipelines.read.records import Records, UnreadableError, decoded
 from tsheg_pipelines.read.splits.split import LOOK_AROUND, Cutter, MiscutError, Split, Stretch, UnsplittableError
-from tsheg_pipelines.read.streams import spoils
+from tsheg_pipelines.read.streams import GZIP_MAGIC, spoils
 from tsheg_pipelines.read.warc import warc_records
 from tsheg_schemas.settings import InputSettings
 from tsheg_schemas.storage.shards import key_of
@@ -65,17 +65,16 @@ def line_breaks(data: bytes, start: int, end: int) -> int:
 def _utf8_head(file: IO[bytes]) -> bytes:
     head = file.read(_HEAD)
     file.seek(0)
-    return b"" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else head
+    return b"" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, GZIP_MAGIC)) else head
 
 
 def jsonl_header(file: IO[bytes], settings: InputSettings) -> bool | None:
-    """An array that was saved under the wrong extension is not split."""
-    head = _utf8_head(file).decode("utf-8-sig", "replace").lstrip()
-    return True if head and not re.match(r"\[\s*(\{|\Z)", head) else None
+    head = _utf8_head(file).decode("utf-8-sig", "replace")
+    return True if head and is_json_lines(head) else None
 
 
 def delimited_header(file: IO[bytes], settings: InputSettings) -> list[Any] | None:
-    """Nor is a file whose lines end in CR."""
+    """A file whose lines end in CR is not split."""
     if not re.match(rb"[^\r\n]*+\r{0,2}\n", _utf8_head(file)):
         return None
     header = header_of(delimited_lines(decoded(file)), Fields("", settings), settings.text_field)
@@ -97,7 +96,7 @@ def _first_line(split: Split) -> int:
     return split.line - (split.stretch.start > 0)
 
 
-_VERSION, _GZIP, _GAP = b"WARC/1.", b"\x1f\x8b\x08", b"\r\n\r\n"
+_VERSION, _GAP = b"WARC/1.", b"\r\n\r\n"
 _LAST_KIND = "end-of-split"
 _LAST_RECORD = f"WARC/1.0\r\nWARC-Type: {_LAST_KIND}\r\nContent-Length: 0\r\n\r\n".encode()
 
@@ -109,7 +108,7 @@ def _plain_starts(data: bytes, start: int, end: int) -> Iterator[int]:
 
 
 def _gzip_starts(data: bytes, start: int, end: int) -> Iterator[int]:
-    while (start := data.find(_GZIP, start + 1, end + len(_GZIP))) >= 0:
+    while (start := data.find(GZIP_MAGIC, start + 1, end + len(GZIP_MAGIC))) >= 0:
         if _is_gzipped_record(data[start : start + LOOK_AROUND]):
             yield start
 
