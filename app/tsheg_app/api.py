@@ -83,11 +83,17 @@ def build(
     """
     from tsheg_app.build.build import dry_run as look_ahead
     from tsheg_app.build.run import build as run_build
+    from tsheg_app.build.run import record_failure
 
     if not (names := [str(name) for name in ([inputs] if isinstance(inputs, str | PathLike) else inputs)]):
         raise SettingsError("give at least one input: a file, a folder, a glob or a URL.")
     with _as_the_command():
-        chosen = load_settings(Settings, None if config is None else Path(config), dotted(Settings, settings), "")
+        try:
+            chosen = load_settings(Settings, None if config is None else Path(config), dotted(Settings, settings), "")
+        except Exception as error:
+            if not dry_run:
+                record_failure(str(out), error)
+            raise
         if dry_run:
             return look_ahead(names, location(str(out)), chosen)
         return corpus_in(out, run_build(names, location(str(out)), chosen, force, relearn).manifest.id)

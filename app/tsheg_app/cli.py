@@ -15,7 +15,7 @@ from tsheg_app.commands.experiments import experiment
 from tsheg_app.commands.models import evaluate, train
 from tsheg_app.commands.operate import diff, forget, prune, rollback, status, submit, verify
 from tsheg_app.commands.search import find, search
-from tsheg_app.commands.text import annotate, build
+from tsheg_app.commands.text import BuildCommand, annotate, build
 from tsheg_app.progress import say
 from tsheg_schemas.background import SWITCH_SECONDS
 
@@ -26,7 +26,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (build, annotate, search, find, dashboard, export, status, verify, diff, rollback, prune, forget):
+app.command(cls=BuildCommand)(build)
+for command in (annotate, search, find, dashboard, export, status, verify, diff, rollback, prune, forget):
     app.command()(command)
 app.command(context_settings={"allow_interspersed_args": False})(submit)
 for later_command in (datasets, train, evaluate):

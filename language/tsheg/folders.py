@@ -1,13 +1,16 @@
 """A result that is a folder appears whole or not at all, and never over a user's files."""
 
+import fcntl
 import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tsheg.errors import OutputError
+
+_UNFINISHED = "tsheg-unfinished-"
 
 
 def check_unused(folder: Path) -> None:
@@ -21,11 +24,26 @@ def check_unused(folder: Path) -> None:
 def new_folder(folder: Path) -> Iterator[Path]:
     """Yield a scratch folder beside `folder`, and move it there if all goes well."""
     check_unused(folder)
-    folder.absolute().parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=f".{folder.name}-", dir=folder.absolute().parent))
-    try:
-        (staged := scratch / "new").mkdir()  # mkdtemp's own folder is closed to other users
+    with scratch_folder(folder.absolute().parent) as staged:
         yield staged
         staged.replace(folder)
-    finally:
-        shutil.rmtree(scratch)
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """A temporary folder. It is locked while in use, so that one which a killed process left can be told apart."""
+    parent.mkdir(parents=True, exist_ok=True)
+    remove_abandoned(parent)
+    outer = tempfile.TemporaryDirectory(prefix=_UNFINISHED, dir=parent, ignore_cleanup_errors=True)
+    with outer as name, Path(name, "new lock").open("wb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        Path(lock.name).rename(Path(name, "lock"))  # only now may others try it
+        (files := Path(name, "files")).mkdir()  # the outer folder is closed to other users
+        yield files
+
+
+def remove_abandoned(parent: Path) -> None:
+    for path in parent.glob(f"{_UNFINISHED}*/lock"):
+        with suppress(OSError), path.open("r+b") as lock:  # it is in use, or another user's
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            shutil.rmtree(path.parent)

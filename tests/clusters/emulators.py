@@ -45,10 +45,10 @@ def google(folder, patch):
 
 
 def _serve_google(port):
-    """The emulator ignores `ifGenerationMatch`, so that is added here, as Google documents it."""
+    """The emulator ignores `ifGenerationMatch`, and sends no `Content-Encoding`. Both are added as documented."""
+    from gcp_storage_emulator import server
     from gcp_storage_emulator.exceptions import NotFound
     from gcp_storage_emulator.handlers import objects
-    from gcp_storage_emulator.server import create_server
 
     upload = objects._media_upload
 
@@ -62,8 +62,19 @@ def _serve_google(port):
         else:
             response.status = objects.HTTPStatus.PRECONDITION_FAILED
 
-    objects._media_upload = conditional
-    create_server("127.0.0.1", port, in_memory=True, default_bucket="corpora").run()
+    def download(request, response, storage):
+        """Without `Accept-Encoding: gzip`, Google unpacks such an object, and ignores the range."""
+        plain_download(request, response, storage)
+        place = request.params["bucket_name"], request.params["object_id"]
+        if response.status.value < 300 and storage.get_file_obj(*place).get("contentEncoding") == "gzip":
+            assert "gzip" in request.get_header("accept-encoding", "")
+            response["Content-Encoding"] = "gzip"
+
+    plain_download = objects.download
+    for _, handlers in server.HANDLERS:
+        handlers.update({method: download for method, each in handlers.items() if each is plain_download})
+    objects._media_upload, objects.download = conditional, download
+    server.create_server("127.0.0.1", port, in_memory=True, default_bucket="corpora").run()
 
 
 if __name__ == "__main__":

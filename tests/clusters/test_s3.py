@@ -1,5 +1,6 @@
 """Input, output, publishing and locking on a real S3 server."""
 
+import gzip
 import json
 import os
 import shutil
@@ -100,6 +101,13 @@ def test_a_corpus_is_built_rebuilt_rolled_back_and_pruned_in_s3(bucket, tmp_path
     assert (len(second.documents), second.manifest["totals"]["newly_segmented"]) == (7, 1)
     assert command("rollback", out).exit_code == command("prune", out, "--keep", 0).exit_code == 0
     assert (Output(out).ids(), Published(out).is_whole()) == ([first.manifest["id"]], True)
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.jsonl.gz"])
+def test_an_object_with_a_content_encoding_gives_all_its_records(bucket, tmp_path, name):
+    packed = gzip.compress(write_jsonl(tmp_path / "a", [{"text": made_up(n)} for n in range(200)]).read_bytes())
+    bucket.fs.pipe_file((bucket / name).path, packed, ContentEncoding="gzip")
+    assert run_build([bucket / name], tmp_path / "out", shard_megabytes=0.01).manifest["counts"]["kept"] == 200
 
 
 def test_a_shard_takes_few_requests(bucket, proxy, tmp_path):

@@ -1,5 +1,7 @@
 """Input, output, publishing and locking in Google Cloud Storage and Azure, on emulators."""
 
+import gzip
+
 import pytest
 
 from builds import Published, command, run_build
@@ -41,6 +43,18 @@ def test_a_corpus_is_built_rebuilt_read_and_pruned(bucket, tmp_path):
     assert [command(*words).exit_code for words in (["rollback", out], ["prune", out, "--keep", 0])] == [0, 0]
     assert command("verify", out).exit_code == 0
     assert (Output(out).ids(), Published(out).is_whole()) == ([first.manifest["id"]], True)
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.jsonl.gz"])
+def test_an_object_with_a_content_encoding_gives_all_its_records(bucket, tmp_path, name):
+    packed = gzip.compress(write_jsonl(tmp_path / "a", [{"text": made_up(n)} for n in range(200)]).read_bytes())
+    if (path := bucket / "encoded" / name).protocol == "gs":
+        path.fs.pipe_file(path.path, packed, fixed_key_metadata={"content_encoding": "gzip"})
+    else:
+        from azure.storage.blob import ContentSettings
+
+        path.fs.pipe_file(path.path, packed, content_settings=ContentSettings(content_encoding="gzip"))
+    assert run_build([path], tmp_path / "out", shard_megabytes=0.01).manifest["counts"]["kept"] == 200
 
 
 def test_a_folder_is_not_confused_with_one_whose_name_is_longer(bucket):

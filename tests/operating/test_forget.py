@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from builds import Published, run_build
 from samples import ROOT, made_up, write_jsonl
-from takedown import NAME, OWN, PAGE, SHARED, URL, others, page_and_copies, traces_in
+from takedown import NAME, OWN, PAGE, SHARED, TRACES, URL, others, page_and_copies, traces_in
 from tsheg.errors import DamagedError, InputError, OutputError, SettingsError
 from tsheg_app.build import work as reading
 from tsheg_app.cli import app
@@ -125,6 +125,35 @@ def test_the_lines_of_a_long_cell_that_were_taken_for_rows_go_too(tmp_path, monk
     assert not traces_in(Output(out))
     shutil.rmtree(out / "work")
     assert (len(run_build([path], out, shard_megabytes=0.004).documents), traces_in(Output(out))) == (6, set())
+
+
+def test_broken_lines_that_hold_a_part_of_the_page_go_too(tmp_path, no_learning):
+    page, stranger = json.dumps(page_and_copies()[0]), json.dumps(others()[0])[:300]
+    text_first = json.dumps({"text": PAGE, "url": URL})
+    scraps = [page[:150], page[:700], page.replace("/", "\\/")[:400], text_first[:900], page[1500:2300]]
+    with write_jsonl(path := tmp_path / "a.jsonl", [*others(12), page_and_copies()[0]]).open("a") as file:
+        file.writelines(f"{line}\n" for line in [*scraps, stranger])
+    run_build([path], out := tmp_path / "out")
+    forget(out, "--url", URL, "--yes")
+    for built in (Published(out), run_build([path, write_jsonl(tmp_path / "b.jsonl", others(13)[12:])], out)):
+        assert [row["reason"] == "forgotten" for row in built.rejected] == [True] * 6 + [False]
+        assert not traces_in(Output(out), [*TRACES, json.dumps(NAME)[1:-1]])
+
+
+def test_a_page_that_is_only_a_broken_line_can_be_forgotten(tmp_path, no_learning):
+    with write_jsonl(path := tmp_path / "a.jsonl", others()).open("a") as file:
+        file.write(json.dumps(page_and_copies()[0])[1:700])
+    run_build([path], out := tmp_path / "out")
+    forget(out, "--site", "example.org", "--yes")
+    assert not traces_in(Output(out))
+
+
+def test_a_weight_for_a_forgotten_site_does_not_stop_the_next_build(tmp_path):
+    path, out = write_jsonl(tmp_path / "a.jsonl", [*others(), page_and_copies()[0]]), tmp_path / "out"
+    settings = SETTINGS | {"learn": {"bpe_merges": 20, "weights": {"*example.org": 2}}}
+    run_build([path], out, **settings)
+    forget(out, "--site", "example.org", "--yes")
+    assert run_build([path], out, **settings).manifest["reasons"] == {"forgotten": 1}
 
 
 def test_it_may_be_stopped_at_any_step_and_run_again(crawled, tmp_path, monkeypatch, no_learning):

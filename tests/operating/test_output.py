@@ -1,13 +1,21 @@
 """What an output folder promises, checked on the first release's build."""
 
 import json
+import re
 import shutil
+import subprocess
+import sys
+import tempfile
 
 import pytest
 
+import tsheg
+from builds import command
 from samples import ROOT
-from tsheg.errors import DamagedError, OutputError
+from tsheg.errors import DamagedError, OutputError, SettingsError
+from tsheg.folders import new_folder
 from tsheg_app.operating.history import prune, roll_back
+from tsheg_schemas.status import read_status
 from tsheg_schemas.storage.output import Output
 
 OLDER, UNFINISHED = "20200101T000000Z-0000000", "20210101T000000Z-0000000"
@@ -56,3 +64,43 @@ def test_a_lost_pointer_names_a_build_to_roll_back_to(output):
     with pytest.raises(DamagedError, match=f"roll back to {newest}"):
         output.build()
     assert roll_back(output, newest)["to"] == output.current_id() == newest
+
+
+KILLED_WHILE_WRITING = """import os, sys, pathlib, tsheg.folders
+with tsheg.folders.new_folder(pathlib.Path(sys.argv[1])) as folder:
+    (folder / "train.txt").write_text("half")
+    os.kill(os.getpid(), 9)"""
+
+
+def test_what_a_killed_export_left_goes_with_the_next_and_a_running_ones_stays(tmp_path):
+    subprocess.run([sys.executable, "-c", KILLED_WHILE_WRITING, tmp_path / "killed"])
+    assert len(list(tmp_path.rglob("train.txt"))) == 1
+    with new_folder(tmp_path / "slow") as slow, new_folder(tmp_path / "quick"):
+        (slow / "kept").touch()
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["kept", "quick", "slow"]
+
+
+def test_claiming_an_output_clears_what_a_killed_run_left_in_tmpdir(output, tmp_path, monkeypatch):
+    subprocess.run([sys.executable, "-c", KILLED_WHILE_WRITING, tmp_path / "tmp" / "killed"])
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "tmp"))
+    with output.claimed():
+        assert not list((tmp_path / "tmp").iterdir())
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [(["--config", "none.toml"], "none.toml"), (["--workers", "0"], "workers"), (["--skp"], "skp")],
+)
+def test_a_run_that_fails_on_its_settings_is_a_failed_run(output, options, cause):
+    assert command("build", "a.txt", f"--out={output.root}", *options, "--dry-run").exit_code
+    assert read_status(output).state == "published"
+    assert command("build", "a.txt", "--out", output.root, *options).exit_code
+    assert (read_status(output).state, cause in read_status(output).error) == ("failed", True)
+    assert re.search("^tsheg_last_run_failed.* 1.0$", (output.root / "metrics.prom").read_text(), re.MULTILINE)
+
+
+def test_so_is_a_call_from_python_and_a_first_run_leaves_no_folder(output, tmp_path):
+    for out in (output.root, tmp_path / "new"):
+        with pytest.raises(SettingsError):
+            tsheg.build("a.txt", out, workers=0)
+    assert (read_status(output).state, (tmp_path / "new").exists()) == ("failed", False)

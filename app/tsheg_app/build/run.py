@@ -3,6 +3,7 @@ changed.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,7 +15,7 @@ from tsheg_pipelines.read.input_file import local_file
 from tsheg_schemas.manifest import Manifest
 from tsheg_schemas.settings import Settings
 from tsheg_schemas.storage.keys import installed_files, library_versions
-from tsheg_schemas.storage.locations import is_remote
+from tsheg_schemas.storage.locations import is_remote, location
 from tsheg_schemas.storage.output import FORGETTING, FORGOTTEN_PAGES, Output
 from tsheg_schemas.storage.shards import key_of
 
@@ -106,3 +107,11 @@ def _plan(found: Discovered, output: Output, settings: Settings) -> "Plan":
     from tsheg_app.build.plan import make_plan
 
     return make_plan(found, output, settings)
+
+
+def record_failure(out: str, error: Exception) -> None:
+    """For a run that ends before it can start, as on its settings. A folder that is new or in use is left alone."""
+    with suppress(Exception):
+        if (output := Output(location(out))).exists:
+            with output.claimed(), tracked(output):
+                raise error

@@ -1,10 +1,12 @@
 """The two commands that take text."""
 
 from enum import StrEnum
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from tsheg.errors import SettingsError
 from tsheg_app.commands.options import (
@@ -27,6 +29,26 @@ class Format(StrEnum):
     text = "text"
     jsonl = "jsonl"
     conllu = "conllu"
+
+
+class BuildCommand(TyperCommand):
+    """A scheduled build with a mistake in its command line is a failed run, like any other."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        words = [part for word in args for part in (word.split("=", 1) if word.startswith("--") else [word])]
+        try:
+            return super().parse_args(ctx, args)
+        except typer.TyperException as error:
+            if out := dict(pairwise(words)).get("--out"):
+                _record_failure(out, SettingsError(error.format_message()), "--dry-run" in words)
+            raise
+
+
+def _record_failure(out: str, error: Exception, dry_run: bool) -> None:
+    from tsheg_app.build.run import record_failure
+
+    if not dry_run:
+        record_failure(out, error)
 
 
 def build(
@@ -70,7 +92,11 @@ def build(
         "input.translation_field": translation_field,
         **{"cluster.beam": beam, "cluster.beam_options": beam_option or None, "cluster.ray": ray},
     }
-    settings, folder = load_settings(Settings, config, options), location(out)
+    try:
+        settings, folder = load_settings(Settings, config, options), location(out)
+    except Exception as error:
+        _record_failure(out, error, dry_run)
+        raise
 
     from tsheg_app.build import summary
     from tsheg_app.build.heap import keep_freed_memory

@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg_pipelines.clean.batch import EXCERPT
-from tsheg_pipelines.takedown.memory import NAMES, OPENING, REASON, TEXT, Memory
+from tsheg_pipelines.takedown.likeness import parts_of
+from tsheg_pipelines.takedown.memory import NAMES, OPENING, REASON, TEXT, Memory, is_broken, unescaped
 from tsheg_schemas.storage.output import Output
 from tsheg_schemas.storage.shards import open_shard, read_shard
 from tsheg_schemas.storage.store import Blob, Store, checksum_of
@@ -20,6 +21,7 @@ from tsheg_schemas.tables import conform, nulls
 
 _WORDS = [*NAMES, "source", "reason", "detail"]
 RECORDS = pa.schema(dict.fromkeys([*_WORDS, "place"], pa.string()) | dict.fromkeys(["line", "row"], pa.int64()))
+_TEXTS = pa.schema({"text": pa.string(), "is_excerpt": pa.bool_()})
 _START = 12  # code points that, with its file and line, tell a record from one that lay there on another day
 
 
@@ -79,8 +81,9 @@ def find(names: Memory, survey: Survey) -> Found:
     dropped = _joined(rows.filter(names.named(rows.select(NAMES))) for rows in rejects.values())
     pages = names | _ids(dropped.filter(pc.field("reason").isin(_COPIES))["detail"])
     lenders = {path: records[path] for path in survey.documents} | rejects
-    lent = (_texts(path, rows.filter(pages.named(rows.select(NAMES)))) for path, rows in lenders.items())
-    memory = reduce(Memory.__or__, filter(None, lent), pages)
+    lent = [_texts(path, rows.filter(pages.named(rows.select(NAMES)))) for path, rows in lenders.items()]
+    texts = pa.concat_tables([_TEXTS.empty_table(), *lent])
+    memory = reduce(Memory.__or__, (_scraps(texts["text"], path) for path in rejects), pages | _remembered(texts))
 
     gone = [rows.filter(memory.among_documents(read_shard(path, [*NAMES, "text"]))) for path, rows in records.items()]
     memory |= _ids(_joined(gone)["doc_id"])
@@ -104,15 +107,27 @@ def _identified(rejects: pa.Table, stored: pa.Table) -> pa.Table:
     return pa.table({name: known.get(name, rejects[name]) for name in RECORDS.names})
 
 
-def _texts(path: Path, records: pa.Table) -> Memory | None:
+def _texts(path: Path, records: pa.Table) -> pa.Table:
     """Stored work lends none: it still has its site's footer, in which short pages are all alike."""
     if not len(records):
-        return None
+        return _TEXTS.empty_table()
     rows = read_shard(path, ["text", "whole_text"]).take(records["row"])
     texts = pc.coalesce(*reversed(rows.columns), "")
     is_excerpt = pc.and_(pc.is_valid(records["reason"]), pc.equal(pc.utf8_length(texts), EXCERPT))
+    return pa.table([texts, is_excerpt], schema=_TEXTS)
+
+
+def _remembered(lent: pa.Table) -> Memory:
+    texts = lent["text"]
     openings = pc.utf8_slice_codeunits(texts.filter(pc.greater_equal(pc.utf8_length(texts), EXCERPT)), 0, EXCERPT)
-    return Memory.of_texts(TEXT, texts.filter(pc.invert(is_excerpt))) | Memory.of_texts(OPENING, openings)
+    return Memory.of_texts(TEXT, texts.filter(pc.invert(lent["is_excerpt"]))) | Memory.of_texts(OPENING, openings)
+
+
+def _scraps(pages: pa.ChunkedArray, rejected: Path) -> Memory:
+    """A broken line may hold too little of a page to be known by the page's hashes, so it is remembered by its own."""
+    rows = read_shard(rejected, ["doc_id", "text"])
+    texts = unescaped(rows["text"].filter(is_broken(rows)))
+    return Memory.of_texts(OPENING, texts.filter(parts_of(pages, texts))) if len(texts) else Memory()
 
 
 def _listed(records: pa.Table, names: Memory) -> list[dict[str, Any]]:

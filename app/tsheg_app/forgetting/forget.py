@@ -14,7 +14,6 @@ from tsheg_app.forgetting.finding import Survey, find
 from tsheg_app.forgetting.revising import Replacement, retire_replaced
 from tsheg_app.operating.bugs import TRACEBACK
 from tsheg_app.progress import Stages
-from tsheg_pipelines.clean.contacts import without_contacts
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.learn.documents import list_documents, named_lists
 from tsheg_pipelines.learn.vocabulary_stage import COUNT_WORDS
@@ -76,8 +75,7 @@ def names_of(urls: Sequence[str], sites: Sequence[str], doc_ids: Sequence[str]) 
         sites = list(map(whole_site, sites))
     except ValueError as error:
         raise SettingsError(f"--site {error}.") from error
-    masked = [without_contacts(url, bare_too=False)[0] for url in urls]  # as a build stores them
-    return Memory.of_names([*urls, *masked], sites, doc_ids)
+    return Memory.of_names(urls, sites, doc_ids)
 
 
 def preview(output: Output, names: Memory) -> tuple[dict[str, Any], Memory]:

@@ -24,6 +24,15 @@ def sketches(texts: pa.Array | pa.ChunkedArray) -> pa.Table:
     return pa.table({"runs": np.diff(bounds), "sample": pa.array(samples, pa.list_(pa.uint32()))})
 
 
+def parts_of(pages: pa.ChunkedArray, texts: pa.ChunkedArray) -> Array:
+    """Whether most of each text's Tibetan is found in the pages."""
+    (known, _), (hashes, bounds) = (
+        _run_hashes(*from_arrow(pc.replace_substring_regex(each, "[^ༀ-࿿]+", " "))) for each in (pages, texts)
+    )
+    found = np.concatenate([[0], np.cumsum(np.isin(hashes, known))])
+    return np.asarray(2 * np.diff(found[bounds]) > np.diff(bounds))
+
+
 class Likeness:
     def __init__(self, pages: pa.Table) -> None:
         """`pages` come from `sketches`."""

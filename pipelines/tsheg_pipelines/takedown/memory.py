@@ -1,7 +1,10 @@
 """The pages that were taken down, as hashes, and keeping them out of a build before any of their text is stored."""
 
+import json
+import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +26,8 @@ REASON = "forgotten"
 URL, SITE, DOC_ID, TEXT, OPENING = "url", "site", "doc_id", "text", "opening"  # a reject holds only a text's opening
 NAMES = ["doc_id", "url", "site", "source_id"]  # the columns by which a record is named
 SCHEMA = pa.schema({"kind": pa.string(), "key": pa.string(), "runs": pa.int64(), "sample": pa.list_(pa.uint32())})
+_URL = re.compile(r"https?://([\w.-]+)[^\s\"'<>]*", re.IGNORECASE)
+_ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/nrt])')
 
 
 def stored_memory(output: Output) -> pa.Table | None:
@@ -100,10 +105,33 @@ class Memory:
         return np.asarray(self.named(rows) | self._texts.copies(rows["text"]))
 
     def among_rejects(self, rows: pa.Table) -> Array:
-        found = self.named(rows)
-        for column in {"text", "whole_text"} & set(rows.column_names):
-            found |= self._excerpts.copies(rows[column].fill_null(""))
-        return found
+        found = self.named(rows) | self._named_in_text(rows) | self._excerpts.copies(unescaped(rows["text"]))
+        if "whole_text" in rows.column_names:
+            found |= self._excerpts.copies(rows["whole_text"].fill_null(""))
+        return np.asarray(found)
+
+    def _named_in_text(self, rejects: pa.Table) -> Array:
+        """A line that was too broken to have fields may still spell a forgotten address."""
+        broken = np.flatnonzero(is_broken(rejects))
+        texts = zip(broken, unescaped(rejects["text"].take(broken)).to_pylist(), strict=True)
+        urls = [{"row": row, "url": url[0], "site": url[1]} for row, text in texts for url in _URL.finditer(text)]
+        named = self.named(pa.Table.from_pylist(urls))
+        return np.isin(np.arange(len(rejects)), [url["row"] for url in compress(urls, named)])
+
+
+def is_broken(rejects: pa.Table) -> Array:
+    """Which never became a record. The first release gave no reject an id, so any of its rejects may be such."""
+    return rejects["doc_id"].is_null().to_numpy() if "doc_id" in rejects.column_names else np.ones(len(rejects), bool)
+
+
+def unescaped(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A line of JSON that could not be parsed still has its escapes."""
+    plain = [_ESCAPE.sub(_escaped_character, text) for text in texts.fill_null("").to_pylist()]
+    return pa.chunked_array([plain], pa.string())
+
+
+def _escaped_character(escape: re.Match[str]) -> str:
+    return str(json.loads(f'"{escape[0]}"')).encode(errors="replace").decode()
 
 
 def blank_rejects(rows: pa.Table, schema: pa.Schema) -> pa.Table:

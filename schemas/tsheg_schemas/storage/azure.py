@@ -45,6 +45,14 @@ class AzureFolder(ObjectFolder):
         age = parsedate_to_datetime(answers[-1].http_response.headers["Date"]) - blob.last_modified
         return Head(_entry(blob), blob.metadata, blob.etag, age.total_seconds())
 
+    def _get(self, name: str, **extent: int) -> bytes:
+        span = {"offset": extent["start"], "length": extent["end"] - extent["start"]} if extent else {}
+
+        async def download(client: Any, key: str) -> bytes:
+            return bytes(await (await client.download_blob(key, decompress=False, **span)).readall())
+
+        return bytes(self._ask(name, download))
+
     def names_starting(self, below: str, prefix: str) -> list[str]:
         return [key.rpartition("/")[2] for key in self._level(f"{self.key(below)}/{prefix}")]
 

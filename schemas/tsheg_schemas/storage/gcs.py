@@ -22,6 +22,13 @@ class GcsFolder(ObjectFolder):
         age = parsedate_to_datetime(headers["Date"]) - datetime.fromisoformat(about["updated"])
         return Head(_entry(about), about.get("metadata") or {}, about["generation"], age.total_seconds())
 
+    def _get(self, name: str, **extent: int) -> bytes:
+        """Google sends the stored bytes to a client that accepts gzip, but gcsfs's usual session would unpack them."""
+        options = self.filesystem.storage_options
+        session = options.get("session_kwargs", {}) | {"auto_decompress": False}
+        verbatim = type(self.filesystem)(**options | {"session_kwargs": session})  # fsspec keeps it for the next call
+        return bytes(verbatim.cat_file(self.key(name), **extent))
+
     def _objects(self, name: str) -> dict[str, Entry]:
         found = self.filesystem.find(self.key(name), detail=True).items()
         return {key: _entry(about) for key, about in found if about["type"] == "file"}

@@ -1,20 +1,25 @@
 """Folders in an object store. fsspec's `isfile`, `isdir` and `rm` hide faults, so none of them is used."""
 
+import errno
 import hashlib
 import io
 import tempfile
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
+from tsheg.errors import PassingError
+from tsheg.folders import scratch_folder
+from tsheg_schemas.faults import explained
 from tsheg_schemas.storage.disk import DiskFolder
-from tsheg_schemas.storage.download import Download, faults_named
 from tsheg_schemas.storage.folder import Entry, Fence, Folder
 from tsheg_schemas.storage.lease import Lease
 
 Note = dict[str, str]  # an object's metadata
+_BLOCK = 1 << 22
 
 
 class Head(NamedTuple):
@@ -45,18 +50,22 @@ class ObjectFolder(Folder):
         return None
 
     def open(self, name: str) -> Any:
-        return io.BufferedReader(Download(self.filesystem, self.key(name), str(self.path / name)))
+        with _faults_named(self.path / name):
+            if not (head := self.head(name)):
+                raise FileNotFoundError(errno.ENOENT, "No such object", str(self.path / name))
+        return io.BufferedReader(_Download(self, name, head.entry.size))
 
     def read(self, name: str) -> bytes | None:
-        with suppress(FileNotFoundError), faults_named(str(self.path / name)):
+        with suppress(FileNotFoundError), _faults_named(self.path / name):
             return self._get(name)
         return None
 
     def read_range(self, name: str, start: int, end: int) -> bytes:
-        with faults_named(str(self.path / name)):
+        with _faults_named(self.path / name):
             return self._get(name, start=start, end=end) if start < end else b""
 
     def _get(self, name: str, **extent: int) -> bytes:
+        """The bytes as they are stored, which a listing counts. A `Content-Encoding` must not be undone."""
         return bytes(self.filesystem.cat_file(self.key(name), **extent))
 
     def checksum(self, name: str) -> str | None:
@@ -114,10 +123,8 @@ class ObjectFolder(Folder):
 
         self.each(delete, keys)
 
-    @contextmanager
-    def local_scratch(self) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            yield Path(folder)
+    def local_scratch(self) -> AbstractContextManager[Path]:
+        return scratch_folder(Path(tempfile.gettempdir()))
 
     def staging(self, name: str, scratch: Path) -> Path:
         """Objects cannot be renamed, so a folder grows in its own place."""
@@ -145,3 +152,49 @@ class ObjectFolder(Folder):
     @abstractmethod
     def _objects(self, name: str) -> dict[str, Entry]:
         """By their keys: the object of this name, or those below it."""
+
+
+@contextmanager
+def _faults_named(url: Path) -> Iterator[None]:
+    """Decompressors and parsers report damage as OSError, so a fault of the network is raised as something else."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise
+    except Exception as error:
+        if not (known := explained(error)):
+            raise
+        raise type(known)(f"{url}: {known}") from error
+
+
+class _Download(io.RawIOBase):
+    """An object as a file, fetched a block at a time."""
+
+    def __init__(self, folder: ObjectFolder, name: str, size: int) -> None:
+        self.name, self._fetch, self._size = str(folder.path / name), partial(folder.read_range, name), size
+        self._position, self._block_start, self._block = 0, 0, b""
+
+    def readinto(self, buffer: Any) -> int:
+        if self._position >= self._size:
+            return 0
+        if not 0 <= self._position - self._block_start < len(self._block):
+            end = min(self._position + max(len(buffer), _BLOCK), self._size)
+            if len(block := self._fetch(self._position, end)) != end - self._position:
+                raise PassingError(f"{self.name}: the server sent other bytes than it listed. Build again.")
+            self._block_start, self._block = self._position, block
+        piece = memoryview(self._block)[self._position - self._block_start :][: len(buffer)]
+        buffer[: len(piece)] = piece
+        self._position += len(piece)
+        return len(piece)
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if (position := offset + (0, self._position, self._size)[whence]) < 0:
+            raise OSError(errno.EINVAL, "Seek before the start of the object")
+        self._position = position
+        return position
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True

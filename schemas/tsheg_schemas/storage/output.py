@@ -1,11 +1,13 @@
 """The output folder: its builds, claiming it, and publishing in one step."""
 
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from tsheg.errors import DamagedError, InputError, OutputError
+from tsheg.folders import remove_abandoned
 from tsheg_schemas.manifest import Manifest
 from tsheg_schemas.storage.build import BUILD_ID, MANIFEST, Build, first_id
 from tsheg_schemas.storage.disk import PARTIAL
@@ -125,6 +127,7 @@ class Output:
     def _tidy(self) -> None:
         """After any run that died."""
         folder_at(self.scratch).remove()
+        remove_abandoned(Path(tempfile.gettempdir()))  # a build to an object store keeps its scratch files there
         for name in set(filter(BUILD_ID.fullmatch, self.folder.names("builds"))) - set(self.ids()):
             self.delete(name)
         for name in self.folder.names():
