@@ -42,8 +42,8 @@ def _peak_gigabytes() -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e9
 
 
-def _logged(log: Path, label: str, function: Callable[[Any], Any], split: Any) -> Any:
-    began, result = time.time(), function(split)
+def _logged(log: Path, label: str, function: Callable[..., Any], *group: Any) -> Any:
+    began, result = time.time(), function(*group)
     with log.open("a") as file:
         file.write(json.dumps([began, time.time(), _peak_gigabytes(), label]) + "\n")
     return result
@@ -54,15 +54,18 @@ def _measured(work: Work, most_batches: int) -> Measured:
     with tempfile.TemporaryDirectory() as folder, local_ray(available_cores()), redirect_stderr(StringIO()):
         import ray
 
-        cluster, chain = ClusterSettings(ray=ray.get_runtime_context().gcs_address), Runner.chain
+        cluster, run, each = ClusterSettings(ray=ray.get_runtime_context().gcs_address), Runner.run, Runner.each
         Runner(1, Path(folder), cluster).each([0.2] * 2 * available_cores(), time.sleep)  # starts the workers
 
-        def logging_chain(runner: Runner, splits: Any, steps: Any) -> Any:
+        def logging_run(runner: Runner, groups: Any, steps: Any) -> Any:
             log = Path(folder, str(time.time_ns()))
-            runner = replace(runner, most_batches=min(runner.most_batches, most_batches))
-            return chain(runner, splits, {name: partial(_logged, log, name, steps[name]) for name in steps})
+            logged = [step._replace(function=partial(_logged, log, step.name, step.function)) for step in steps]
+            return run(runner, groups, logged)
 
-        Runner.chain = logging_chain
+        def in_fewer_batches(runner: Runner, items: Any, function: Any) -> Any:
+            return each(replace(runner, most_batches=min(runner.most_batches, most_batches)), items, function)
+
+        Runner.run, Runner.each = logging_run, in_fewer_batches
         began, cpu = time.time(), time.process_time()
         result = work(cluster)
         seconds, cpu = time.time() - began, time.process_time() - cpu

@@ -8,12 +8,12 @@ import pyarrow as pa
 
 from apart import Measured, measured
 from measuring import show, spread
-from tsheg_pipelines.engine.exchange import PART_BYTES, exchange_for
 from tsheg_pipelines.engine.runner import Runner
+from tsheg_pipelines.engine.shuffle import PARTITION_BYTES, across_shards
 from tsheg_schemas.settings import ClusterSettings, available_cores
 
 _CORES = 256
-_PIPELINES, _SHUFFLES, PARTS = 5, 10, 4096  # the tables take 30 short pipelines, and `_shuffle` has three
+_PIPELINES, _SHUFFLES, PARTS = 7, 12, 4096  # the tables group by key 12 times
 
 
 def size_of(run: Measured) -> tuple[float, int]:
@@ -28,11 +28,14 @@ def _pipeline(folder: Path, cluster: ClusterSettings) -> None:
 
 
 def _shuffle(folder: Path, parts: int, cluster: ClusterSettings) -> None:
-    """Every part sends a row to every part."""
-    with exchange_for(Runner(available_cores(), folder, cluster), [PART_BYTES] * parts) as exchange:
-        homes = exchange.homes([0] * parts)
-        rows = exchange.step(lambda part, _: (part.by_key(pa.table({"key": np.arange(part.parts)}), "key"),), homes)
-        exchange.step(lambda _, own: (len(own),), *rows)
+    """Every partition sends a row to every other."""
+    across_shards(
+        Runner(available_cores(), folder, cluster),
+        range(parts),
+        [PARTITION_BYTES] * parts,
+        lambda partition: partition.by_key(pa.table({"key": np.arange(partition.count)})),
+        last=lambda _, rows: len(rows),
+    )
 
 
 def work_out(folder: Path, few: Measured, many: Measured, large: Measured, parts: int) -> None:

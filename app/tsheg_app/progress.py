@@ -31,6 +31,7 @@ class Stages:
 
     def __init__(self, listener: Callable[[str, int, int], None] = lambda name, done, total: None) -> None:
         self.seconds: dict[str, float] = {}
+        self.planned: list[str] = []  # a build's stages, in the order in which they are shown
         self._listener = listener
 
     @contextmanager

@@ -17,6 +17,8 @@ class Status(BaseModel):
     started: datetime | None = None
     heartbeat: datetime | None = None
     stage: str | None = None
+    stage_number: int = 0  # from 1; both are 0 until the inputs have been surveyed
+    stage_count: int = 0
     done: int = 0  # of the stage's tasks
     total: int = 0
     error: str | None = None

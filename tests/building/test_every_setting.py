@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from functools import reduce
 from operator import attrgetter
 
 import pytest
@@ -10,7 +9,6 @@ import pytest
 import tsheg
 from samples import NEWS, ROOT, TALE, made_up, write_jsonl
 from tsheg.bundle import SHIPPED
-from tsheg_pipelines.engine.runner import Runner
 from tsheg_schemas.config import setting_names
 from tsheg_schemas.settings import Settings
 
@@ -44,11 +42,6 @@ VECTORS = {"learn.dimensions", "learn.window", "learn.negatives", "learn.min_cou
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    """Keys are under test here, not engines, so a hundred builds make do with plain calls."""
-
-    def chain(_, splits, steps):
-        return [reduce(lambda value, step: step(value), steps.values(), split) for split in splits]
-
     folder = tmp_path_factory.mktemp("settings")
     texts = [NEWS[0] + " someone@example.org", NEWS[1] + " གསར་འགོད་པ། ཚེ་རིང་།", NEWS[2] + " Reuters", "ཇ་འདུག", TALE]
     texts += [made_up(0, 20), made_up(0, 19)]
@@ -58,7 +51,6 @@ def folder(tmp_path_factory):
     (folder / "words.txt").write_text("ཇ་འདུག", "utf-8")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        patch.setattr(Runner, "chain", chain)
         patch.setattr("tsheg_pipelines.learn.learner_stages._in_process", lambda learner, given: learner(given))
         patch.setattr("tsheg_app.build.publishing.report_page", lambda *_: "")
         for out, more in {"base": {}, "vectors": {"skip": "refine,tag"}}.items():

@@ -10,7 +10,6 @@ from builds import run_build
 from processes import named
 from samples import CORPUS, made_up, write_jsonl
 from tsheg.errors import SettingsError, TshegError
-from tsheg_pipelines.engine import beam as engine
 from tsheg_pipelines.learn.files import word_counts
 from tsheg_pipelines.learn.vectors import check_vectors
 
@@ -54,7 +53,6 @@ def test_a_large_corpus_is_counted_whole_and_learned_from_a_sample_whatever_its_
     assert set(sample) < set(everything)
     assert 0.8 < len(" ".join(sample).split()) / most < 1.2
     monkeypatch.setattr("tsheg_pipelines.learn.vocabulary_stage._PIECE_BYTES", 3000)
-    monkeypatch.setattr("tsheg_pipelines.engine.runner.FEW_FILES", 0)  # so that Beam does it
     assert lines_and_vocabulary("sharded", most, shard_megabytes=0.005, workers=3) == (sample, whole)
 
 
@@ -80,22 +78,10 @@ def test_learners_run_while_other_stages_do_and_end_with_a_build_that_fails(tmp_
         raise TshegError("tagging failed")
 
     learners, endless = [], {"epochs": 10**7, "min_count": 1}
-    monkeypatch.setattr("tsheg_app.build.scheduler.Scheduler.in_ray", failing)
+    monkeypatch.setattr("tsheg.loaded.Models.annotate", failing)
     with pytest.raises(TshegError, match="tagging failed"):
         run_build([CORPUS], tmp_path, ["refine", "bpe"], learn=endless, workers=2)
     assert psutil.wait_procs(learners, 60)[1] == []
-
-
-def test_stages_with_no_global_step_between_them_share_a_labelled_pipeline(tmp_path, monkeypatch):
-    def noted(transforms, *arguments, run=engine.run_pipeline):
-        pipelines.append([each.label for each in transforms[1:-1]])
-        run(transforms, *arguments)
-
-    pipelines = []
-    monkeypatch.setattr(engine, "run_pipeline", noted)
-    path = write_jsonl(tmp_path / "a.jsonl", [{"text": "ཇ་འདུག"}])
-    run_build([path], tmp_path / "out", ["refine", "tag", "embeddings"], filters=[lambda rows: [None] * len(rows)])
-    assert [each for each in pipelines if len(each) > 1] == [["fingerprint", "filter"]]
 
 
 def test_a_wrapped_word_is_one_word(tmp_path):

@@ -28,13 +28,11 @@ from tsheg import annotate
 from tsheg.beam import Annotate, Clean
 from tsheg.bundle import Bundle
 from tsheg.errors import PassingError, SettingsError
-from tsheg_pipelines.engine.beam import beam, run_pipeline
+from tsheg_pipelines.engine.beam import PipelineOptions, beam
 from tsheg_schemas import notices
-from tsheg_schemas.settings import ClusterSettings
-from tsheg_workers.actor import AnnotatingActor
 from tsheg_workers.joining import joined
 from tsheg_workers.launcher import ray_session
-from tsheg_workers.pool import Pool
+from tsheg_workers.pool import ActorPool, AnnotatingActor
 
 STALLING = """import os, time
 def stalling(documents):
@@ -110,9 +108,12 @@ def test_dask_and_ray_give_the_golden_rows_even_when_workers_are_killed(tmp_path
 def test_the_public_transforms_run_on_dask(tmp_path, dask, monkeypatch):
     monkeypatch.setattr("distributed.comm.inproc.global_manager._ip", "127.0.0.1")
     table = pa.table({"id": [1, 2], "text": [made_up(0), "English"]})
-    transforms = [beam.Create([table]), Clean(), Annotate(skip=["refine", "tag"])]
     sink = beam.Map(partial(pq.write_table, where=tmp_path / "sentences.parquet"))
-    run_pipeline([*transforms, sink], 1, ClusterSettings(beam=dask.address))
+    options = PipelineOptions([f"--dask_client_address={dask.address.replace('dask:', 'tcp:')}"])
+    pipeline = beam.Pipeline("apache_beam.runners.dask.dask_runner.DaskRunner", options)
+    _ = pipeline | beam.Create([table]) | Clean() | Annotate(skip=["refine", "tag"]) | sink
+    with (result := pipeline.run(test_runner_api=False)).client:
+        result.wait_until_finish()
     assert pq.read_table(tmp_path / "sentences.parquet")["tokens"].to_pylist() == [
         [token.text for token in sentence.tokens]
         for sentence in annotate(made_up(0), refine=False, tag=False).sentences
@@ -123,7 +124,7 @@ def test_ray_alone_runs_the_beam_stages_too_and_outlives_a_node(tmp_path, stalli
     with joined(ray_cluster.address), cpus_held(2), further_node(ray_cluster):
         run = start(*stalling.arguments, "--ray", ray_cluster.address)
         stalled = psutil.Process(int(caught(run, stalling.process_id)))
-        assert named([stalled], "ray::beam_task")
+        assert named([stalled], "ray::dask:")
     log_of_the_golden_build(run, tmp_path / "out")
 
 
@@ -131,7 +132,7 @@ def test_a_cluster_surveys_and_splits_a_large_file(tmp_path, ray_cluster, monkey
     rows = "".join(f'{seed},"{made_up(seed, 2)}\n{made_up(seed + 50, 2)}"\n' for seed in range(30))
     (path := tmp_path / "a.csv").write_text(f"id,text\n{rows}", "utf-8")
     whole = run_build([path], tmp_path / "whole")
-    monkeypatch.setattr("tsheg_app.build.build._SURVEYED_BY_THE_DRIVER", 0)
+    monkeypatch.setattr("tsheg_app.build.build._LONG_SURVEY", 0)
     split = run_build([path], tmp_path / "split", shard_megabytes=0.01, cluster={"ray": ray_cluster.address})
     assert (split.tables, split.manifest["inputs"]) == (whole.tables, whole.manifest["inputs"])
     assert "survey" in split.manifest["timings"]
@@ -165,9 +166,9 @@ def plain_actor(gpu_fault=None):
     return Actor
 
 
-def in_pool(cluster, tasks, gpus=None, wants_gpu=False, actor=None):
-    with Pool(actor or plain_actor(), 1, cluster.address, gpus) as pool:
-        return list(pool.run(tasks, len(tasks), wants_gpu))
+def in_pool(tasks, gpus=0, actor=None):
+    with ActorPool(1, True, actor or plain_actor()) as pool:
+        return list(pool.run(tasks, gpus))
 
 
 def meeting(folder, count):
@@ -183,7 +184,7 @@ def meeting(folder, count):
 
 def test_the_pool_has_a_few_actors_to_a_gpu_and_the_cpus_that_are_free(tmp_path, ray_cluster):
     with joined(ray_cluster.address), cpus_held(1):
-        results = in_pool(ray_cluster, [meeting(tmp_path, 5)] * 9, wants_gpu=True)
+        results = in_pool([meeting(tmp_path, 5)] * 9, gpus=None)
     assert sorted({actor: gpu for _, gpu, actor in results}.values()) == [0, 0.25, 0.25, 0.25, 0.25]
 
 
@@ -193,7 +194,7 @@ def test_the_pool_says_what_it_waits_for_and_grows_with_the_cluster(tmp_path, ra
     monkeypatch.setattr(notices, "notice", said.append)
     with joined(ray_cluster.address), ThreadPoolExecutor() as threads, ExitStack() as nodes:
         with cpus_held(2):
-            results = threads.submit(in_pool, ray_cluster, [meeting(tmp_path, 3)] * 3)
+            results = threads.submit(in_pool, [meeting(tmp_path, 3)] * 3)
             assert until(lambda: said) == ["waiting for a CPU on the Ray cluster, where 0 of 2 are free"]
         until(lambda: len(list(tmp_path.iterdir())) == 2)
         nodes.enter_context(further_node(ray_cluster))
@@ -208,20 +209,20 @@ def test_a_task_that_is_out_of_memory_on_a_gpu_goes_to_a_cpu_and_fails_only_ther
 
     with joined(ray_cluster.address), ExitStack() as held, ThreadPoolExecutor() as threads:
         held.enter_context(cpus_held(2))
-        results = threads.submit(in_pool, ray_cluster, [too_large_for_a_gpu], wants_gpu=True)
+        results = threads.submit(in_pool, [too_large_for_a_gpu], gpus=None)
         until(lambda: "an actor with a GPU ran out of memory" in capsys.readouterr().err)
         held.close()
         assert results.result()[0][:2] == ("done", 0)
         with pytest.raises(PassingError, match="out of memory"):
-            in_pool(ray_cluster, [lambda: bytes(2**60)])
+            in_pool([lambda: bytes(2**60)])
 
 
 @pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="needs a GPU that is only logical")
 def test_a_gpu_that_cannot_be_used_is_named(ray_cluster, capsys):
     with joined(ray_cluster.address), cpus_held(2):
         with pytest.raises(SettingsError, match=r"a GPU that Ray gave cannot be used: .* or pass --gpus 0"):
-            in_pool(ray_cluster, [None], gpus=1, wants_gpu=True, actor=AnnotatingActor)
-        assert len(in_pool(ray_cluster, [int], wants_gpu=True, actor=plain_actor("it is too old"))) == 1
+            in_pool([None], gpus=1, actor=AnnotatingActor)
+        assert len(in_pool([int], gpus=None, actor=plain_actor("it is too old"))) == 1
     assert "cannot be used: it is too old. CPUs do its work" in capsys.readouterr().err
 
 

@@ -21,9 +21,7 @@ from s3_server import make_bucket, seaweed
 from servers import listening
 
 SHARDS = 24
-# With so few shards, the driver would do the steps across them itself.
-ALL_IN_BEAM = "import tsheg_pipelines.runner as r, tsheg_app.cli as cli; r.FEW_FILES = 0; cli.main()"
-TASKS = ("ray::AnnotatingActor.advance", "ray::beam_task")
+TASKS = ("ray::AnnotatingActor.advance", "ray::dask:")
 
 
 def task_on(host):
@@ -68,8 +66,7 @@ def main(file, folder):
             print(name, flush=True)
             # The settings come on standard input, since the hosts share no folder.
             fed = ["sh", "-c", 'echo "$0" | "$@" --config /dev/stdin > /dev/null', settings]
-            tsheg = [sys.executable, "-c", ALL_IN_BEAM] if on else COMMAND
-            return [*on, *fed, *tsheg, "build", str(bucket / "crawl.jsonl"), "--out", str(bucket / name), *options]
+            return [*on, *fed, *COMMAND, "build", str(bucket / "crawl.jsonl"), "--out", str(bucket / name), *options]
 
         subprocess.run(build("embedded"), check=True)
         with two_workers() as dask:

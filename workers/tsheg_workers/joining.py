@@ -4,10 +4,13 @@ import logging
 import os
 import signal
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 from tsheg.errors import PassingError, SettingsError
+from tsheg_schemas.background import awaited
 from tsheg_schemas.faults import check_reachable
 from tsheg_schemas.storage.keys import source_key, source_probe
 
@@ -36,15 +39,19 @@ _STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
 @contextmanager
-def handlers_kept() -> Iterator[None]:
-    """Ray would answer SIGTERM itself, from its first moment on, with status 1 or 15. It has no option against that."""
-    from ray._private import utils
+def connecting(connect: Callable[[], None]) -> Iterator[Future[None]]:
+    """Call `ray.init` on a thread of its own, and shut Ray down on exit.
 
-    setter, utils.set_sigterm_handler = utils.set_sigterm_handler, lambda handler: None
-    try:
-        yield
-    finally:
-        utils.set_sigterm_handler = setter
+    On the main thread Ray would take over SIGTERM. The processes that it starts end with this thread.
+    """
+    import ray
+
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            yield thread.submit(connect)
+        finally:
+            with stops_deferred():
+                thread.submit(ray.shutdown).result()
 
 
 @contextmanager
@@ -80,9 +87,7 @@ def joined(address: str) -> Iterator[None]:
         import ray
 
         if not ray.is_initialized():
-            stack.enter_context(handlers_kept())
-            stack.callback(ray.shutdown)
-            _connect(address)
+            awaited(stack.enter_context(connecting(partial(_connect, address))))
         _check_source()
         yield
 

@@ -14,15 +14,17 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
 
 from tsheg.errors import PassingError, SettingsError
+from tsheg_schemas.background import awaited
 from tsheg_schemas.faults import explained
-from tsheg_workers.joining import QUIET, environment, handlers_kept, joined, stops_deferred
-from tsheg_workers.lean import kill_at_shutdown, lean_node
+from tsheg_workers.joining import QUIET, connecting, environment, joined, stops_deferred
 
 _LONGEST_PARENT = 20  # Ray's socket paths go below it, and may have 103 bytes in all
 _ROOM = 16_000_000  # bytes; a run's logs take about one million
@@ -87,7 +89,6 @@ def confined() -> Iterator[str]:
     with (
         private_home() as home,
         environment(real_home | dict(os.environ) | _ENVIRONMENT | {"HOME": home}),
-        handlers_kept(),
     ):
         import ray
 
@@ -96,7 +97,6 @@ def confined() -> Iterator[str]:
         finally:
             with stops_deferred():
                 started = _started_from(ray.__path__[0], others)
-                kill_at_shutdown()
                 ray.shutdown()
                 for process in started:
                     with suppress(psutil.NoSuchProcess):
@@ -106,25 +106,35 @@ def confined() -> Iterator[str]:
 
 @contextmanager
 def local_ray(cores: int) -> Iterator[None]:
+    with starting_ray(cores) as starting:
+        yield awaited(starting)
+
+
+@contextmanager
+def starting_ray(cores: int) -> Iterator[Future[None]]:
+    """Ray on this machine. It can be used once the future has ended."""
     if (loaded := sys.modules.get("ray")) and loaded.is_initialized():
         raise SettingsError('this program is connected to Ray already. Pass ray="auto" to work there.')
-    with confined() as home, lean_node():
-        import ray
+    with confined() as home, connecting(partial(_start, cores, home)) as starting:
+        yield starting
 
-        try:
-            ray.init(
-                address="local",
-                num_cpus=cores,
-                object_store_memory=OBJECT_STORE,
-                include_dashboard=False,
-                log_to_driver=False,
-                logging_level=logging.ERROR,
-                _node_ip_address="127.0.0.1",
-                _temp_dir=home,
-            )
-        except Exception as error:  # for a process that is slow or dead, Ray raises a bare Exception
-            raise explained(error) or PassingError(f"Ray did not start: {str(error).strip()[:200]}") from error
-        yield
+
+def _start(cores: int, home: str) -> None:
+    import ray
+
+    try:
+        ray.init(
+            address="local",
+            num_cpus=cores,
+            object_store_memory=OBJECT_STORE,
+            include_dashboard=False,
+            log_to_driver=False,
+            logging_level=logging.ERROR,
+            _node_ip_address="127.0.0.1",
+            _temp_dir=home,
+        )
+    except Exception as error:  # for a process that is slow or dead, Ray raises a bare Exception
+        raise explained(error) or PassingError(f"Ray did not start: {str(error).strip()[:200]}") from error
 
 
 def _started_from(folder: str, others: set[psutil.Process]) -> list[psutil.Process]:

@@ -1,98 +1,87 @@
-"""A pool of Ray actors that work through tasks."""
+"""The pool of Ray actors that run a build's annotating stages, shard by shard."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import ExitStack
-from dataclasses import dataclass
-from importlib.util import find_spec
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
-from tsheg.errors import SettingsError
-from tsheg_schemas.background import on_threads
+from tsheg.errors import SettingsError, memory_errors
+from tsheg.layers.refiner.presets import gpu_fault
+from tsheg_schemas.background import awaited
 from tsheg_schemas.faults import explained
+from tsheg_schemas.job import Job
 from tsheg_schemas.notices import Waiting, notice
-from tsheg_workers.launcher import ray_session
-
-# How many actors a pool asks Ray for. It asks for more than can be had, since that is what an autoscaler sees.
-
-ACTORS_TO_A_GPU = 4  # each has a CUDA context of its own, and leaves the GPU idle while it prepares a batch
+from tsheg_schemas.storage.store import Shard
+from tsheg_workers.launcher import starting_ray
 
 
-@dataclass(frozen=True)
-class Demand:
-    gpus: int | None  # None for those that are free
-    most: float  # actors of both kinds
+class AnnotatingActor:
+    """Its process loads each model once."""
 
-    def more(self, resource: str, held: Mapping[str, int], free: Mapping[str, float], tasks: int) -> int:
-        """Once all the actors that were asked for with this resource have started. `held` counts both kinds."""
-        if resource == "CPU":
-            wanted = max(int(free.get("CPU", 0)), held["CPU"], 1)  # so a full cluster is asked to double
-        elif self.gpus is None:
-            wanted = int(free.get("GPU", 0) * ACTORS_TO_A_GPU)
-        else:
-            wanted = self.gpus * ACTORS_TO_A_GPU - held["GPU"]
-        return int(max(0, min(wanted, tasks, self.most - sum(held.values()))))
+    _has_gpu = False
 
+    def start(self, with_gpu: bool) -> str | None:
+        """Why the GPU that it was given cannot be used, if so. It then works on its CPU."""
+        fault = gpu_fault() if with_gpu else None
+        self._has_gpu = with_gpu and not fault
+        return fault
 
-def options_for(resource: str) -> dict[str, float]:
-    """As in Ray Data, an actor with a GPU reserves no CPU, so that no other work can keep it off its node."""
-    return {"num_cpus": 1} if resource == "CPU" else {"num_cpus": 0, "num_gpus": 1 / ACTORS_TO_A_GPU}
+    def advance(self, task: tuple[int, Job, Shard, Sequence[Shard]]) -> tuple[int, Shard]:
+        number, job, shard, earlier = task
+        with memory_errors():
+            return number, replace(job, blank=replace(job.blank, gpu=self._has_gpu)).advance(shard, earlier)
 
 
-_WORTH_RAY = 4  # shards; up to this much work takes less time than starting Ray and its actors
+class ActorPool(ExitStack):
+    """It starts actors when work comes, and its own Ray unless the process has joined a cluster. Exit stops both."""
 
-
-class Pool(ExitStack):
-    """Starts Ray and its actors when enough work comes, and stops them on exit. See `AnnotatingActor` for `actor`."""
-
-    def __init__(self, actor: type, workers: int, address: str | None, gpus: int | None = None) -> None:
+    def __init__(self, workers: int, on_cluster: bool, actor: type = AnnotatingActor) -> None:
         super().__init__()
-        self._actor, self._workers, self._address, self._gpus = actor, workers, address, gpus
-        self._started, self._actors = False, list[Any]()
+        self._workers, self._on_cluster, self._actor = workers, on_cluster, actor
+        self._starting: Future[None] | None = None
+        self._actors: list[Any] = []
 
-    def run(self, tasks: Sequence[object], shards: float, wants_gpu: bool = False) -> Iterator[Any]:
-        """Yield each task's result, in no order. `shards` is how many whole shards' work they are.
+    def start_ray(self) -> None:
+        """It returns at once, so other stages can run in the seconds that this takes."""
+        if not self._on_cluster and not self._starting:
+            self._starting = self.enter_context(starting_ray(self._workers))
+
+    def run(self, tasks: Sequence[object], gpus: int | None = 0) -> Iterator[Any]:
+        """Yield each task's result, in no order. With None for `gpus`, it takes those that are free.
 
         The task of an actor that is lost goes to another, so it must be safe to repeat.
         """
-        gpus = self._gpus if wants_gpu else 0
-        may_have_gpu = gpus or (gpus is None and Path("/dev/nvidiactl").exists() and find_spec("torch"))
-        if tasks and (self._address or self._started or may_have_gpu or shards > _WORTH_RAY):
-            return self._in_actors(tasks, gpus)
-        return on_threads(self._actor().advance, tasks, self._workers)
-
-    def release(self) -> None:
-        """Give the cluster its CPUs back until the next work comes."""
-        if self._actors:
-            self._release("CPU", "GPU")
-
-    def _in_actors(self, tasks: Sequence[object], gpus: int | None) -> Iterator[Any]:
-        if not self._started:
-            self.enter_context(ray_session(self._workers, self._address))
-            self.callback(self._release, "CPU", "GPU")
-            self._started = True
+        if not tasks:
+            return
+        self.start_ray()
+        if self._starting:
+            awaited(self._starting)
+        self.callback(self.release)
         import ray
 
-        from tsheg_workers.crew import Crew
+        from tsheg_workers.actors import Demand, Dispatcher
 
-        if gpus and not self._address and (seen := int(ray.cluster_resources().get("GPU", 0))) < gpus:
+        if gpus and not self._on_cluster and (seen := int(ray.cluster_resources().get("GPU", 0))) < gpus:
             raise SettingsError(f"--gpus is {gpus}, and Ray sees {seen} on this machine.")
-        demand = Demand(gpus, math.inf if self._address else min(self._workers, len(tasks)))
-        crew = Crew(self._actor, self._actors, demand, tasks)
+        demand = Demand(gpus, math.inf if self._on_cluster else min(self._workers, len(tasks)))
+        dispatcher = Dispatcher(self._actor, self._actors, demand, tasks)
+        waiting = Waiting(ray.available_resources, ray.cluster_resources) if self._on_cluster else None
         try:
-            yield from crew.work(Waiting(ray.available_resources, ray.cluster_resources) if self._address else None)
+            yield from dispatcher.work(waiting)
         except ray.exceptions.RayError as error:
             if not (known := explained(error)):
                 raise
             raise known from error
-        if gpus and not crew.had_gpu:
+        if gpus and not dispatcher.had_gpu:
             notice("no GPU came in time, so CPUs did all the work")
-        self._release("GPU")
+        self.release(["GPU"])
 
-    def _release(self, *resources: str) -> None:
-        import ray
+    def release(self, resources: Sequence[str] = ("CPU", "GPU")) -> None:
+        """Give the cluster these back until the next work comes."""
+        for actor in [each for each in self._actors if each.resource in resources]:
+            import ray
 
-        for actor in (each for each in self._actors if each.resource in resources):
             ray.kill(actor.handle)
-        self._actors[:] = [each for each in self._actors if each.resource not in resources]
+            self._actors.remove(actor)

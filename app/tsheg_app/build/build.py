@@ -11,7 +11,7 @@ from typing import Any
 from tsheg import __version__
 from tsheg.errors import RefusedError
 from tsheg_app.build.checks import check_kept, check_read
-from tsheg_app.build.engines import engines_ready
+from tsheg_app.build.engines import connected, for_stages
 from tsheg_app.build.plan import Plan, make_plan
 from tsheg_app.build.stages import share_bundle
 from tsheg_app.operating.changes import how_made, input_changes, value_changes
@@ -24,50 +24,39 @@ from tsheg_pipelines.read.discover import discover
 from tsheg_pipelines.read.read_stage import READ
 from tsheg_pipelines.segment.segment_stage import SEGMENT
 from tsheg_schemas.manifest import Manifest
-from tsheg_schemas.settings import ClusterSettings, Settings
+from tsheg_schemas.settings import Settings
 from tsheg_schemas.stage import CLEANED, Request
 from tsheg_schemas.storage.build import new_build_id
 from tsheg_schemas.storage.folder import Fence
 from tsheg_schemas.storage.output import Output
 from tsheg_schemas.storage.store import blobs_of
 
-_SURVEYED_BY_THE_DRIVER = 1 << 27  # bytes, which take less time than asking a cluster
+_LONG_SURVEY = 1 << 27  # bytes, from which it is shown as a stage
 
 
 def publish(
     plan: Plan, output: Output, tracker: Tracker, fence: Fence, force: bool, relearn: bool
 ) -> tuple[Manifest, bool]:
     """The published build's manifest, and whether it is new."""
-    if not plan.surveys.is_complete:
-        _survey(plan, output, tracker)
-    if not relearn and (manifest := up_to_date(plan, output, plan.settings.cluster != ClusterSettings())):
-        return manifest, False
-    with engines_ready(plan.settings):
-        return _build(plan, output, tracker, fence, force, relearn), True
+    with connected(plan.settings, output) as runner:
+        if not plan.surveys.is_complete:
+            is_long = plan.surveys.bytes_left > _LONG_SURVEY
+            with tracker.stages.run("survey") if is_long else nullcontext(runner.progress) as progress:
+                plan.surveys.complete(replace(runner, label="survey", progress=progress))
+            plan.surveys.save()
+        if not relearn and (manifest := up_to_date(plan, output, runner)):
+            return manifest, False
+        return _build(plan, output, for_stages(runner, plan, tracker.status), tracker, fence, force, relearn), True
 
 
-def _survey(plan: Plan, output: Output, tracker: Tracker) -> None:
-    settings, is_little = plan.settings, plan.surveys.bytes_left < _SURVEYED_BY_THE_DRIVER
-    runner = Runner(settings.workers, output.scratch, settings.cluster, "survey", in_driver=is_little)
-    if is_little:
-        plan.surveys.complete(runner)
-    else:
-        with engines_ready(settings), tracker.stages.run(runner.label) as progress:
-            plan.surveys.complete(replace(runner, progress=progress, in_driver=settings.cluster == ClusterSettings()))
-    plan.surveys.save()
+def up_to_date(plan: Plan, output: Output, runner: Runner) -> Manifest | None:
+    manifest = published_manifest(output)
+    return manifest if manifest and manifest.key == plan.key and output.build().checked(runner.each_file) else None
 
 
-def up_to_date(plan: Plan, output: Output, spreads: bool = False) -> Manifest | None:
-    """If it `spreads`, a large build is checked by the workers, which needs the output's scratch folder."""
-    if not (manifest := published_manifest(output)) or manifest.key != plan.key:
-        return None
-    settings = plan.settings
-    runner = Runner(settings.workers, output.scratch, settings.cluster, in_driver=not spreads)
-    with nullcontext() if runner.for_keys(len(manifest.checksums)).in_driver else engines_ready(settings):
-        return manifest if output.build().checked(runner.chores) else None
-
-
-def _build(plan: Plan, output: Output, tracker: Tracker, fence: Fence, force: bool, relearn: bool) -> Manifest:
+def _build(
+    plan: Plan, output: Output, runner: Runner, tracker: Tracker, fence: Fence, force: bool, relearn: bool
+) -> Manifest:
     # Imported here, so that a run with nothing to do loads no engine.
     from tsheg_app.build.checks import objection
     from tsheg_app.build.learning import Learning
@@ -78,23 +67,24 @@ def _build(plan: Plan, output: Output, tracker: Tracker, fence: Fence, force: bo
 
     settings, store, build_id = plan.settings, output.store, new_build_id(datetime.now(UTC))
     share_bundle(Request(settings, plan.bundle, output))
-    stored, runner = set(output.folder.names("work")), Runner(settings.workers, output.scratch, settings.cluster)
-    from_nothing, work = "cache" not in stored, Work(plan, runner, tracker.stages)
-    work.run(through=READ)
-    check_read(work.shards, plan, store, runner)
-    work.run(through=DEDUPLICATE)
-    check_kept(work.shards)
-    overruled = whole = None
-    if before := last_readable(output):
-        whole, cleaned = before.checked(runner.chores), blobs_of(work.shards, CLEANED.name)
-        lost = lost_documents(whole, store, cleaned, runner) if whole else Counter[str]()
-        overruled = objection((whole or before).manifest(), lost, plan, work.shards)
-    if overruled and not force:
-        raise RefusedError(f"not published: {overruled} If that is right, pass --force.")
-    work.run(through=SEGMENT)
-    learning = Learning(plan, output, work.shards, runner)
-    work.leave_out([] if relearn else learning.reuse(whole))
-    work.run(occasion=output.current_id() if relearn else None)
+    stored = set(output.folder.names("work"))
+    from_nothing = "cache" not in stored
+    with Work(plan, runner, tracker.stages) as work:
+        work.run(through=READ)
+        check_read(work.shards, plan, store, runner)
+        work.run(through=DEDUPLICATE)
+        check_kept(work.shards)
+        overruled = whole = None
+        if before := last_readable(output):
+            whole, cleaned = before.checked(runner.each_file), blobs_of(work.shards, CLEANED.name)
+            lost = lost_documents(whole, store, cleaned, runner) if whole else Counter[str]()
+            overruled = objection((whole or before).manifest(), lost, plan, work.shards)
+        if overruled and not force:
+            raise RefusedError(f"not published: {overruled} If that is right, pass --force.")
+        work.run(through=SEGMENT)
+        learning = Learning(plan, output, work.shards, runner)
+        work.leave_out([] if relearn else learning.reuse(whole))
+        work.run(occasion=output.current_id() if relearn else None)
     learning.add(work.learned, build_id)
     previous = whole if whole and whole.folder.name == output.current_id() else None
     manifest = stage_build(
@@ -118,7 +108,7 @@ def dry_run(inputs: Sequence[str], out: Path, settings: Settings) -> dict[str, A
     now = settings.model_dump(mode="json") | {"bundle": plan.bundle.id, "tsheg_version": __version__}
     return {
         "published": published and published.id,
-        "up_to_date": bool(up_to_date(plan, output)),
+        "up_to_date": bool(up_to_date(plan, output, this_process())),
         "files": len(plan.inputs),
         "bytes": sum(each.bytes for each in plan.inputs.values()),
         "skipped_files": plan.found.skipped,

@@ -29,7 +29,7 @@ def check_read(shards: Sequence[Shard], plan: Plan, store: Store, runner: Runner
             f"no usable text ({_reasons(shards)}). {first['source']}, line {first['line']}: {first['detail']}."
         )
     if weights := plan.settings.learn.weights:
-        sites = runner.chores(blobs_of(shards, TAILS.name), partial(_some_sites, store, list(weights)))
+        sites = runner.each_file(blobs_of(shards, TAILS.name), partial(_some_sites, store, list(weights)))
         check_weights(weights, [*chain(*sites), *summed(shards, "members"), *plan.inputs])
 
 

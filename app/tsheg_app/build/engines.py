@@ -1,23 +1,65 @@
-"""Before any work: whether the clusters and GPUs that a build was given can do it."""
+"""Which engines a run uses. Whether it is too small to pay for any is decided here, once."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
 
-from tsheg.layers.refiner.presets import require_gpu
-from tsheg_schemas.settings import Settings
+from tsheg.layers.refiner.presets import COMPACT, require_gpu
+from tsheg_app.build.plan import Plan
+from tsheg_app.build.reading import unread_bytes
+from tsheg_pipelines.engine.runner import Runner
+from tsheg_pipelines.read.read_stage import READ
+from tsheg_schemas.settings import ClusterSettings, Settings
+from tsheg_schemas.stage import Stage
+from tsheg_schemas.status import Status
+from tsheg_schemas.storage.output import Output
+
+SMALL_RUN = 4  # shards, which take less time than starting Beam and Ray
+_MENDING = 0.25  # of a new shard's work; most of a changed one is only copied
 
 
 @contextmanager
-def engines_ready(settings: Settings) -> Iterator[None]:
-    """One connection to Ray serves the Beam stages and the actors."""
+def connected(settings: Settings, output: Output) -> Iterator[Runner]:
+    """On the cluster that the settings name, which must be fit for the work, or else in this process."""
+    cluster = settings.cluster
+    if cluster == ClusterSettings():
+        yield Runner(settings.workers, output.scratch, in_driver=True)
+        return
+    from tsheg_pipelines.engine.clusters import check_dask
     from tsheg_workers.joining import joined
 
-    cluster = settings.cluster
-    if settings.gpus and not cluster.ray:
-        require_gpu()
-    if cluster.beam:
-        from tsheg_pipelines.engine.beam import check_cluster
+    check_dask(cluster)
+    with joined(cluster.ray) if cluster.ray else nullcontext():  # one connection serves Beam's tasks and the actors
+        yield Runner(settings.workers, output.scratch, cluster)
 
-        check_cluster(cluster)
-    with joined(cluster.ray) if cluster.ray else nullcontext():
-        yield
+
+def for_stages(runner: Runner, plan: Plan, status: Status) -> Runner:
+    """On one machine, a run stays in this process if it is small. Any other goes to Beam, and its models to Ray."""
+    if plan.settings.gpus and not runner.cluster.ray:
+        require_gpu()
+    is_small = runner.in_driver and not _may_use_gpu(plan) and _shards_of_work(plan, status) <= SMALL_RUN
+    return replace(runner, in_driver=is_small)
+
+
+def gpus_for(stage: Stage, plan: Plan) -> int | None:
+    """None for those that are free. The compact refiner is as fast without one, so it gets one only on request."""
+    if not stage.wants_gpu or (plan.settings.gpus is None and set(plan.bundle.presets.values()) <= {COMPACT}):
+        return 0
+    return plan.settings.gpus
+
+
+def _may_use_gpu(plan: Plan) -> bool:
+    wanted = {gpus_for(stage, plan) for stage in plan.jobs}
+    return any(wanted) or bool(None in wanted and Path("/dev/nvidiactl").exists() and find_spec("torch"))
+
+
+def _shards_of_work(plan: Plan, status: Status) -> float:
+    """A guess. All the input counts if a stage has new code or settings, or if the last run left work undone."""
+    has_failed = status.last_failure and (not status.last_success or status.last_failure >= status.last_success)
+    if has_failed or not all(job.cache.was_used() for job in plan.jobs.values()):
+        size: float = sum(file.bytes for file in plan.found.files)
+    else:
+        size = _MENDING * unread_bytes(plan.jobs[READ], plan)
+    return size / (plan.settings.shard_megabytes * 1e6)

@@ -53,7 +53,7 @@ class Surveys:
         results = runner.each(tasks, partial(_survey, self._settings.input, megabytes))
         for ranges, surveys in zip(tasks, results, strict=True):
             for own, survey in zip(ranges, surveys, strict=True):
-                found[own.file.source].append(Survey(*survey))
+                found[own.file.source].append(survey)
         for file in (each for each in self._files if each.source not in self.by_source):
             self.by_source[file.source] = survey_of(found[file.source], megabytes)
 

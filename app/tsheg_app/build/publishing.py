@@ -64,7 +64,7 @@ def stage_build(
     """The manifest is written last, because it is what makes the folder a build. `previous` is published and whole."""
     staged, records = output.staging(build_id), summed(shards, "records")
     tables = _table_files(plan, shards, output.store)
-    runner.chores(list(tables.items()), partial(_share, output.store, folder_at(staged)))
+    runner.each_file(list(tables.items()), partial(_share, output.store, folder_at(staged)))
     checksums = {name: checksum_of(blob) for name, blob in tables.items()}
     for name, (source, checksum) in learning.files.items():
         folder_at(staged).share(source, name)

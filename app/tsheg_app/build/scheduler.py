@@ -9,30 +9,29 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg_app.build.stored_work import listed
-from tsheg_pipelines.engine.exchange import grouped
 from tsheg_pipelines.engine.hashes import distinct, hashes_of
 from tsheg_pipelines.engine.runner import Progress, Runner
-from tsheg_pipelines.engine.tasks import Pending, advance, learn
+from tsheg_pipelines.engine.shuffle import grouped
 from tsheg_schemas.job import Job
-from tsheg_schemas.stage import SameDocuments
-from tsheg_schemas.storage.cache import Cache, CacheEntry, entries_of
+from tsheg_schemas.storage.cache import Cache, entries_of
 from tsheg_schemas.storage.store import Blob, Shard, Store, size_of
-from tsheg_workers.pool import Pool
+from tsheg_workers.pool import ActorPool
 
 _KEY_SHARE = 16  # a document's key in the shuffle is at most about a sixteenth of its rows in a blob
+
+Pending = tuple[Shard, Sequence[Shard]]  # a shard, and the superseded work that its next stage may use
 
 
 def earlier_work(job: Job, shards: Sequence[Shard], superseded: Sequence[str], runner: Runner) -> list[list[Shard]]:
     """For each of `shards`, what can serve it among the tasks with those keys."""
     reuses, found = job.stage.reuses, [list[Shard]() for _ in shards]
-    sound = filter(None, runner.chores(superseded, job.cache.get)) if reuses and shards else ()
-    entries = list(map(CacheEntry.model_validate, sound))
-    if entries and isinstance(reuses, SameDocuments):
+    if reuses and shards and (entries := list(filter(None, runner.each_file(superseded, job.cache.get)))):
         offers = [entry.shards[0] for entry in entries if reuses.held.name in entry.shards[0].blobs]
-        blobs = [shard.blobs[reuses.wanted.name] for shard in shards] + [own.blobs[reuses.held.name] for own in offers]
+        blobs = [shard.blobs[reuses.wanted.name] for shard in shards]
+        blobs += [offer.blobs[reuses.held.name] for offer in offers]
         sizes, keys = [size_of(blob) // _KEY_SHARE for blob in blobs], partial(_documents, job.cache.store)
         pairs = grouped(runner, list(enumerate(blobs)), sizes, keys, partial(_pairs, len(shards)))
-        for shard, offer in sorted(set(map(tuple, chain(*pairs)))):
+        for shard, offer in sorted(set(chain(*pairs))):
             found[shard].append(offers[offer - len(shards)])
     return found
 
@@ -57,17 +56,14 @@ class Scheduler:
         self._runner = runner
 
     def in_beam(self, jobs: Sequence[Job], shards: Sequence[Shard], runner: Runner) -> list[Shard]:
-        def run(pending: list[Pending]) -> Iterable[tuple[int, Shard]]:
-            steps = {job.stage.name: partial(advance, job) for job in jobs}
-            results = runner.for_rebuild(_work(pending), len(shards)).chain(pending, steps)
-            return enumerate(Shard.model_validate(shard) for shard, _ in results)
+        return self._advanced(jobs, shards, lambda pending: enumerate(runner.each(pending, partial(_advance, jobs))))
 
-        return self._advanced(jobs, shards, run)
-
-    def in_ray(self, job: Job, shards: Sequence[Shard], pool: Pool, progress: Progress) -> list[Shard]:
+    def in_actors(
+        self, job: Job, shards: Sequence[Shard], pool: ActorPool, gpus: int | None, progress: Progress
+    ) -> list[Shard]:
         def run(pending: list[Pending]) -> Iterable[tuple[int, Shard]]:
             tasks = [(number, job, *each) for number, each in enumerate(pending)]
-            for done, result in enumerate(pool.run(tasks, _work(pending), job.stage.wants_gpu), 1):
+            for done, result in enumerate(pool.run(tasks, gpus), 1):
                 progress(done, len(tasks))
                 yield result
 
@@ -79,7 +75,7 @@ class Scheduler:
         taken = list(filter(job.takes, shards))
         self.used[job.cache] = [key := job.key(taken)]
         entry = job.cache.read(key)
-        is_done = entry and all(runner.chores(entry.blobs, job.cache.store.holds))
+        is_done = entry and all(runner.each_file(entry.blobs, job.cache.store.holds))
         made = iter(entry.shards if entry and is_done else job.run(key, taken, runner))
         return [shard | next(made) if job.takes(shard) else shard for shard in shards]
 
@@ -87,7 +83,7 @@ class Scheduler:
         keys = [job.key(shards, occasion) for job in jobs]
         self.used |= {job.cache: [key] for job, key in zip(jobs, keys, strict=True)}
         tasks = [(job.cache, key, (key, number)) for number, (job, key) in enumerate(zip(jobs, keys, strict=True))]
-        return [files for (files,) in runner.cached(tasks, partial(learn, jobs, shards))]
+        return [files for (files,) in runner.cached(tasks, partial(_learn, jobs, shards))]
 
     def _advanced(
         self, jobs: Sequence[Job], shards: Sequence[Shard], run: Callable[[list[Pending]], Iterable[tuple[int, Shard]]]
@@ -101,14 +97,14 @@ class Scheduler:
         folders = [first.cache.folder] if first.cache.was_used() else []
         stored = set[str]().union(*listed(runner, entries_of(first.cache.store), folders, len(keys)))
         asked = [number for number in bare if number not in keys or keys[number] in stored]
-        found = zip(asked, runner.chores([bare[number] for number in asked], partial(_done, jobs)), strict=True)
-        done = {number: Shard.model_validate(shard) for number, shard in found if shard}
+        found = zip(asked, runner.each_file([bare[number] for number in asked], partial(_done, jobs)), strict=True)
+        done = {number: shard for number, shard in found if shard}
 
         waiting = [number for number in bare if number not in done]
         waiting.sort(key=lambda number: -sum(map(size_of, bare[number].blobs.values())))
-        own = [bare[number] for number in waiting]
-        earlier = earlier_work(first, own, sorted(stored.difference(keys.values())), runner)
-        done |= {waiting[place]: shard for place, shard in run(list(zip(own, earlier, strict=True)))}
+        unfinished = [bare[number] for number in waiting]
+        earlier = earlier_work(first, unfinished, sorted(stored.difference(keys.values())), runner)
+        done |= {waiting[place]: shard for place, shard in run(list(zip(unfinished, earlier, strict=True)))}
         self.used |= {first.cache: list(keys.values())} | {job.cache: _keys(job, done.values()) for job in jobs[1:]}
         return [shard | done[number] if number in done else shard for number, shard in enumerate(shards)]
 
@@ -118,9 +114,15 @@ def read_by(jobs: Sequence[Job], shard: Shard) -> Shard:
     return Shard(blobs={name: blob for job in jobs for name, blob in job.declared(shard).blobs.items()})
 
 
-def _work(pending: Sequence[Pending]) -> float:
-    """In whole shards. Most of a changed one is only copied."""
-    return sum(0.25 if earlier else 1 for _, earlier in pending)
+def _advance(jobs: Sequence[Job], pending: Pending) -> Shard:
+    shard = jobs[0].advance(*pending)
+    for job in jobs[1:]:
+        shard = job.advance(shard)
+    return shard
+
+
+def _learn(jobs: Sequence[Job], shards: Sequence[Shard], task: tuple[str, int]) -> list[Shard]:
+    return jobs[task[1]].run(task[0], shards)
 
 
 def _done(jobs: Sequence[Job], shard: Shard | None) -> Shard | None:

@@ -19,7 +19,7 @@ def listed(runner: Runner, top: Folder, folders: Sequence[str], shards: int) -> 
     if not is_remote(top.path) or shards <= _LISTED_AT_ONCE:
         return top.each(top.names, folders)
     places = [(name, prefix) for name in folders for prefix in _PREFIXES]
-    found = iter(runner.for_keys(shards).each(places, partial(_names, top)))
+    found = iter(runner.each_file(places, partial(_names, top)))
     return [[name for _ in _PREFIXES for name in next(found)] for _ in folders]
 
 
@@ -32,9 +32,9 @@ def sweep(runner: Runner, store: Store, used: Mapping[Cache, Collection[str]], s
     found = zip(folders, listed(runner, entries, folders, shards), strict=True)
     files = {f"{folder}/{name}" for folder, names in found for name in names}
     stale = {name for name in files - wanted if name.partition("/")[0] in kinds}
-    runner.chores(list(stale), entries.remove)
-    named = set(chain(*runner.chores(list(files - stale), partial(blobs_named, store))))
-    runner.chores(list(set(*listed(runner, store.blobs, [""], shards)) - named), store.blobs.remove)
+    runner.each_file(list(stale), entries.remove)
+    named = set(chain(*runner.each_file(list(files - stale), partial(blobs_named, store))))
+    runner.each_file(list(set(*listed(runner, store.blobs, [""], shards)) - named), store.blobs.remove)
     folder_at(store.folder).remove("receipts")  # where the first release kept its entries
 
 

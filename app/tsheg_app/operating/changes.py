@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tsheg_pipelines.engine.exchange import grouped
 from tsheg_pipelines.engine.hashes import hashes_of, is_repeated
 from tsheg_pipelines.engine.runner import Runner, this_process
+from tsheg_pipelines.engine.shuffle import grouped
 from tsheg_schemas.manifest import Input, Manifest
 from tsheg_schemas.storage.output import Build
 from tsheg_schemas.storage.shards import read_shard

@@ -34,6 +34,8 @@ class Tracker:
     def _advance(self, stage: str, done: int, total: int) -> None:
         new_stage = stage != self.status.stage
         self.status.stage, self.status.done, self.status.total = stage, done, total
+        if stage in (planned := self.stages.planned):
+            self.status.stage_number, self.status.stage_count = planned.index(stage) + 1, len(planned)
         if new_stage or time.monotonic() - self._saved > _SECONDS_BETWEEN_SAVES:
             self.status.heartbeat = _now()
             self.status.save(self._output)
@@ -79,4 +81,5 @@ def tracked(output: Output) -> Iterator[Tracker]:
             tracker.save()
         raise
     status.stage, status.done, status.total, status.last_success = None, 0, 0, _now()
+    status.stage_number = status.stage_count = 0
     tracker.save()

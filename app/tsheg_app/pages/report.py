@@ -20,9 +20,9 @@ from tsheg_app.operating.changes import build_changes, described
 from tsheg_app.pages import statistics
 from tsheg_app.pages.rendering import embedded_font, render
 from tsheg_app.pages.statistics import binned, named_bins, quality_plots, quality_tally
-from tsheg_pipelines.engine.exchange import Part, Rows, exchange_for
 from tsheg_pipelines.engine.hashes import hashes_of
 from tsheg_pipelines.engine.runner import Runner, this_process
+from tsheg_pipelines.engine.shuffle import Partition, Routed, across_shards
 from tsheg_pipelines.read.origin import year_of
 from tsheg_schemas.manifest import Manifest
 from tsheg_schemas.storage.build import Build
@@ -38,9 +38,9 @@ _COLUMNS = ["doc_id", "site", "source", "date", "syllable_count", *QUALITY]
 
 def about_documents(build: Build, runner: Runner) -> dict[str, Any]:
     names, kept = build.names("documents"), build.manifest().counts.kept
-    with exchange_for(runner, [_ROW_BYTES * kept // len(names)] * len(names)) as exchange:
-        sources, years, lengths, quality = exchange.step(partial(_tally, build.folder), exchange.homes(names))
-        tops, counts = exchange.step(_commonest, sources)
+    sizes = [_ROW_BYTES * kept // len(names)] * len(names)
+    tallies = across_shards(runner, names, sizes, partial(_tally, build.folder), last=_commonest)
+    tops, counts, years, lengths, quality = map(list, zip(*tallies, strict=True))
     top, others = dict(_top(chain(*tops))), sum(counts) - _TOP
     return {
         "sources": top | ({f"{others:,} others": kept - sum(top.values())} if others > 0 else {}),
@@ -54,20 +54,23 @@ def _counts(values: pa.ChunkedArray) -> tuple[pa.Array, pa.Array]:
     return tuple(pc.value_counts(values).flatten())
 
 
-def _tally(build: Path, part: Part, names: list[str]) -> tuple[Rows, Counter[str], list[int], Any]:
+def _tally(build: Path, partition: Partition[str]) -> Routed:
+    names = partition.shards
     tables = folder_at(build).each(lambda name: read_shard(build / name, _COLUMNS), names)
     rows, years = pa.concat_tables(tables), Counter[str]()
     for date, count in zip(*(each.to_pylist() for each in _counts(rows["date"])), strict=True):
         years[year_of(date) or "undated"] += count
     sources, counts = _counts(pc.coalesce(rows["site"], rows["source"]))
-    by_source = part.by_key(pa.table({"key": hashes_of(sources), "source": sources, "count": counts}), "key")
-    return by_source, years, binned(rows["syllable_count"].to_numpy(), 2), quality_tally(names, tables)
+    partition.keep("tallies", (years, binned(rows["syllable_count"].to_numpy(), 2), quality_tally(names, tables)))
+    return partition.by_key(pa.table({"key": hashes_of(sources), "source": sources, "count": counts}))
 
 
-def _commonest(_: Part, rows: pa.Table) -> tuple[list[tuple[str, int]], int]:
+def _commonest(partition: Partition[str], rows: pa.Table) -> tuple[Any, ...]:
+    """The commonest of the sources that came here, how many came, and the tallies of this partition's shards."""
     _keys, firsts, numbers = np.unique(rows["key"], return_index=True, return_inverse=True)
     counts = np.bincount(numbers, rows["count"]).astype(int).tolist()
-    return _top(zip(rows["source"].take(firsts).to_pylist(), counts, strict=True)), len(firsts)
+    top = _top(zip(rows["source"].take(firsts).to_pylist(), counts, strict=True))
+    return top, len(firsts), *partition.kept("tallies")
 
 
 def _top(counts: Iterable[tuple[str, int]]) -> list[tuple[str, int]]:

@@ -38,7 +38,7 @@ def named_bins(bins: Any, doublings: int = 1) -> dict[str, int]:
 def sample_rejects(build: Build, runner: Runner) -> dict[str, list[dict[str, Any]]]:
     samples: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
     names = build.names("rejected")
-    for name, reasons in zip(names, runner.chores(names, partial(_reasons, build.folder)), strict=True):
+    for name, reasons in zip(names, runner.each_file(names, partial(_reasons, build.folder)), strict=True):
         if wanted := [reason for reason in reasons if len(samples[reason]) < _SAMPLE_REJECTS]:
             rows = read_shard(build.folder / name)
             for reason in wanted:

@@ -20,7 +20,6 @@ from tsheg.training.examples import Examples, examples_of
 from tsheg.training.gold_labels import gold_cuts, labelled_gold
 from tsheg_app.progress import Stages, say
 from tsheg_pipelines.engine.runner import Runner
-from tsheg_pipelines.engine.tasks import remember
 from tsheg_pipelines.training.baseline import ARRAYS, check_build_weights, save_arrays, select_raw, train_baseline
 from tsheg_schemas.settings import TrainSettings
 from tsheg_schemas.storage.cache import Cache
@@ -29,6 +28,10 @@ from tsheg_schemas.storage.locations import folder_at
 from tsheg_schemas.storage.output import Build
 from tsheg_schemas.storage.store import Shard, Store, summed
 from tsheg_workers.training import Record, train_in_ray
+
+
+def _remember(cache: Cache, function: Callable[..., Shard], arguments: Any, task: tuple[str, Any]) -> list[Shard]:
+    return [cache.kept(task[0], lambda: function(task[1], cache.store, *arguments))]
 
 
 class Steps:
@@ -46,7 +49,7 @@ class Steps:
         tasks = [(cache, key := key_for(split), (key, split)) for split in splits]
         with self.stages.run(name) as progress:
             runner = Runner(self._cores, self.store.folder / "run", label=name, progress=progress)
-            made = runner.cached(tasks, partial(remember, cache, partial(function, **unkeyed), arguments))
+            made = runner.cached(tasks, partial(_remember, cache, partial(function, **unkeyed), arguments))
         return [shard for (shard,) in made]
 
     def files(self, shards: Sequence[Shard], name: str) -> list[Path]:

@@ -1,7 +1,7 @@
 """Decide which documents are dropped as copies, or by a filter. Only keys are shuffled, never text.
 
-A text stands for all its exact copies in a part. It is known by its hash, and a chance collision only makes a group
-larger. The leader of a key is the least text that has it.
+A text stands for all its exact copies in a partition. It is known by its hash, and a chance collision only makes a
+group larger. The leader of a key is the least text that has it.
 """
 
 from collections import Counter
@@ -18,23 +18,41 @@ from tsheg.segmenter.tokens import with_columns
 from tsheg.text.codepoints import combined
 from tsheg_pipelines.dedup.components import roots_of
 from tsheg_pipelines.dedup.survivors import COMPARED, RANK, first_alike, first_copies, near_twins
-from tsheg_pipelines.engine.exchange import Part, Rows, exchange_for
 from tsheg_pipelines.engine.hashes import among, distinct, hashes_of, is_repeated, looked_up, run_starts
 from tsheg_pipelines.engine.runner import Runner
+from tsheg_pipelines.engine.shuffle import Partition, Routed, across_shards, to_origins
 from tsheg_schemas.settings import CorpusSettings
 from tsheg_schemas.stage import FILTERED, FINGERPRINTS, VERDICTS, Scope, Stage
 from tsheg_schemas.storage.store import Blob, Shard, Store, size_of
 from tsheg_schemas.task import Task
 
-Home = list[tuple[Blob, Blob]]  # each shard's fingerprints, and the table with its rejects' reasons
+Shards = Partition[tuple[Blob, Blob]]  # each shard's fingerprints, and the table with its rejects' reasons
 
 _RANKED = ["length", "text_key", "doc_id", "tie", "line"]
 
 
-def offer_keys(store: Store, near: bool, part: Part, home: Home) -> tuple[Rows]:
+def find_duplicates(task: Task, runner: Runner) -> list[Shard]:
+    blobs, settings = task.blobs(FINGERPRINTS), task.settings.corpus
+    saved = across_shards(
+        runner,
+        list(zip(blobs, task.blobs(FILTERED) or blobs, strict=True)),
+        list(map(size_of, blobs)),
+        partial(_offer_keys, task.store, settings.near_duplicates),
+        _shared_keys,
+        partial(_nominate, task.store, settings.near_duplicates),
+        _gather_links,
+        _find_roots,
+        _join_groups,
+        partial(_losers, settings),
+        last=partial(_save, replace(task, shards=())),
+    )
+    return list(chain(*saved))
+
+
+def _offer_keys(store: Store, near: bool, partition: Shards) -> Routed:
     """Two sites may cut one record unalike, so `doc_id` is a key too."""
     columns = ["text_key", "doc_id", *(["bands"] if near else [])]
-    rows = pa.concat_tables(store.blobs.each(lambda shard: store.read(shard[0], columns), home))
+    rows = pa.concat_tables(store.blobs.each(lambda shard: store.read(shard[0], columns), partition.shards))
     texts, firsts = hashes_of(rows["text_key"]), np.unique(first_alike(rows["text_key"]))
     records = np.unique(_records(rows), return_index=True)[1]
     keys, owners = [hashes_of(rows["doc_id"])[records], texts[firsts]], [texts[records], texts[firsts]]
@@ -42,42 +60,57 @@ def offer_keys(store: Store, near: bool, part: Part, home: Home) -> tuple[Rows]:
         bands = combined(rows["bands"]).take(firsts)
         keys.append(bands.flatten().to_numpy())
         owners.append(texts[firsts][pc.list_parent_indices(bands)])
-    return (part.by_key(part.signed(pa.table({"key": np.concatenate(keys), "text": np.concatenate(owners)})), "key"),)
+    offers = pa.table({"key": np.concatenate(keys), "text": np.concatenate(owners)})
+    return partition.by_key(partition.with_origin(offers))
 
 
-def shared_keys(part: Part, offers: pa.Table) -> tuple[Rows]:
-    """Those of several texts, and a text's own if it came from several parts."""
+def _shared_keys(_: Shards, offers: pa.Table) -> Routed:
+    """Those of several texts, and a text's own if it came from several partitions."""
     offers = distinct(offers.filter(is_repeated(offers["key"].to_numpy())))
     keys, texts = offers["key"].to_numpy(), offers["text"].to_numpy()
     least, greatest = texts[np.searchsorted(keys, keys)], texts[np.searchsorted(keys, keys, "right") - 1]
-    return (part.answers(offers.append_column("leader", [least]).filter((least != greatest) | (keys == texts))),)
+    return to_origins(offers.append_column("leader", [least]).filter((least != greatest) | (keys == texts)))
 
 
-def nominate(store: Store, near: bool, part: Part, home: Home, shared: pa.Table) -> tuple[Rows, Rows, Rows]:
+def _nominate(store: Store, near: bool, partition: Shards, shared: pa.Table) -> Routed:
     """The candidates go to their least leaders, and links join a text's leaders. All documents' names stay here."""
-    tables = store.blobs.each(lambda shard: _documents(store, *shard, near), home)
+    tables = store.blobs.each(lambda shard: _documents(store, *shard, near), partition.shards)
     rows = pa.concat_tables(tables)
     rows = rows.append_column("row", [np.arange(len(rows))]).append_column("rejected", rows["reason"].is_valid())
-    rows = part.signed(rows)
+    rows = partition.with_origin(rows)
     order = pc.sort_indices(rows, RANK).to_numpy()
     best, texts = _best(order, first_alike(rows["text_key"])), hashes_of(rows["text_key"])
     places, has_shared_id = np.arange(len(rows)), among(hashes_of(rows["doc_id"]), shared["key"].to_numpy())
     chosen = (best == places) & among(texts, shared["text"].to_numpy())
     chosen |= (_best(order, _records(rows)) == places) & has_shared_id
 
+    shards = np.repeat(np.arange(len(tables)), list(map(len, tables)))
+    names = rows.select(["doc_id", *FILTERED.schema.names])
+    partition.keep("names", with_columns(names, pa.table({"best": best, "shard": shards})))
+
     leaders = distinct(shared.select(["text", "leader"]))
     least = looked_up(leaders["text"].to_numpy(), leaders["text"], leaders["leader"])
     links = pa.table({"child": leaders["leader"], "parent": least}).filter(~run_starts(leaders["text"].to_numpy()))
+    partition.keep("links", roots_of(links))  # as few as join the same leaders
     candidates = rows.drop_columns(FILTERED.schema.names).filter(chosen)
-    candidates = candidates.append_column("group", [looked_up(texts[chosen], leaders["text"], leaders["leader"])])
-    shards = np.repeat(np.arange(len(tables)), list(map(len, tables)))
-    names = with_columns(rows.select(["doc_id", *FILTERED.schema.names]), pa.table({"best": best, "shard": shards}))
-    return part.by_key(candidates, "group"), part.kept(distinct(links)), part.kept(names)
+    groups = looked_up(texts[chosen], leaders["text"], leaders["leader"])
+    return partition.by_key(candidates.append_column("group", [groups]), "group")
 
 
-def to_groups(part: Part, candidates: pa.Table, roots: pa.Table) -> tuple[Rows]:
+def _gather_links(partition: Shards, candidates: pa.Table) -> Routed:
+    """Only texts that are alike have links, so one task can follow them all."""
+    partition.keep("candidates", candidates)
+    return Routed(partition.kept("links"), 0)
+
+
+def _find_roots(partition: Shards, links: pa.Table) -> Routed:
+    return partition.by_key(roots_of(links), "child")
+
+
+def _join_groups(partition: Shards, roots: pa.Table) -> Routed:
+    candidates = partition.kept("candidates")
     groups = looked_up(candidates["group"].to_numpy(), roots["child"], roots["parent"])
-    return (Rows(candidates.drop_columns("group"), groups % part.parts),)
+    return partition.by_key(with_columns(candidates, pa.table({"group": groups})), "group")
 
 
 def _documents(store: Store, fingerprints: Blob, reasons: Blob, near: bool) -> pa.Table:
@@ -99,24 +132,10 @@ def _best(order: Array, kinds: Array) -> Array:
     return best
 
 
-def find_duplicates(task: Task, runner: Runner) -> list[Shard]:
-    blobs, settings = task.blobs(FINGERPRINTS), task.settings.corpus
-    with exchange_for(runner, list(map(size_of, blobs))) as exchange:
-        homes = exchange.homes(list(zip(blobs, task.blobs(FILTERED) or blobs, strict=True)))
-        offers = exchange.step(partial(offer_keys, task.store, settings.near_duplicates), homes)
-        shared = exchange.step(shared_keys, *offers)
-        nominating = partial(nominate, task.store, settings.near_duplicates)
-        candidates, links, names = exchange.step(nominating, homes, *shared)
-        groups = exchange.step(to_groups, candidates, roots_of(exchange, links))
-        losers = exchange.step(partial(_losers, settings), *groups)
-        (saved,) = exchange.step(partial(_save, replace(task, shards=())), names, *losers)
-    return list(map(Shard.model_validate, chain(*saved)))
-
-
-def _losers(settings: CorpusSettings, part: Part, candidates: pa.Table) -> tuple[Rows]:
+def _losers(settings: CorpusSettings, _: Shards, candidates: pa.Table) -> Routed:
     """Each with the document that is kept in its place. A similarity marks a near copy."""
     order = pc.sort_indices(candidates, RANK).to_numpy().astype(np.int64)
-    ranked = candidates.select(["text_key", "doc_id", "rejected", "home", "row"]).take(order)
+    ranked = candidates.select(["text_key", "doc_id", "rejected", "origin", "row"]).take(order)
     places, twin, similarity = np.arange(len(ranked)), np.arange(len(ranked)), np.zeros(len(ranked))
     first = first_copies(ranked)
     if settings.near_duplicates:
@@ -124,16 +143,17 @@ def _losers(settings: CorpusSettings, part: Part, candidates: pa.Table) -> tuple
         twins, similarity[rivals] = near_twins(candidates, order[rivals], settings.similarity)
         twin[rivals] = rivals[twins]
     fates = {
-        "home": ranked["home"],
+        "origin": ranked["origin"],
         "row": ranked["row"],
         "kept": ranked["doc_id"].take(twin[first]),
         "similarity": pa.array(similarity[first].astype(np.float32), mask=twin[first] == first),
     }
-    return (part.answers(pa.table(fates).filter(twin[first] != places)),)
+    return to_origins(pa.table(fates).filter(twin[first] != places))
 
 
-def _save(task: Task, _: Part, names: pa.Table, losers: pa.Table) -> tuple[list[Shard]]:
-    """A document shares the fate of the best in its part that has its text."""
+def _save(task: Task, partition: Shards, losers: pa.Table) -> list[Shard]:
+    """A document shares the fate of the best in its partition that has its text."""
+    names = partition.kept("names")
     best, shards, places = names["best"].to_numpy(), names["shard"].to_numpy(), np.arange(len(names))
     fates, is_rejected = losers.take(pc.index_in(best, losers["row"])), names["reason"].is_valid().to_numpy()
     copy = pc.if_else(fates["similarity"].is_valid(), "near_duplicate", "duplicate")
@@ -146,10 +166,10 @@ def _save(task: Task, _: Part, names: pa.Table, losers: pa.Table) -> tuple[list[
     dropped = np.flatnonzero(is_rejected | (best != places) | fates["kept"].is_valid().to_numpy())
     verdicts, edges = pa.table(columns).take(dropped), np.searchsorted(shards[dropped], np.arange(shards[-1] + 2))
 
-    def save(own: pa.Table) -> Shard:
-        return task.save({VERDICTS: own}, reasons=Counter(own["reason"].to_pylist()))
+    def save(rows: pa.Table) -> Shard:
+        return task.save({VERDICTS: rows}, reasons=Counter(rows["reason"].to_pylist()))
 
-    return (task.store.blobs.each(save, [verdicts[start:end] for start, end in pairwise(edges)]),)
+    return task.store.blobs.each(save, [verdicts[start:end] for start, end in pairwise(edges)])
 
 
 DEDUPLICATE = Stage(

@@ -14,7 +14,7 @@ from tsheg_pipelines.dedup.sketches import jaccard
 RANK = [
     ("rejected", "ascending"),
     ("length", "descending"),
-    *((name, "ascending") for name in ("text_key", "doc_id", "tie", "line", "home", "row")),
+    *((name, "ascending") for name in ("text_key", "doc_id", "tie", "line", "origin", "row")),
 ]
 COMPARED = ["bands", "sample", "figures"]
 _MOST_RIVALS = 64  # kept documents that one band is compared with; it keeps the time linear among templates

@@ -1,17 +1,19 @@
-"""Apache Beam and its runners, without the log lines that mean nothing to a user."""
+"""Steps as a Beam pipeline, and Beam's embedded runner.
+
+A pipeline keeps to what every runner does alike: Create, FlatMap, GroupByKey and one sink.
+"""
 
 import logging
-from collections.abc import Sequence
-from contextlib import closing
-from functools import reduce
-from importlib.util import find_spec
-from operator import or_
-from typing import Any
+import pickle
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
+from functools import partial
+from queue import SimpleQueue
+from typing import Any, ClassVar
+from weakref import WeakValueDictionary
 
-from tsheg.errors import PassingError, SettingsError
-from tsheg_schemas.faults import check_reachable
-from tsheg_schemas.settings import ClusterSettings
-from tsheg_schemas.storage.keys import source_key, source_probe
+from tsheg_pipelines.engine.runner import Keyed, Results, Runner, Step
+from tsheg_schemas.background import finished, started, thread_pool
 
 logging.disable(logging.WARNING)  # on import it warns of missing BigQuery clients
 try:
@@ -25,56 +27,84 @@ finally:
 # Its errors reach the driver as exceptions.
 logging.getLogger("apache_beam").setLevel(logging.CRITICAL)
 
-__all__ = ["PipelineOptions", "beam", "check_cluster", "run_pipeline", "started"]
+__all__ = ["FnApiRunner", "PipelineOptions", "apply_steps", "beam", "embedded"]
 
-_DASK = "dask://"
-_SECONDS_FOR_A_WORKER = 30
-
-
-def run_pipeline(transforms: Sequence[beam.PTransform], workers: int, cluster: ClusterSettings) -> None:
-    flags = cluster.beam_options
-    if cluster.beam:
-        from apache_beam.runners.dask.dask_runner import DaskRunner
-
-        own = [f"--dask_client_address={_scheduler(cluster)}", "--dask_partition_size=1"]
-        with closing((result := started(transforms, DaskRunner(), [*own, *flags])).client):
-            result.wait_until_finish()
-    elif any(flag.startswith("--runner") for flag in flags):
-        from tsheg_pipelines.engine.named_runner import run_on_named_runner
-
-        run_on_named_runner(transforms, flags)
-    elif cluster.ray:
-        from tsheg_pipelines.engine.ray_runner import RayRunner
-
-        started(transforms, RayRunner(), flags).wait_until_finish()
-    else:  # named outright, because DirectRunner would first try to download another runner
-        own = [f"--direct_num_workers={workers}", "--direct_running_mode=in_memory"]
-        started(transforms, FnApiRunner(), [*own, *flags]).wait_until_finish()
+_THREADS_TO_A_WORKER = 4
 
 
-def started(transforms: Sequence[beam.PTransform], runner: Any, flags: Sequence[str]) -> Any:
-    pipeline = beam.Pipeline(runner, PipelineOptions(list(flags)))
-    reduce(or_, transforms, pipeline)
-    return pipeline.run(test_runner_api=False)
+def apply_steps(pipeline: beam.Pipeline, groups: Sequence[list[Any]], steps: Sequence[Step]) -> beam.PCollection:
+    # As bytes, since engines walk through an element several times, to find its type, its hash and its size.
+    packed = [(key, pickle.dumps(values)) for key, values in enumerate(groups)]
+    keyed = pipeline | beam.Create(packed) | beam.Map(_unpacked)
+    for number, step in enumerate(steps):
+        label = f"{number + 1}. {step.name}"
+        if number:
+            keyed |= f"group for {label}" >> beam.GroupByKey()
+        transform = beam.FlatMap(partial(_apply, step.function))
+        keyed |= label >> transform.with_output_types(tuple[int, step.value_type])  # type: ignore[name-defined]
+    return keyed
 
 
-def _scheduler(cluster: ClusterSettings) -> str:
-    if not cluster.beam or not cluster.beam.startswith(_DASK):
-        raise SettingsError("--beam takes dask://HOST:PORT. Name another runner with --beam-option=--runner=NAME.")
-    return f"tcp://{cluster.beam.removeprefix(_DASK)}"
+def _unpacked(group: tuple[int, bytes]) -> tuple[int, Iterable[Any]]:
+    return group[0], pickle.loads(group[1])
 
 
-def check_cluster(cluster: ClusterSettings) -> None:
-    """Fail now, and clearly, if Dask cannot do the work."""
-    check_reachable("the Dask scheduler", _scheduler(cluster))
-    if not find_spec("distributed"):
-        raise SettingsError('--beam needs Dask. In tsheg\'s folder, run: pip install ".[cluster]"')
-    from distributed import Client
+def _apply(function: Callable[[int, list[Any]], list[Keyed]], group: tuple[int, Iterable[Any]]) -> list[Keyed]:
+    return function(group[0], list(group[1]))
 
-    with Client(_scheduler(cluster), timeout=10) as client:
+
+def embedded(runner: Runner, groups: Sequence[list[Any]], steps: Sequence[Step]) -> Results:
+    """On threads, since Beam's other modes open ports on every interface, with no authentication.
+
+    Beam deals elements to its threads beforehand, which would leave cores idle at the end. So it has more threads
+    than there are workers, and they queue for a pool.
+    """
+    results: list[Future[list[Keyed]]] = [Future() for _ in groups]
+    failures: SimpleQueue[Exception] = SimpleQueue()
+
+    def in_pool(function: Callable[..., list[Keyed]], key: int, values: list[Any]) -> list[Keyed]:
         try:
-            client.wait_for_workers(1, _SECONDS_FOR_A_WORKER)
-        except TimeoutError as error:
-            raise PassingError("the Dask cluster has no worker.") from error
-        if strays := [worker for worker, key in client.run(source_probe()).items() if key != source_key()]:
-            raise SettingsError(f"the Dask worker {strays[0]} has another version of tsheg, or none. Install this one.")
+            return pool.submit(function, key, values).result()
+        except Exception as error:
+            failures.put(error)  # Beam would change its type and its message
+            pool.shutdown(wait=False, cancel_futures=True)
+            raise
+
+    def run() -> list[Keyed]:
+        threads = min(len(groups), _THREADS_TO_A_WORKER * runner.workers)
+        options = PipelineOptions([], direct_num_workers=threads, direct_running_mode="in_memory")
+        pipeline = beam.Pipeline(FnApiRunner(), options)  # DirectRunner would first try to download another runner
+        pooled = [step._replace(function=_Shared(partial(in_pool, step.function))) for step in steps]
+        sink = _Shared(lambda result: results[result[0]].set_result([result]))
+        _ = apply_steps(pipeline, groups, pooled) | "collect" >> beam.Map(sink)
+        try:
+            pipeline.run(test_runner_api=False).wait_until_finish()
+        except Exception:
+            if failures.empty():
+                raise
+        if not failures.empty():
+            raise failures.get()
+        return []
+
+    with thread_pool(runner.workers) as pool:
+        yield from finished([started(run), *results])
+
+
+class _Shared:
+    """Beam copies a transform by pickling it. Within this process, the copy of such a function is itself."""
+
+    _by_id: ClassVar["WeakValueDictionary[int, _Shared]"] = WeakValueDictionary()
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._by_id[id(self)] = self
+
+    def __call__(self, *arguments: object) -> Any:
+        return self._function(*arguments)
+
+    def __reduce__(self) -> tuple[Callable[[int], "_Shared"], tuple[int]]:
+        return _Shared._find, (id(self),)
+
+    @staticmethod
+    def _find(identity: int) -> "_Shared":
+        return _Shared._by_id[identity]

@@ -1,119 +1,116 @@
-"""Runs Beam pipelines: in this process, on threads and with no socket open, or on a cluster."""
+"""Runs a run's tasks: as Beam pipelines or, if the run is too small to pay for Beam, on this process's threads."""
 
 import tempfile
-import threading
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
-from tsheg_pipelines.engine.mailbox import Collector, Mailbox
-from tsheg_schemas.background import on_threads, while_running
+from tsheg_schemas.background import finished, started, thread_pool
 from tsheg_schemas.settings import ClusterSettings, available_cores
 from tsheg_schemas.storage.cache import Cache
 from tsheg_schemas.storage.folder import Folder
 from tsheg_schemas.storage.locations import folder_at
 from tsheg_schemas.storage.store import Shard
 
-Progress = Callable[[int, int], None]  # results so far, and in all
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Progress = Callable[[int, int], None]  # tasks done, and in all
+Keyed = tuple[int, Any]
+Results = Generator[list[Keyed], None, None]  # what has newly ended, a few times a second. Closing it stops the rest
 
-FEW_FILES, _FEW_BYTES = 256, 128_000_000  # of keys; a pipeline for so little would cost more than the work
-_FEW_SHARDS = 16
-_SHORT_BATCHES = 256
-_CHORES_IN_A_BATCH = 32
+_FILES_IN_A_BATCH, _MOST_FILE_BATCHES = 32, 256
+
+
+class Step(NamedTuple):
+    """One transform of a pipeline. What it gives is grouped by key for the next."""
+
+    name: str
+    function: Callable[[int, list[Any]], list[Keyed]]  # of a key and all its values
+    value_type: Any = Any  # of what it gives
 
 
 @dataclass(frozen=True)
 class Runner:
-    """Beam is imported by the first pipeline, so a run whose work is all stored does not wait for it."""
+    """Functions, their arguments and their results must be fit to pickle, and a task must be safe to run twice."""
 
     workers: int
     scratch: Path
     cluster: ClusterSettings = field(default_factory=ClusterSettings)
     label: str = "work"
     progress: Progress = lambda done, total: None
-    most_batches: int = 2048  # what a pipeline costs an engine and the driver grows with these, not with its splits
-    in_driver: bool = False
+    most_batches: int = 2048  # what a pipeline costs an engine and the driver grows with these, not with its items
+    in_driver: bool = False  # without Beam, which is then never imported
 
-    def each(self, splits: Sequence[Any], function: Callable[[Any], Any]) -> list[Any]:
-        """`function(split)` for every split, in order. It returns what JSON can hold, and tables."""
-        return self.chain(splits, {self.label: function})
+    def each(self, items: Sequence[Item], function: Callable[[Item], Result]) -> list[Result]:
+        """`function(item)` for every item, in order."""
+        return self._in_batches(items, partial(map, function))
 
-    def chain(self, splits: Sequence[Any], steps: Mapping[str, Callable[[Any], Any]]) -> list[Any]:
-        """The same for several labelled functions in one pipeline, each on the result of the one before."""
+    def each_file(self, items: Sequence[Item], function: Callable[[Item], Result]) -> list[Result]:
+        """`each`, for a function that does little but wait for a file."""
+        batches = min(max(self.workers, len(items) // _FILES_IN_A_BATCH), _MOST_FILE_BATCHES)
+        quietly = replace(self, most_batches=batches, progress=lambda done, total: None)
+        return quietly._in_batches(items, partial(folder_at(self.scratch).each, function))
+
+    def _in_batches(self, items: Sequence[Any], function: Callable[[list[Any]], Any]) -> list[Any]:
+        """Items are dealt like cards, so batches are alike even where items are sorted by size."""
+        count = min(len(items), self.most_batches)
+        batches = [list(items[first::count]) for first in range(count)]
+        results: list[Any] = [None] * len(items)
+        for first, made in enumerate(self.run(batches, [Step(self.label, partial(_batch, function))])):
+            results[first::count] = made
+        return results
+
+    def run(self, groups: Sequence[list[Any]], steps: Sequence[Step]) -> list[Any]:
+        """One pipeline. The groups' places are its first keys, and the last step gives one result for each of them."""
+        if not groups:
+            return []
+        results: dict[int, Any] = {}
+        with closing(self._results(groups, steps)) as coming:
+            for new in coming:
+                results.update(new)
+                self.progress(len(results), len(groups))
+        return [results[key] for key in range(len(groups))]
+
+    def _results(self, groups: Sequence[list[Any]], steps: Sequence[Step]) -> Results:
         if self.in_driver:
-            through_all = partial(reduce, lambda split, step: step(split), steps.values())
-            return list(on_threads(through_all, splits, self.workers))
-        return _in_batches(splits, self.most_batches, partial(self._run, steps, len(splits)))
+            return _on_threads(groups, steps, self.workers)
+        from tsheg_pipelines.engine.beam import embedded
+        from tsheg_pipelines.engine.clusters import on_cluster
 
-    def chores(self, splits: Sequence[Any], function: Callable[[Any], Any]) -> list[Any]:
-        """`each`, for a function that does little but wait for files."""
-        runner = replace(self.for_keys(len(splits)), progress=lambda done, total: None)
-        run = partial(runner.each, function=partial(folder_at(self.scratch).each, function))
-        return _in_batches(splits, min(max(self.workers, len(splits) // _CHORES_IN_A_BATCH), _SHORT_BATCHES), run)
+        return (embedded if self.cluster == ClusterSettings() else on_cluster)(self, groups, steps)
 
-    def for_keys(self, files: int, size: int = 0) -> "Runner":
-        """For short tasks, which read no text."""
-        is_little = files <= FEW_FILES and size <= _FEW_BYTES
-        return replace(self, most_batches=_SHORT_BATCHES, in_driver=self.in_driver or is_little)
-
-    def for_rebuild(self, work: float, whole: int) -> "Runner":
-        """For this many shards' work, of a stage's `whole`. Mending a few takes less time than loading Beam."""
-        is_little = self._is_embedded and work <= min(whole / 2, _FEW_SHARDS)
-        return replace(self, in_driver=self.in_driver or is_little)
-
-    def cached(self, tasks: Sequence[tuple[Cache, str, Any]], function: Callable[[Any], Any]) -> list[list[Shard]]:
-        """A task is a cache, a key and a split. `function` runs on those that have no entry, and writes it."""
+    def cached(
+        self, tasks: Sequence[tuple[Cache, str, Item]], function: Callable[[Item], list[Shard]]
+    ) -> list[list[Shard]]:
+        """A task is a cache, a key and an item. `function` runs on those that have no entry, and writes it."""
         made = self.stored([task[:2] for task in tasks])
         missing = [number for number in range(len(tasks)) if number not in made]
-        made.update(zip(missing, self.each([tasks[each][2] for each in missing], function), strict=True))
-        return [list(map(Shard.model_validate, made[number])) for number in range(len(tasks))]
+        made.update(zip(missing, self.each([tasks[number][2] for number in missing], function), strict=True))
+        return [made[number] for number in range(len(tasks))]
 
     def stored(self, tasks: Sequence[tuple[Cache, str]]) -> dict[int, list[Shard]]:
         """The shards of those that have an entry, by their places."""
         used = {cache for cache in {task[0] for task in tasks} if cache.was_used()}
         asked = {number: task for number, task in enumerate(tasks) if task[0] in used}
-        found = zip(asked, self.chores(list(asked.values()), _stored_shards), strict=True)
-        return {number: list(map(Shard.model_validate, own)) for number, own in found if own is not None}
+        found = zip(asked, self.each_file(list(asked.values()), _stored_shards), strict=True)
+        return {number: shards for number, shards in found if shards is not None}
 
     @contextmanager
     def scratch_folder(self) -> Iterator[Folder]:
         """One that all tasks see, for as long as it is held."""
-        if self.in_driver or self._is_embedded:
+        if self.in_driver or self.cluster == ClusterSettings():
             with folder_at(self.scratch).local_scratch() as path:
                 yield folder_at(path)
             return
         folder = folder_at(self.scratch / uuid.uuid4().hex)
-        try:
-            yield folder
-        except BaseException:
-            folder.remove()
-            raise
-        threading.Thread(target=_remove, args=[folder], daemon=True).start()  # the cluster would wait for this
-
-    @property
-    def _is_embedded(self) -> bool:
-        """Whether tasks are sure to run in this process. Any further option may move them out of it."""
-        return self.cluster == ClusterSettings()
-
-    def _run(self, steps: Mapping[str, Callable[[Any], Any]], splits: int, batches: list[Any]) -> list[Any]:
-        from tsheg_pipelines.engine.beam import beam, run_pipeline
-        from tsheg_pipelines.engine.transforms import Apply, TakeTurns, packed
-
-        with self.scratch_folder() as folder:
-            box, numbered = Mailbox(folder), list(enumerate(map(packed, batches)))
-            box.open()
-            results = Collector(box, len(batches))
-            source = TakeTurns(numbered, self.workers, folder.path) if self._is_embedded else beam.Create(numbered)
-            transforms = [source, *(Apply(*step, box) for step in steps.items()), "post" >> beam.Map(box.post)]
-            while_running(
-                lambda: run_pipeline(transforms, self.workers, self.cluster),
-                lambda: self.progress(results.so_far() * splits // len(batches), splits),
-            )
-            return results.all()
+        yield folder
+        started(partial(_remove, folder))  # the cluster would wait for this
 
 
 def this_process() -> Runner:
@@ -121,18 +118,25 @@ def this_process() -> Runner:
     return Runner(min(available_cores(), 4), Path(tempfile.gettempdir()), in_driver=True)
 
 
-def _remove(folder: Folder) -> None:
-    with suppress(Exception):  # the end of the run removes all its scratch files
-        folder.remove()
+def _on_threads(groups: Sequence[list[Any]], steps: Sequence[Step], workers: int) -> Results:
+    keyed = dict(enumerate(groups))
+    with thread_pool(workers) as threads:
+        for step in steps[:-1]:
+            calls = [threads.submit(step.function, *group) for group in keyed.items()]
+            keyed = defaultdict(list)
+            for key, value in chain.from_iterable(finished(calls)):
+                keyed[key].append(value)
+        yield from finished([threads.submit(steps[-1].function, *group) for group in keyed.items()])
 
 
-def _in_batches(splits: Sequence[Any], most: int, run: Callable[[list[Any]], list[Any]]) -> list[Any]:
-    """They are dealt like cards, so batches are alike even where splits are sorted by size."""
-    count, results = min(len(splits), most), [None] * len(splits)
-    for first, own in enumerate(run([splits[first::count] for first in range(count)]) if count else ()):
-        results[first::count] = own
-    return results
+def _batch(function: Callable[[list[Any]], Any], key: int, items: list[Any]) -> list[Keyed]:
+    return [(key, list(function(items)))]
 
 
 def _stored_shards(task: tuple[Cache, str]) -> list[Shard] | None:
     return entry.shards if (entry := task[0].get(task[1])) else None
+
+
+def _remove(folder: Folder) -> None:
+    with suppress(Exception):  # the end of the run removes all its scratch files
+        folder.remove()

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from tsheg_pipelines.engine.exchange import grouped
 from tsheg_pipelines.engine.hashes import hashes_of
 from tsheg_pipelines.engine.runner import Runner
+from tsheg_pipelines.engine.shuffle import grouped
 from tsheg_schemas.storage.shards import read_shard
 from tsheg_schemas.storage.store import Blob, Store, size_of
 
@@ -24,7 +24,7 @@ def list_documents(ids: Sequence[Blob], store: Store, runner: Runner) -> list[Bl
     groups: dict[int, list[Blob]] = {}
     for blob, start in zip(ids, np.cumsum(sizes) - sizes, strict=True):
         groups.setdefault(start // _LIST_BYTES, []).append(blob)
-    return runner.for_keys(len(ids), int(sizes.sum())).each(list(groups.values()), partial(_joined, store))
+    return runner.each(list(groups.values()), partial(_joined, store))
 
 
 def _joined(store: Store, blobs: list[Blob]) -> Blob:

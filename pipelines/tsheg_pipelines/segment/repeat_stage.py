@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from tsheg.compiled import Array
 from tsheg.text.codepoints import combined
-from tsheg_pipelines.engine.exchange import Part, Rows, exchange_for
 from tsheg_pipelines.engine.hashes import is_repeated, run_starts
 from tsheg_pipelines.engine.runner import Runner
+from tsheg_pipelines.engine.shuffle import Partition, Routed, across_shards, to_origins
 from tsheg_schemas.stage import REPEATS, SEGMENTED, Scope, Stage
 from tsheg_schemas.storage.store import Blob, Shard, Store, size_of
 from tsheg_schemas.task import Task
@@ -22,11 +22,15 @@ _ORDER = ["sentence_key", "sentence_check", "owner", "index"]
 
 def find_repeats(task: Task, runner: Runner) -> list[Shard]:
     blobs = task.blobs(SEGMENTED)
-    with exchange_for(runner, [size_of(blob) // _KEY_SHARE for blob in blobs]) as exchange:
-        firsts, flags, lengths = exchange.step(partial(_own_firsts, task.store), exchange.homes(blobs))
-        (outranked,) = exchange.step(_outranked, firsts)
-        (saved,) = exchange.step(partial(_save, replace(task, shards=())), flags, outranked, lengths)
-    return list(map(Shard.model_validate, chain(*saved)))
+    saved = across_shards(
+        runner,
+        blobs,
+        [size_of(blob) // _KEY_SHARE for blob in blobs],
+        partial(_offer_firsts, task.store),
+        _outranked,
+        last=partial(_save, replace(task, shards=())),
+    )
+    return list(chain(*saved))
 
 
 def _is_repeat(rows: pa.Table) -> Array:
@@ -38,13 +42,15 @@ def _is_repeat(rows: pa.Table) -> Array:
     return flags
 
 
-def _own_firsts(store: Store, part: Part, blobs: list[Blob]) -> tuple[Rows, Rows, list[int]]:
-    """A part sends each sentence once, so the commonest crowds no task."""
-    tables = store.blobs.each(partial(_keys, store), blobs)
+def _offer_firsts(store: Store, partition: Partition[Blob]) -> Routed:
+    """A partition sends each sentence once, so the commonest crowds no task."""
+    tables = store.blobs.each(partial(_keys, store), partition.shards)
     rows = pa.concat_tables(tables).combine_chunks()
     flags = _is_repeat(rows)
-    firsts = part.signed(rows.append_column("row", [np.arange(len(rows), dtype=np.int32)]).filter(~flags))
-    return part.by_key(firsts, "sentence_key"), part.kept(pa.table({"flag": flags})), list(map(len, tables))
+    partition.keep("flags", pa.table({"flag": flags}))
+    partition.keep("lengths", list(map(len, tables)))
+    firsts = rows.append_column("row", [np.arange(len(rows), dtype=np.int32)]).filter(~flags)
+    return partition.by_key(partition.with_origin(firsts), "sentence_key")
 
 
 def _keys(store: Store, blob: Blob) -> pa.Table:
@@ -54,17 +60,17 @@ def _keys(store: Store, blob: Blob) -> pa.Table:
     return rows.drop_columns("text_key").append_column("owner", [ranks[owners.indices.to_numpy()]])
 
 
-def _outranked(part: Part, firsts: pa.Table) -> tuple[Rows]:
-    return (part.answers(firsts.select(["home", "row"]).filter(_is_repeat(firsts))),)
+def _outranked(_: Partition[Blob], firsts: pa.Table) -> Routed:
+    return to_origins(firsts.select(["origin", "row"]).filter(_is_repeat(firsts)))
 
 
-def _save(task: Task, _: Part, known: pa.Table, outranked: pa.Table, lengths: list[int]) -> tuple[list[Shard]]:
-    def save(own: Array) -> Shard:
-        return task.save({REPEATS: pa.table({"duplicate": own})}, totals={"repeated_sentences": int(own.sum())})
+def _save(task: Task, partition: Partition[Blob], outranked: pa.Table) -> list[Shard]:
+    def save(flags: Array) -> Shard:
+        return task.save({REPEATS: pa.table({"duplicate": flags})}, totals={"repeated_sentences": int(flags.sum())})
 
-    flags = np.array(known["flag"])
+    flags = np.array(partition.kept("flags")["flag"])
     flags[outranked["row"].to_numpy()] = True
-    return (task.store.blobs.each(save, np.split(flags, np.cumsum(lengths)[:-1])),)
+    return task.store.blobs.each(save, np.split(flags, np.cumsum(partition.kept("lengths"))[:-1]))
 
 
 FIND_REPEATS = Stage("repeats", find_repeats, reads=[SEGMENTED], writes=[REPEATS], scope=Scope.CORPUS)

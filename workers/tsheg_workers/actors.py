@@ -2,18 +2,38 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import ray
 
 from tsheg.errors import SettingsError, is_out_of_memory
 from tsheg_schemas.notices import Waiting, notice
-from tsheg_workers.pool import Demand, options_for
 
+_ACTORS_TO_A_GPU = 4  # each has a CUDA context of its own, and leaves the GPU idle while it prepares a batch
+# As in Ray Data, an actor with a GPU reserves no CPU, so that no other work can keep it off its node.
+_RESERVED = {"CPU": {"num_cpus": 1.0}, "GPU": {"num_cpus": 0, "num_gpus": 1 / _ACTORS_TO_A_GPU}}
 _TRIES = 4
 _LOST = (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError, MemoryError)
+
+
+@dataclass(frozen=True)
+class Demand:
+    """How many actors to ask Ray for: more than can be had, since that is what an autoscaler sees."""
+
+    gpus: int | None  # None for those that are free
+    most: float  # actors of both kinds
+
+    def more(self, resource: str, held: Mapping[str, int], free: Mapping[str, float], tasks: int) -> int:
+        """Once all the actors that were asked for with this resource have started. `held` counts both kinds."""
+        if resource == "CPU":
+            wanted = max(int(free.get("CPU", 0)), held["CPU"], 1)  # so a full cluster is asked to double
+        elif self.gpus is None:
+            wanted = int(free.get("GPU", 0) * _ACTORS_TO_A_GPU)
+        else:
+            wanted = self.gpus * _ACTORS_TO_A_GPU - held["GPU"]
+        return int(max(0, min(wanted, tasks, self.most - sum(held.values()))))
 
 
 class Actor(NamedTuple):
@@ -21,8 +41,8 @@ class Actor(NamedTuple):
     resource: str
 
 
-class Crew:
-    """`actors` are ones to go on with, and the list is kept up to date."""
+class Dispatcher:
+    """Hands a stage's tasks to actors. `actors` are ones to go on with, and the list is kept up to date."""
 
     def __init__(self, kind: type, actors: list[Actor], demand: Demand, tasks: Sequence[object]) -> None:
         self.had_gpu = False
@@ -60,7 +80,7 @@ class Crew:
         for resource in (each for each in ("GPU", "CPU") if not self._starting(each)):
             held = Counter(actor.resource for actor in self._actors)
             for _ in range(self._demand.more(resource, held, free, len(self._queue))):
-                self._actors.append(Actor(self._kind.options(**options_for(resource)).remote(), resource))
+                self._actors.append(Actor(self._kind.options(**_RESERVED[resource]).remote(), resource))
                 self._start(self._actors[-1])
 
     def _settle(self, call: Any) -> Iterator[Any]:
