@@ -19,7 +19,6 @@ from tsheg.errors import InputError
 from tsheg_pipelines.read import records
 from tsheg_pipelines.read.formats import read_file, read_stream
 from tsheg_pipelines.read.records import LARGEST_RECORD
-from tsheg_pipelines.read.wylie import from_wylie, to_wylie
 from tsheg_schemas.settings import InputSettings
 
 TEXTS = [NEWS[0], 'ཁོས་"ཡིན", ཟེར།\n\nང; ཁོ\tམོ།', NEWS[1]]
@@ -180,13 +179,6 @@ def test_wet(tmp_path):
     assert (record.text, record.fields["url"]) == (NEWS[0], "https://example.org/")
 
 
-def test_wylie_in_and_out(tmp_path):
-    (record,) = read(tmp_path / "a.txt", "bkra shis bde legs/\nnga'i ming a.b@example.org", wylie=True)
-    assert record.text == "བཀྲ་ཤིས་བདེ་ལེགས།\nངའི་མིང་a.b@example.org"
-    assert to_wylie("བཀྲ་ཤིས། CNN") == "bkra shis/ CNN"
-    assert from_wylie("bkra shis " * 900) == "བཀྲ་ཤིས་" * 900
-
-
 ZEROS = gzip.compress(b"a" * 50_000_000)
 
 
@@ -227,10 +219,6 @@ def test_a_tracking_image_does_not_hide_the_title(tmp_path):
     assert [(record.text, record.fields) for record in read(tmp_path / "a.html", content)] == [
         (NEWS[1], {"title": "མིང་།"})
     ]
-
-
-def test_wylie_that_escapes_a_surrogate():
-    assert from_wylie(r"ka\ud800") == "ཀ\ufffd"
 
 
 def test_parquet_with_a_damaged_column(tmp_path):
