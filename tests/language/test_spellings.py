@@ -36,6 +36,32 @@ def test_usual_spellings_and_sanskrit_are_left_alone():
     assert read("རི་", "དགས") == ["རི་", "དགས"]
 
 
+def test_the_slips_of_typists_and_of_ocr_are_read_through():
+    pairs = (
+        "ༀ་མ>ཨོཾ་མ,སྩོགས>སོགས,ཪྙིང>རྙིང,ཏ།ོ །>ཏོ །,ཡིན་ན།ོ>ཡིན་ནོ།,བྱུང་ང་།ོ །>བྱུང་ངོ །,གཤེགས།ོ>གཤེགས་སོ།,བྱའ།།ོ ཁ>བྱའོ། ཁ,"
+        "ཡུ ལ་>ཡུལ་,རྣ མས།>རྣམས།,ཞུ གས་ཏ>ཞུགས་ཏ,གི ས་>གིས་,པོ འི་>པོའི་,དེ་ད ང་།>དེ་དང་།,སེམ ས་>སེམས་,མྱི ང་>མིང་,"
+        "ལོཿ ལ>ལོ༔ ལ,འཚལཿ>འཚལ༔,དངཿཁ>དང༔ཁ,ངོ་ཿ ཁ>ངོ་༔ ཁ,སྟེཿ>སྟེ༔,གཤེགསོཿ>གཤེགས་སོ༔,དགའོའམ>དགའོ་འམ,པའོའང>པའོ་འང"
+    )
+    written, usual = zip(*(pair.split(">") for pair in pairs.split(",")), strict=True)
+    assert read(*written) == list(usual)
+    texts = "ན་མཿ ས་,ཨཿ,ཧོཿ,ཧྲཱིཿ,དྷིཿ,ཏིཿ,ཛཿ,དུཿཁ,ཡིན་གི ང་ཚོ,གཅིག ས་ཆ,ཡིན་ནོ ང་ཡང,ཀ ཁ ག ང་,བོད ལ་,ཏོ།ོ,ཚེ\nལ་".split(",")
+    assert read(*texts) == texts
+    assert read("ཡུ", " ལ་", "ཏ།", "ོ") == ["ཡུ", " ལ་", "ཏ།", "ོ"]
+
+
+@pytest.mark.parametrize(("usual", "written"), [("ོ། །", "།ོ །"), ("ོ། །", "ོཿ "), ("ུ", "ུ "), ("རྒ", "ཪྒ")])
+def test_a_slip_changes_no_sentence_or_word(usual, written):
+    def words(text):
+        sentences = tsheg.annotate(text).sentences
+        assert "".join(token.text for each in sentences for token in each.tokens).replace(" ", "") == text.replace(
+            " ", ""
+        )
+        return [[token.lemma for token in each.tokens if token.upos != "PUNCT"] for each in sentences]
+
+    text = "རྒྱལ་པོས་ཡུལ་ལ་གསེར་ཕུལ་ལོ། །བློན་པོ་ཡང་གཤེགས་སོ། །མི་རྣམས་དགའ་བར་གྱུར་ཏོ། །"
+    assert words(text.replace(usual, written)) == words(text)
+
+
 def analysis(text, **options):
     return [
         ([(token.xpos, token.lemma) for token in sentence.tokens], [each.headword for each in sentence.predicates])

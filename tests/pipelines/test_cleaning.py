@@ -66,6 +66,20 @@ def test_refrains_and_scripture_stay_whole_with_a_score(tmp_path):
     assert all(0.25 < row["repetition"] < 0.7 for row in built.documents)
 
 
+@pytest.mark.parametrize("verses", [2, 3, 5])
+@pytest.mark.parametrize("between", ["\n", " "])
+def test_a_refrain_stays_however_short_the_verses_are(verses, between):
+    lines = ["་".join(made_up(number, 1).split("་")[:9]) + "།" for number in range(12)]
+    song = [line for verse in lines[:verses] for line in [verse, *lines[5:]]]
+    for text in (between.join(song), between.join(song + lines[5:])):
+        assert cleaned(text, "modern", {"url": "https://songs.example/1"})["text"] == text
+
+
+def test_an_answer_that_comes_back_after_each_question_stays():
+    text = " ".join(f"{made_up(number, 1)} {NEWS[1]}" for number in range(3))
+    assert cleaned(text, "modern")["text"] == text
+
+
 def test_rows_of_a_table_that_differ_in_their_figures_are_no_repeats():
     text = "\n".join(f"{made_up(0, 1)[:-5]} {day} {made_up(1, 1)} {made_up(2, 1)[:-5]} {day * 7}།" for day in range(6))
     assert cleaned(text)["text"] == text

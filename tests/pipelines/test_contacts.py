@@ -24,7 +24,17 @@ CONTACTS = """
 Mob:{9800000016} | Tel: {01892-000014}, {000015} | Ph. {222457 1} | Tel {0891-6321234}/{35} | QQ: {12345679}
 Tel: {201 555 1234}
 ཁ་པར་ཨང་གྲངས། {༦༣༢༡༢༣༤} | ཁ་པར་{6321234} | ཁ་པར། {6320000} | {6321234} ལ་ཁ་པར་གཏོང | འབྲེལ་གཏུག་བྱ་ཡུལ། ཟླ་བ། {6321234}
-https://wa.me/{919800000011} | tel:{+919800000011} | ཁ་པར། {6321234} ཡང་ན། {6321235} ། {6321236}
+tel:{+919800000011} | ཁ་པར། {6321234} ཡང་ན། {6321235} ། {6321236}
+电话{13912345679}人事部 | ཁ་པར། {9816012340} ཟིན་ཐོར | ཁ་པར། {6321234} ཐོན་སྐྱེད་ཁང | {0891-6321234}人民医院
+手机{13912345679}元旦
+Tel: {9816012340} km | ཁ་པར་{༩༨༡༦༠༡༢༣༤༠} ལྷག་པ | {+91 98160 12345} སྒོར་མོ | ཁ་པར། {༦༣༢༡༢༣༤} ཙམ
+ཁ་པར། {98160-↵12345} | Tel: {0891↵6321234} | {+91 98160↵12345} | ཁ་པར།↵{6321234} | {139-1234-↵5678}
+电话：{139 1234↵5678}
+Tel: {0891-6321234}↵12 | ཁ་པར། {6321234}↵2021 | {13912345678}↵{13912345679} | Tel: {+86 891 632 1234}↵1.
+Tel: {6321234} 9:00-17:00 | Tel: {6321234} 9.00-17.00 | ཁ་པར། {0891-6321234} 0900-1700 | {139 1200-1330}
+{(020) 1200-1330}
+www.example.org,Tel:{6321234} | https://example.org 电话{13912345679} | {www.pema@example.org} | http://a.org/b།{0891-6321234}
+{pema@example.org}/{13912345678} | མི་འབོར་ཚན་པའི་ཁ་པར་ {9816012340} ཡོད | བཀྲ་ཤིས་ {9816012340} | ཨང་གྲངས་ {9816012340} ཡོད
 """
 OTHERS = """
 2014-01-02 | ༢༠༡༤.༠༡.༠༢ | 02.01.2014 12:30 | 1959-1960 | 1959 1960 1961 | 20140102 | ཁ་པར་ 2014-01-02 | ཆུ་ཚོད་ 0900-1130
@@ -38,11 +48,21 @@ ISBN 978-7-105-01234-5 | ISBN-10: 0861713591 | 0-86171-359-1 | 978-7-223-01234-5
 10.1163/9789004155510 | https://example.org/news/13912345678.html | 001-0001234 | 540102199001011234
 Order No. 0891234567 | 003247 002418 002419
 @bod | follow @bod.news | logo@2x.png | pkg@1.2.3 | read it at example.org | https://example.org/@pema.tsering | 5@10.00
+Toh #126 | Toh#163 | D #126a | no. #163 | price @126 | find us @qq | 5 @ 163
+https://news.example/mobile/4123451 | news.example/phone/13912345678 | www.example.org/call/0891-6321234 | /tel/4123451/
+https://wa.me/919800000011 | https://example.org/?to=pema@example.org&tel=13912345678 | HTTP://A.ORG/QQ/12345679
+https://example.org/ཁ་པར་/13912345678 | ftp://pema@example.org/a | https://example.org/a?contact=4123451#9816012340
+འཛམ་གླིང་གི་མི་འབོར་ནི་ ༧༩༤༢༦༤༥༠༨༦ ཡིན | མི་གྲངས། 7942645086 | 人口为13912345678 | The population is 7942645086
+ཁྱོན་བསྡོམས་པས་ 9812345678 རེད | ཤིང་སྡོང་ 7812345671 ཡོད | ཡོང་འབབ་ལོ་རེར་ 6123456789 ཡིན | Total: 8123456789
+isbn 7105012345 | Isbn: 8186470123 | isbn-10 0861713591 | issn 0970-5368 | 978 8186470123 | oclc 9812345678
+doi 9812345678
+Contact: 09.00-17.00 | ཁ་པར། 9.00-12.30 14.00-18.00 | Tel: 0900-1200 1400-1800 | call 08:30 - 17:30 | 电话 0830–1730
+འབྲེལ་གཏུག ༠༩༠༠-༡༧༣༠ | ཁ་པར། ༩.༠༠ - ༡༧.༠༠ | 76543↵21098 | 98160↵12345↵76543 | 2019↵2020↵2021
 """
 
 
 def cases(lines):
-    return [case for line in lines.strip().splitlines() for case in line.split(" | ")]
+    return [case.replace("↵", "\n") for line in lines.strip().splitlines() for case in line.split(" | ")]
 
 
 def wrong(lines):
@@ -73,17 +93,24 @@ def test_ids_and_fields_that_only_sound_like_phones_stay():
         "television_date": "2021-04-09",
         "mobileViews": 1234567,
         "post_id": "0891-6321234",
+        "url": "https://news.example/mobile/4123451?by=pema@example.org",
+        "canonical": "https://news.example/ཁ་པར།13912345678",
+        "path": "/mobile/4123451",
         "size": "13800000001",
     }
     row = cleaned(NEWS[0], fields=fields | {"id": "0891-6321234"})
     assert (row["source_id"], json.loads(row["metadata"]), row["removed"]) == ("0891-6321234", fields, [])
+    assert row["url"] == fields["url"]
 
 
 @pytest.mark.parametrize(
     "fields",
     [
         {"title": "ཁ་པར། 6321234"},
-        {"url": "https://example.org/?to=pema@example.org"},
+        {"title": "ཁ་པར།\xa098160\xa012345"},
+        {"author": "Tashi +91\u202f98160\u200b12345"},
+        {"phone": "632\xa01234"},
+        {"note": "Tel: 98160-\r\n12345"},
         {"contactPhone": 6321234},
         {"phone_numbers": {"home": ["632 1234"]}},
         {"pema@example.org": 1},

@@ -9,8 +9,9 @@ from samples import NEWS, made_up, write_jsonl
 BODIES = [f"{NEWS[1][:60]}། {made_up(number, 4)}" for number in range(10)]
 
 
-def texts(endings, bodies=BODIES):
-    return trimmed([{"text": body + each} for body, each in zip(bodies, endings, strict=False)])["text"].to_pylist()
+def texts(endings, bodies=BODIES, source="news.example"):
+    records = [{"text": body + each, "source": source} for body, each in zip(bodies, endings, strict=False)]
+    return trimmed(records)["text"].to_pylist()
 
 
 @pytest.mark.parametrize(
@@ -26,6 +27,13 @@ def texts(endings, bodies=BODIES):
 )
 def test_a_byline_goes_from_a_single_page(byline):
     assert texts([byline]) == BODIES[:1]
+
+
+@pytest.mark.parametrize("ending", [" རྩོམ་པ་པོ་དོན་གྲུབ་རྒྱལ་གྱིས་བྲིས།", "\nཡིག་སྒྱུར་བ་ཚེ་རིང་གིས་བསྒྱུར།", " གསར་འགོད་པ་ཉི་མ།"])
+def test_a_last_sentence_that_credits_someone_stays_in_plain_text_and_as_an_answer(ending):
+    assert texts([ending], source="essays") == [BODIES[0] + ending]
+    for question in (" དེབ་འདི་སུས་བྲིས་པ་རེད་དམ།", " ཁོང་སུ་ཡིན།"):
+        assert texts([question + ending] * 10) == [body + question + ending for body in BODIES]
 
 
 @pytest.mark.parametrize(

@@ -58,3 +58,69 @@ def test_a_title_and_paragraphs_stay_apart():
 )
 def test_what_only_looks_like_markup_stays(text):
     assert cleaned(text)["text"] == text
+
+
+WRAPPED = re.findall(".{1,70}(?:་|$)", PROSE)
+CLAUSES = [made_up(number, 1).removesuffix("ཡོད།") + ("ཤིང་", "ཡོད།")[number % 2] for number in range(8)]
+
+
+@pytest.mark.parametrize("digits", [str, tibetan])
+@pytest.mark.parametrize(
+    ("first", "form", "lines"),
+    [
+        (1956, "{} ལོར་", CLAUSES),
+        (1956, "{} ", WRAPPED),
+        (629, "{} ལོར་", WRAPPED),
+        (629, "{} ", CLAUSES),
+        (1, "{} ཉིན་", WRAPPED),
+        (1, "{}. ", CLAUSES),
+        (3, "({}) ", [line[:12].rpartition("་")[0] + "་" for line in CLAUSES]),
+    ],
+    ids=["years", "years of prose", "early years", "bare early years", "days", "items", "words"],
+)
+def test_numbers_down_the_margin_that_say_something_stay(digits, first, form, lines):
+    row = cleaned("\n".join(form.format(digits(number)) + line for number, line in enumerate(lines, first)))
+    assert row["removed"] == []
+
+
+@pytest.mark.parametrize(
+    "references",
+    [["[12a]"], ["[12a]", "[12b]"], ["[12a]", "[340b]", "[7a]"], ["[3a][3b][4a]"], ["@12A"], ["{D1}"], ["[༡༢ན]"]],
+)
+def test_references_in_prose_stay_and_turn_no_editor_s_rule_on(references):
+    text = " ".join(f"ཤོག་གྲངས་ {each} ལ་གཟིགས། (ཇ,ཆང) [ཡོད་] #བོད" for each in references)
+    assert cleaned(text)["text"] == text
+
+
+def test_a_list_in_an_edition_is_no_pair_of_readings():
+    row = cleaned(f"[1a]\n[1a.1]{PAGES[0]}(ལྷ་ས་,གཞིས་ཀ་རྩེ་)(ཀུན་དགའ་,ཀུན་དགའི་)ཡིན།")
+    assert row["text"] == f"{PAGES[0]}(ལྷ་ས་,གཞིས་ཀ་རྩེ་)ཀུན་དགའ་ཡིན།"
+
+
+@pytest.mark.parametrize("lines", [WRAPPED, PAGES], ids=["wrapped", "long lines"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        *(
+            "-- page {} --",
+            "--- Page {} ---",
+            "[Page {}]",
+            "Page {} of 90",
+            "-- {} of 90 --",
+            "=== PAGE {} ===",
+            "- {} -",
+        ),
+        *("<!-- page: {} -->", "## Page {}", "第 {} 页", "\fp. {}", "ཤོག་ངོས། {}"),
+    ],
+)
+def test_a_converter_s_page_lines_go_and_label_the_pages(form, lines):
+    size = 4 if lines is WRAPPED else 1
+    pages = ["\n".join(lines[at : at + size]) for at in range(0, len(lines), size)]
+    row = cleaned("".join(f"\n\n{form.format(number)}\n\n{page}" for number, page in enumerate(pages, 1)))
+    assert row["text"] == PROSE
+    assert [cut["label"] for cut in row["removed"]] == [str(number + 1) for number in range(len(pages))]
+
+
+@pytest.mark.parametrize("line", ["- {} -", "({})", "{}/4", "{}", "See page {} of it", "ཤོག་གྲངས། {}7"])
+def test_the_numbers_of_verses_and_of_cited_pages_stay(line):
+    assert cleaned("\n".join(f"{line.format(number)}\n{made_up(number, 2)}" for number in range(1, 5)))["removed"] == []

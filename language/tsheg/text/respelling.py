@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsheg.compiled import Array, inner_kernel, kernel
-from tsheg.text.characters import ATTACHED, LETTER, SHAD, SPACE, TSHEG, class_of
+from tsheg.text.characters import ATTACHED, LETTER, SHAD, SPACE, TSHEG, VISARGA, class_of
 from tsheg.text.codepoints import Texts, slices
 from tsheg.text.runs import spelling_at
 from tsheg.text.spellings import Spelling, usual_pairs, usual_spelling
@@ -17,7 +17,7 @@ _LONGEST = 32  # code points; a longer run of letters is no syllable
 _WIDEST_BREAK = 4
 _TABLE_BITS = 16
 _FIRST_VOWEL, _LAST_VOWEL, _FIRST_SUBJOINED, _LAST_SUBJOINED, _NEWLINE = map(ord, "\u0f71\u0f7e\u0f90\u0fbc\n")
-_REVERSED_GIGU, _TSHEG = 0x0F80, 0x0F0B
+_REVERSED_GIGU, _TSHEG, _SHAD, _SA, _ACHUNG, _I = map(ord, "\u0f80་།སའ\u0f72")
 _MULTIPLIER = 0x5851F42D4C957F2D
 
 
@@ -25,11 +25,20 @@ class SyllableIndex(NamedTuple):
     start: Array
     end: Array  # before any tsheg
     spelling: Array  # an index into `examples`, where a spelling may have more than one place
-    examples: Array  # for each spelling, a syllable that has it
+    examples: Array  # [n, 2]: for each spelling, the start and the end of a syllable that has it
 
 
 def index_syllables(texts: Texts) -> SyllableIndex:
     return SyllableIndex(*_index(texts.codes, texts.bounds))
+
+
+@inner_kernel
+def _may_be_a_suffix(codes: Array, at: int, limit: int) -> bool:
+    """Whether a letter stands at `at` alone, before ས or as འི, with a tsheg or a shad after that."""
+    if at + 1 >= limit or class_of(codes[at]) != LETTER:
+        return False
+    end = at + 1 + (codes[at + 1] == _SA or (codes[at] == _ACHUNG and codes[at + 1] == _I))
+    return end < limit and TSHEG <= class_of(codes[end]) <= SHAD
 
 
 @inner_kernel
@@ -44,43 +53,77 @@ def _past_break(codes: Array, at: int, limit: int) -> int:
     code = codes[end]
     if _FIRST_VOWEL <= code <= _LAST_VOWEL or _FIRST_SUBJOINED <= code <= _LAST_SUBJOINED or code == _REVERSED_GIGU:
         return end
+    if end == at + 1 and codes[at] in (0x20, 0xA0) and _may_be_a_suffix(codes, end, limit):
+        return end
     return end if class_of(code) == TSHEG and end + 1 < limit and class_of(codes[end + 1]) == LETTER else at
 
 
 @inner_kernel
-def _any_syllable(codes: Array, start: int, limit: int) -> tuple[int, int]:
-    """A key and an end for the letters and marks from `start`, with any that only a break inside a syllable parts."""
-    key, end, past = 1, start, start + 1
+def _key(codes: Array, start: int, end: int) -> int:
+    key = 1
+    for at in range(start, end):
+        key = key * _MULTIPLIER + codes[at]
+    return key
+
+
+@inner_kernel
+def _is_visarga_at_a_break(codes: Array, at: int, limit: int) -> bool:
+    """With a tsheg or a shad after it, a visarga stands for no other sign."""
+    if at == limit or class_of(codes[at]) != VISARGA:
+        return False
+    return at + 1 == limit or not TSHEG <= class_of(codes[at + 1]) <= SHAD
+
+
+@inner_kernel
+def _syllable_end(codes: Array, start: int, limit: int) -> int:
+    """The end of the letters and marks from `start`, with any that only a break inside a syllable parts."""
+    end, past = start - 1, start
     while past > end:
         while past < limit and class_of(codes[past]) <= ATTACHED:
             past += 1
-        for at in range(end, past):
-            key = key * _MULTIPLIER + codes[at]
         end, past = past, _past_break(codes, past, limit)
-    return key, end
+    return end + _is_visarga_at_a_break(codes, end, limit)
+
+
+@inner_kernel
+def _only_shads(codes: Array, start: int, end: int) -> bool:
+    """Whether a shad or two, after any tsheg, are all that lies between two places."""
+    start += codes[start] == _TSHEG
+    return 0 < end - start <= 2 and codes[start] == _SHAD and codes[end - 1] == _SHAD
+
+
+@inner_kernel
+def _past_a_shad(codes: Array, at: int, limit: int) -> int:
+    shad = at + (at < limit and codes[at] == 0x20)
+    return shad + 1 if shad < limit and codes[shad] == _SHAD else at
 
 
 @kernel
 def _index(codes: Array, bounds: Array) -> tuple[Array, Array, Array, Array]:
-    most = len(codes) // 2 + len(bounds) + 1
+    most = len(codes) + 1
     starts, ends = np.empty(most, np.int32), np.empty(most, np.int32)
-    spellings, examples = np.empty(most, np.int32), np.empty(most, np.int32)
+    spellings, examples = np.empty(most, np.int32), np.empty((most, 2), np.int32)
     mask = (1 << _TABLE_BITS if most > 500 else 1 << 10) - 1
     known, numbers = np.zeros(mask + 1, np.int64), np.empty(mask + 1, np.int32)
     count = distinct = held = 0
     for text in range(len(bounds) - 1):
-        at, limit = bounds[text], bounds[text + 1]
+        at, limit, first = bounds[text], bounds[text + 1], count
         while at < limit:
             start = at
             key, end = spelling_at(codes, start, limit)
-            if key and (codes[np.uint64(end)] == _TSHEG or class_of(codes[end]) == SHAD):
+            is_vowel = _FIRST_VOWEL <= codes[start] <= _LAST_VOWEL
+            if key and not is_vowel and (codes[np.uint64(end)] == _TSHEG or class_of(codes[end]) == SHAD):
                 at = end + 1
-            elif class_of(codes[start]) > ATTACHED:
+            elif class_of(codes[start]) > ATTACHED and not _is_visarga_at_a_break(codes, start, limit):
                 at += 1
                 continue
             else:
-                key, end = _any_syllable(codes, start, limit)
-                at = end
+                if is_vowel and count > first and _only_shads(codes, ends[count - 1], start):
+                    start, end = starts[count - 1], _past_a_shad(codes, start + 1, limit)  # it belongs before them
+                    count -= 1
+                else:
+                    end = _syllable_end(codes, start, limit)
+                key, at = _key(codes, start, end), end
                 if end - start > _LONGEST:
                     continue
             slot = key * _MULTIPLIER >> 64 - _TABLE_BITS & mask
@@ -89,7 +132,7 @@ def _index(codes: Array, bounds: Array) -> tuple[Array, Array, Array, Array]:
             if not known[slot]:
                 if 2 * held > mask:  # the table starts again
                     known[:], held = 0, 0
-                known[slot], numbers[slot], examples[distinct] = key, distinct, count
+                known[slot], numbers[slot], examples[distinct, 0], examples[distinct, 1] = key, distinct, start, end
                 distinct, held = distinct + 1, held + 1
             starts[count], ends[count], spellings[count] = start, end, numbers[slot]
             count += 1
@@ -107,7 +150,7 @@ class Respellings(NamedTuple):
 
 def respellings_in(texts: Texts) -> Respellings:
     index = index_syllables(texts)
-    written = slices(texts.codes, index.start[index.examples], index.end[index.examples]).to_pylist()
+    written = slices(texts.codes, *index.examples.T).to_pylist()
     usual = list(map(usual_spelling, written))
     read = [spelling.text for spelling in usual]
     chosen, paired = index.spelling, _paired(texts, index, usual, read)

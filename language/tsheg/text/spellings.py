@@ -24,9 +24,6 @@ AFFIX = "(?:འིས?|འོ|འང|འམ|ས|ར)"
 SYLLABLE = f"{OPEN}(?:{SUFFIX}|འ|(?:འུ)?{AFFIX}*)"
 
 
-# The usual spelling of a syllable that is written otherwise. Each distinct syllable is looked at once.
-
-
 class Spelling(NamedTuple):
     text: str
     origins: tuple[int, ...]  # where each of its characters stands in what was written
@@ -39,6 +36,8 @@ _ODD = f"(?!{SYLLABLE}$)"
 
 # In order. What a pattern's first group matches is replaced, and \2 is its second.
 _RULES = (
+    (".*(ༀ).*", "ཨོཾ"),
+    (".*(ཪ).*", "ར"),
     ("[དརས]?[མྨ](?<!སྨ)(ྱ)[ིེྀ].*", ""),
     ("སྨ(ྱ)[ིྀ]ན.*", ""),
     ("(?s).*?[ཀ-ྼ].*?([\\s༵༷]+).*", ""),  # emphasis marks, and a break inside the syllable
@@ -61,7 +60,14 @@ _RULES = (
     (f"{_ODD}(?={OPEN}{SUFFIX}ྣ$).*?()(ས)ྣ", "\\2་"),
     (".*་(སྣ)", "ན"),
     (f"{ONSET}{VOWEL}(?:[གངབམ]?ས|[རལ])()(?:ཏ[ེོ]|ནས?)", "་"),
+    (f"{OPEN}འོ()འ[ངམ]", "་"),  # a particle after the final one
 )
+
+_SPACED = re.compile(r"(?s)(.+)[ \xa0]([ཀ-ཬ].*)")
+# A space does the work of a shad after ཀ, ག and ཤ, and some typists put one alone after any clause.
+_TWO_CLAUSES = re.compile(f"(?!(?:གི|ཤེ) ས).*[ཀགཤ]{VOWEL}? (?:[ཀ-ཬ]|ངས)|(?:ནི|ཏེ|[ཏནསངལདརབམ]ོ|.+འ[ིོ]) (?:ངས?|མ)")
+_LATE_VOWEL = re.compile(f"(?s)(.*[ཀ-ཬྐ-ྼ])[་༌]?།+({VOWEL})( ?།)?")
+_MAY_BE_SANSKRIT = re.compile("(?!(?:ལ|ནི|གི|ཀྱི|གྱི|ཡི|སུ)$)(?:[ཀ-ཬ][ྱྲྭ]?|ས[ྐྟྣྤྨ]|ར[ྒྟྨ])[ིུ]?|[ཧཨ].")
 
 
 @cache
@@ -71,7 +77,28 @@ def _rules() -> list[tuple[re.Pattern[str], str]]:
 
 @lru_cache(maxsize=1 << 16)
 def usual_spelling(syllable: str) -> Spelling:
-    """`syllable` has no tsheg. It may come back as two, with a tsheg between them."""
+    """`syllable` has no last tsheg. It may come back as two, or with a sign after it."""
+    if spaced := _SPACED.fullmatch(syllable):  # before what may be its suffix
+        first, second = usual_spelling(spaced[1]), spaced[2]
+        if _TWO_CLAUSES.fullmatch(f"{first.text} {second}") or not re.fullmatch(SYLLABLE, first.text + second):
+            return _followed(first, syllable[spaced.end(1) :], spaced.end(1))
+    elif late := _LATE_VOWEL.fullmatch(syllable):  # the shad before it is read after it, unless another follows
+        return _followed(_by_rules(late[1] + late[2]), late[3] or "།", late.end(2))
+    elif syllable.endswith("ཿ"):  # after a Tibetan word it stands for the terma mark, which looks like it
+        word = usual_spelling(syllable[:-1]) if len(syllable) > 1 else Spelling("", ())
+        last = word.text.rpartition("་")[2]
+        is_tibetan = not last or (re.fullmatch(SYLLABLE, last) and not _MAY_BE_SANSKRIT.fullmatch(last))
+        return _followed(word, "༔" if is_tibetan else "ཿ", len(syllable) - 1)
+    elif "།" in syllable:
+        return _followed(Spelling("", ()), syllable, 0)
+    return _by_rules(syllable)
+
+
+def _followed(spelling: Spelling, rest: str, origin: int) -> Spelling:
+    return Spelling(spelling.text + rest, (*spelling.origins, *range(origin, origin + len(rest))))
+
+
+def _by_rules(syllable: str) -> Spelling:
     text, origins = syllable, [*range(len(syllable) + 1)]
 
     def replace(start: int, end: int, new: str) -> str:
@@ -87,7 +114,7 @@ def usual_spelling(syllable: str) -> Spelling:
         # Old Tibetan writes an aspirate and its plain letter alike. After a prefix, only one of them can stand.
         other = text[1].translate(_OTHER_BREATH)
         text = replace(1, 2, other) if re.fullmatch(SYLLABLE, text[0] + other + text[2:]) else text
-    return Spelling(text, (0, *origins[1:-1]))
+    return Spelling(text, (0, *(max(origin, 1) for origin in origins[1:-1])))
 
 
 _WITH_WA_ZUR = (

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -51,20 +51,23 @@ def _is_address(local: re.Match[str], host: re.Match[str]) -> bool:
     top = (host["top"] or "").lower()
     if top in _FILE:  # logo@2x.png
         return False
+    is_spaced = bool(local["gap"] or host["gap"])
+    if not top:  # "pema@gmail" is one, but not "Toh #126" or "find us @qq"
+        return host["at"][0] not in " _-#" and not is_spaced
     if _PLAINLY_MAIL.search(host["host"]):
-        return bool(top) or host["at"][0] not in " _-"
+        return True
     if host["at"][0] in " _-":  # "read it at example.org"
         return False
     if host["at"][0] in "@＠" and local["gap"] and not host["gap"]:  # "follow @bod.news" names an account
         return top in ("com", "net", "org", "edu", "gov")
-    return top in _COMMON_TOP or not (local["gap"] or host["gap"])
+    return top in _COMMON_TOP or not is_spaced
 
 
 # Phone numbers in any digits: by a word such as ཁ་པར beside them, or by their shape. Other numbers are left alone.
 
 PHONE_HINT = r"(?:[0-9༠-༩０-９][^0-9༠-༩０-９]{0,4}){7}"
 
-_SEPARATOR = r"[ .\-‐‑–—－−་·]"
+_SEPARATOR = r"[ \n.\-‐‑–—－−་·]"
 # It starts with a plain set of characters, which lets the search skip ahead.
 _RUN = re.compile(
     r"[+＋(（\d](?<!\d.)(?:(?<=\d)|(?<=[+＋]) ?[(（]?\d|(?<=[(（])[+＋]?\d)"
@@ -76,24 +79,32 @@ _CUE = (
     r"|(?<![a-z])(?:tel|telephone|phone|ph|mob|mobile|cell|fax|call|contact|hotline|whatsapp|wechat|viber|qq|wa\.me)(?![a-z]))"
 )
 _NUMBER_WORD = r"(?:ཨང་གྲངས|ཨང་རྟགས|ཨང་ཀི|ཨང|གྱི|གི|ནི|号码|号|是|为|no|number|us|me|at|on|is)"
-_LABELLED = re.compile(rf"{_CUE}(?:[\s་།༔:：.#/()（）-]|{_NUMBER_WORD})*$", re.IGNORECASE)
+_LABELLED = re.compile(rf"{_CUE}(?:[\s་།༔:：.#/()（）-]|{_NUMBER_WORD})*\Z", re.IGNORECASE)
+_IN_A_PATH = re.compile(r"/[\w-]*/\Z", re.ASCII)  # "/mobile/" labels nothing
 _NEAR_A_CUE = re.compile(rf"{_CUE}\D{{0,40}}[།༔:：] *$", re.IGNORECASE)
 _CALLED = re.compile(r"[ ་]*(?:ལ|ར|ཐོག|དེར)[་ ](?:ཁ་པར|ཞལ་པར|འབྲེལ་གཏུག|འབྲེལ་བ)")
 _OR = r"(?:[,，/、;；&]|or|或|་?དང་?།?|་?ཡང་ན།?|།(?= *\d{7}))"
 _NEXT = re.compile(rf"(?: *{_OR}){{1,2}} *(\d{{5,12}}|(?<=/)\d{{1,4}})(?![\d%]|[.,:/-]\d)")
 _SOMETHING_ELSE = re.compile(
-    r"(?:(?:སྒོར|སྒོར་མོ|དངུལ|ཡོན|མི་གྲངས|མི་འབོར|གྲངས་འབོར|\bRs|\bINR|\bUSD|\bRMB|[$¥￥€£₹])[་ .:]*"
-    r"|(?:IS[BS]N(?:-?1[03])?|\bID|\bDOI|\bOCLC|\b[Oo]rder|A/[Cc]|[Aa]ccount|书号|编号|账号|དཔེ་རྟགས|དེབ་རྟགས|རྩིས་ཐོ)[^\d\n]{0,16})$"
+    r"(?:(?:སྒོར|སྒོར་མོ|དངུལ|ཡོན|\bRs|\bINR|\bUSD|\bRMB|[$¥￥€£₹])[་ .:]*"
+    r"|(?:IS[BS]N(?:-?1[03])?|\bID|\bDOI|\bOCLC|\bLCCN|\bASIN|\border|A/C|account|书号|编号|账号|དཔེ་རྟགས|དེབ་རྟགས|རྩིས་ཐོ)[^\d\n]{0,16})\Z",
+    re.IGNORECASE,
 )
+# A word for a total, earlier in the clause.
+_A_TOTAL = re.compile(
+    r"(?:འབོར|(?<!ཨང་)(?<!རྟགས་)གྲངས|བསྡོམས|རྒྱ་ཁྱོན|རིན་གོང|ཡོང་འབབ|ཐོན་ཚད|མ་དངུལ|人口|总|共计|population|total|amount|area)"
+    r"[^\d།༔。.\n]{0,40}[།༔]? *\Z",
+    re.IGNORECASE,
+)
+_ANY_CUE = re.compile(_CUE, re.IGNORECASE)
+_HAS_SO_MANY = re.compile(r"[ ་]?(?:ཡོད|འདུག|ལ་སླེབས|ལ་སོན|ལས་བརྒལ|ཡས་མས|ཡན|མན)(?![ཀ-\u0fbc])")
 _INSIDE_A_NAME = re.compile(r"(?:[A-Za-z_=#]|[A-Za-z0-9][/-]|\d[.,:])$")  # of a page, a file or a longer number
-_COUNTED = re.compile(
-    r"[ ་]?(?:[元万亿人°]|(?:སྒོར|ཙམ|ལྷག|བཙོངས|ཉོས|ཐོན|ཟིན|བརྒལ|km|kg)(?![ཀ-\u0fbc])|[.,]\d{1,2}\b|\.[a-z]{3})"
-)
+_COUNTED = re.compile(r"[ ་]?(?:[元万亿人°]|(?:སྒོར|ཙམ|ལྷག|བཙོངས|ཉོས|ཐོན|ཟིན|བརྒལ|km|kg)(?![ཀ-\u0fbc]))")
+_GOES_ON = re.compile(r"[.,]\d{1,2}\b|:\d\d\b|\.[a-z]{3}")  # as a fraction, a time or a file's name
 # The rest read a number once each digit is ASCII and each run of separators is one hyphen.
 _YEAR = r"(?:1[5-9]|20)\d\d"
 _DATES = re.compile(
     rf"{_YEAR}-(?:[01]?\d-[0-3]?\d|{_YEAR})(?!\d)|[0-3]?\d-[0-3]?\d-{_YEAR}(?!\d)|(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d$"
-    r"|(?:[01]\d|2[0-3])[0-5][05]-(?:[01]\d|2[0-4])[0-5][05]$"
 )
 _SHAPED = re.compile(
     r"(?:86-?|0)?1[3-9]\d-?\d{4}-?\d{4}|1[3-9]\d\d-\d{3}-\d{4}|1[3-9]\d-\d{3}-\d{5}|[48]00-\d{3,4}-\d{3,4}"  # China
@@ -116,13 +127,17 @@ def phone_spans(text: str, labelled: bool = False, bare_too: bool = True) -> lis
                 continue
             listed = bool(spans) and not text[done:start].strip(" ,，/、;；") if start - done < 4 else False
             for _, end in reversed(pieces[first : first + 6]):
-                alone = listed or (start, end) == run.span()
+                alone = listed or (
+                    (start == run.start() or text[start - 1] == "\n") and (end == run.end() or text[end] == "\n")
+                )
                 if _is_phone(text, start, end, labelled, bare_too, listed, alone):
                     spans.append((start + (text[start] in "(（" and not re.search("[)）]", text[start:end])), end))
                     break
         while spans and spans[-1][1] >= run.end() and (more := _NEXT.match(text, spans[-1][1])):
-            if _COUNTED.match(text, more.end()) or (
-                (longer := _RUN.match(text, more.start(1))) and longer.end() > more.end()
+            if (
+                _COUNTED.match(text, more.end())
+                or _GOES_ON.match(text, more.end())
+                or ((longer := _RUN.match(text, more.start(1))) and longer.end() > more.end())
             ):
                 break
             spans.append(more.span(1))
@@ -134,9 +149,16 @@ def _is_phone(text: str, start: int, end: int, labelled: bool, bare_too: bool, l
     plain = "".join(str(int(sign)) if sign.isdecimal() else "+" if sign in "+＋" else "-" for sign in number)
     plain = re.sub("-+", "-", plain).strip("-").replace("+-", "+")
     digits = plain.replace("-", "")
-    if not 7 <= len(digits) <= 16 or not number[-1].isdecimal() or _DATES.match(plain) or _COUNTED.match(text, end):
+    if not 7 <= len(digits) <= 16 or not number[-1].isdecimal() or _DATES.match(plain) or _GOES_ON.match(text, end):
         return False
-    labelled = labelled or bool(_LABELLED.search(before))
+    labelled = labelled or bool(_LABELLED.search(before) and not _IN_A_PATH.search(before))
+    is_shaped = plain[0] == "+" or bool(_SHAPED.fullmatch(plain))
+    if "\n" in number and not _runs_over_a_break(number, labelled, is_shaped):
+        return False
+    # A word such as 人 or ཟིན after a figure counts with it, but may as well start the next phrase.
+    is_sure = (plain[0] in "0+" and is_shaped) or (labelled and (is_shaped or before.rstrip()[-1:] in "།༔:："))
+    if _COUNTED.match(text, end) and not is_sure:
+        return False
     if number.count(".") == 1 and plain.count("-") == 1 and len(plain.partition("-")[2]) < 10:  # a decimal fraction
         return labelled and plain[0] in "0+"
     if _SOMETHING_ELSE.search(before) and not labelled:
@@ -151,11 +173,27 @@ def _is_phone(text: str, start: int, end: int, labelled: bool, bare_too: bool, l
         return False
     if listed or _NEAR_A_CUE.search(before) or _CALLED.match(text, end):
         return alone or bool(_SHAPED.fullmatch(plain))
+    if plain[0] != "0" and _is_a_total(before, text, end):
+        return False
     if _INSIDE_A_NAME.search(before) or digits in _DIGITS_IN_ORDER or not _SHAPED.fullmatch(plain):
         return False
     if "-" not in plain:
         return bare_too
     return " " not in number or not _may_be_a_row(number, plain, alone, before + text[end : end + 64])
+
+
+def _runs_over_a_break(number: str, labelled: bool, is_shaped: bool) -> bool:
+    """Whether the figures that open a line finish the number that ends the one before."""
+    first = number.partition("\n")[0].rstrip()
+    digits, is_hyphenated = sum(map(str.isdecimal, first)), first[-1] in "-‐‑–"
+    if number.count("\n") > 2 or (digits >= 10 and not is_hyphenated):
+        return False
+    return (is_shaped or digits < 7) if labelled else is_shaped and (is_hyphenated or first[0] in "+＋(（")
+
+
+def _is_a_total(before: str, text: str, end: int) -> bool:
+    is_had = before.rstrip().endswith("་") and _HAS_SO_MANY.match(text, end) and "ཨང" not in before[-16:]
+    return bool(is_had or _A_TOTAL.search(before)) and not _ANY_CUE.search(before[-40:])
 
 
 def _may_be_a_row(number: str, plain: str, alone: bool, around: str) -> bool:
@@ -188,12 +226,45 @@ _PHONE_FIELD = re.compile(
 _ID_FIELD = re.compile(r"(?:^| )(?:g?u*id|isbn|issn|doi|key|hash)s?$")
 
 
+# What holds no contact, whatever its figures look like.
+
+_PATH = r"(?:[/?#](?:[!-~]|(?<=[/=_-])[ཀ-ྼ་一-鿿]++)*+)"
+_URL = re.compile(
+    rf"(?:[a-z]{{3,5}}://[\w.:@%-]++|www\.[\w.-]++(?![@＠])(?::\d{{2,5}})?){_PATH}?"
+    rf"|(?<![\w@.-])(?:[\w-]{{1,63}}\.){{1,8}}(?-i:[a-z]{{2,24}})(?<!\.no)(?<!\.fax)(?=[/?][\w%]){_PATH}",
+    re.ASCII | re.IGNORECASE,
+)
+_WHOLE_URL = re.compile(r"\s*(?:[a-z]{3,5}:)?//\S+\s*", re.IGNORECASE)
+_HOURS = re.compile(r"(?<![\d.+-])(\d\d?[.:：]|\d\d)(\d\d) ?[-–—~～] ?(\d\d?[.:：]|\d\d)(\d\d)(?![.-]?\d)")
+_AREA_CODE = re.compile(r"(?<![\d-])\d{2,4}[)）]? ?\Z")
+_ISBN = re.compile(r"97[89](?<![\d+]...)[ -]?\d(?:-?\d){9}(?!\d)")
+_ODD_SPACE = re.compile("[\t\r\xa0\xad\u2000-\u200f\u202a-\u202f\u2060-\u2069\u3000]")
+
+
 def contacts_in(text: str, labelled: bool = False, bare_too: bool = True) -> list[Edit]:
-    emails = [Edit(start, end, "email", "<email>") for start, end in email_spans(text)]
-    rest = _edited(text, [edit._replace(replacement="\0" * (edit.end - edit.start)) for edit in emails])
-    return sorted(
-        emails + [Edit(start, end, "phone", "<phone>") for start, end in phone_spans(rest, labelled, bare_too)]
-    )
+    """A URL is never changed, since it names a page."""
+    text = _blanked(_ODD_SPACE.sub(" ", text), (url.span() for url in _URL.finditer(text)))
+    emails = email_spans(text)
+    hours = [found.span() for found in _HOURS.finditer(text) if _are_hours(found)]
+    books = [found.span() for found in _ISBN.finditer(text) if not labelled]
+    phones = phone_spans(_blanked(text, sorted([*emails, *hours, *books])), labelled, bare_too)
+    spans = {"email": emails, "phone": phones}
+    return sorted(Edit(start, end, kind, f"<{kind}>") for kind in spans for start, end in spans[kind])
+
+
+def _are_hours(found: re.Match[str]) -> bool:
+    """The end of a phone number may look like them, so no other figure may run into a pair of plain ones."""
+    hours, minutes = [int(found[at].rstrip(".:：")) for at in (1, 3)], [int(found[at]) for at in (2, 4)]
+    follows_a_code = found[1].isdecimal() and _AREA_CODE.search(found.string, max(0, found.start() - 8), found.start())
+    return max(hours) <= 24 and all(each < 60 and each % 5 == 0 for each in minutes) and not follows_a_code
+
+
+def _blanked(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    pieces, done = [], 0
+    for start, end in spans:
+        pieces += [text[done:start], "\0" * (end - max(start, done))]
+        done = max(done, end)
+    return "".join(pieces) + text[done:]
 
 
 def without_contacts(text: str, labelled: bool = False, bare_too: bool = True) -> tuple[str, list[str]]:
@@ -213,14 +284,14 @@ def with_contacts_masked(records: pa.Table, draft: Draft) -> pa.Table:
     draft.cut_matching(CONTACT_HINT, contacts_in)
     draft.rewrite_cut_text(lambda texts: _masked_column(texts, without_contacts)[0])
     metadata = combined(records["metadata"])
-    undated = hinted(pc.replace_substring_regex(metadata, _TIMESTAMP, ""), CONTACT_HINT)
+    undated = hinted(pc.replace_substring_regex(metadata, rf"{_TIMESTAMP}|\\[nrt]", " "), CONTACT_HINT)
     columns, found = {}, {}
     columns["metadata"], found["metadata"] = _masked_column(metadata, _masked_metadata, undated)
-    for name in ("translation", "site", "url", "title"):
+    for name in ("translation", "site", "title"):
         mask = partial(without_contacts, bare_too=name in ("title", "translation"))
         columns[name], found[name] = _masked_column(combined(records[name]), mask)
     # A field that is also a column is in `metadata` too, and is counted once.
-    counts = found["translation"] + (found["metadata"] | found["site"] + found["url"] + found["title"])
+    counts = found["translation"] + (found["metadata"] | found["site"] + found["title"])
     if counts:
         rows, kinds = zip(*counts, strict=True)
         draft.note(pa.table({"row": rows, "kind": kinds, "count": list(counts.values()), "start": [0] * len(rows)}))
@@ -228,11 +299,11 @@ def with_contacts_masked(records: pa.Table, draft: Draft) -> pa.Table:
 
 
 def _masked_column(
-    texts: pa.Array, mask: Callable[[str], tuple[str, list[str]]], wanted: Array | bool = True
+    texts: pa.Array, mask: Callable[[str], tuple[str, list[str]]], hints: Array | None = None
 ) -> tuple[pa.Array, Counter[tuple[int, str]]]:
     """The texts with their masks, and how many there are for each row and kind."""
     newer, counts = {}, Counter[tuple[int, str]]()
-    for row in np.flatnonzero(wanted & hinted(texts, CONTACT_HINT)).tolist():
+    for row in np.flatnonzero(hinted(texts, CONTACT_HINT) if hints is None else hints).tolist():
         text, kinds = mask(texts[row].as_py())
         if kinds:
             newer[row] = text
@@ -245,7 +316,7 @@ def _masked_metadata(metadata: str) -> tuple[str, list[str]]:
     kinds: list[str] = []
 
     def mask(text: str, field: str) -> str:
-        if not _HINT.search(text):
+        if not _HINT.search(text) or _WHOLE_URL.fullmatch(text):
             return text
         # A plain run of digits that is a field's whole value is more often a key or a count.
         edits = contacts_in(text, bool(_PHONE_FIELD.search(field)) and "//" not in text, bare_too=not text.isdecimal())

@@ -35,11 +35,12 @@ class Cleaned(NamedTuple):
 def clean(records: pa.Table, settings: CleanSettings, models: Models, profile: str = AUTO) -> Cleaned:
     draft = Draft(records["text"], records["removed"])
     may_cut = records["translation"].is_null().to_numpy()  # a cut in one side of a pair would misalign it
+    is_web_page = web_pages(records)
     paragraphs = unmarked(draft, may_cut) if settings.unwrap else tidy(from_arrow(draft.texts))
     draft.respell(normalize_codes(paragraphs))
     draft.rewrite_cut_text(normalize)
     if settings.strip_furniture:
-        draft.cut(furniture_in(draft.texts, web_pages(records) & may_cut))
+        draft.cut(furniture_in(draft.texts, is_web_page & may_cut))
     if settings.mask_contacts:
         records = with_contacts_masked(records, draft)
     texts = from_arrow(draft.texts)
@@ -57,7 +58,7 @@ def clean(records: pa.Table, settings: CleanSettings, models: Models, profile: s
     rejected = rejected_rows(
         table.take(rows), [each[0] for each in found.values()], [each[1] for each in found.values()]
     )
-    tails = conform(TAILS, [table, tails_of(texts, kept & may_cut)], modern=is_modern)
+    tails = conform(TAILS, [table, tails_of(texts, kept & may_cut, is_web_page)], modern=is_modern)
     return Cleaned(table.filter(kept) if found else table, tails.filter(kept), rejected)
 
 

@@ -1,6 +1,7 @@
 """Footers: the credits, navigation and notices that close a page.
 
-A byline with a name in it is known by its form. All else must also follow many different bodies on one site.
+A role with a name is known by its form, and on a web page so is a sentence that credits someone. All else must also
+follow many different bodies on one site.
 """
 
 import re
@@ -80,8 +81,9 @@ _NAMES = re.compile(rf"{_TEAM}(?:{_BY}་{_DONE})?{_END}")
 _IS_NOTICE = re.compile(_NOTICE)
 _CUED = re.compile(rf"{_NOTICE}|{_ROLE}|་{_DONE}{_END}$")
 _LEANING = re.compile(r"\W*(?:ཞེས|ཅེས|[ཀག]ྱིས?|གིས?)[་ ]")
+_ASKS_WHO = re.compile(rf"(?<!{_LETTER})(?:སུས|སུའི|སུ་(?:ཡིན|རེད|ཞིག))་?[^།༔\n]*[།༔?？\s]*\Z")  # a name then answers it
 _DIGITS = re.compile(r"[\d\s]+")
-_LONGEST_NAME, _LONGEST_NOTICE = 80, 400  # code points
+_LONGEST_NAME, _LONGEST_QUESTION, _LONGEST_NOTICE = 80, 80, 400  # code points
 
 HINT = f"{_ROLE}|{_TASK}|{_SOURCE}|{_LINK}|{_NOTICE}|{_DONE}"
 
@@ -91,7 +93,7 @@ class Candidate(NamedTuple):
     wording: str | None  # what must recur on the site before it is cut; None if its form is proof enough
 
 
-def closing_candidates(text: str, units: list[list[int]]) -> list[Candidate]:
+def closing_candidates(text: str, units: list[list[int]], is_web_page: bool) -> list[Candidate]:
     """The run of possible footers that ends a text, the last first. `units` span its shad units that match HINT."""
     starts, value = [], 0
     for start, end in units:
@@ -102,18 +104,20 @@ def closing_candidates(text: str, units: list[list[int]]) -> list[Candidate]:
             starts.append(start)
     candidates, end = [], len(text)
     for start in reversed(starts):
-        if not (candidate := _candidate(text[start:end].rstrip(), text[:start])):
+        if not (candidate := _candidate(text[start:end].rstrip(), text[:start], is_web_page)):
             break
         candidates.append(candidate)
         end = start
     return candidates
 
 
-def _candidate(piece: str, before: str) -> Candidate | None:
+def _candidate(piece: str, before: str, is_web_page: bool) -> Candidate | None:
+    if _ASKS_WHO.search(before[-_LONGEST_QUESTION:]) and not _IS_NOTICE.search(piece):
+        return None
     certain, worded = Candidate(len(before), None), Candidate(len(before), _DIGITS.sub("", piece))
     if not (label := _LABEL.match(piece)):
         if (signed := _SIGNED.fullmatch(piece)) and not _SPEECH.search(signed["qualifier"]):
-            return certain
+            return certain if is_web_page else worded
         fits = len(piece) <= _LONGEST_NOTICE and (_IS_NOTICE.search(piece) or not _SPEECH.search(piece))
         return worded if fits else None
     value, role = piece[label.end() :], label["role"]
@@ -134,7 +138,7 @@ _CERTAIN = -1  # in place of a key
 _NO_EVIDENCE = 1 << 32  # in place of a body's key, and after them all
 
 
-def tails_of(texts: Texts, wanted: Array) -> pa.Table:
+def tails_of(texts: Texts, wanted: Array, web_pages: Array) -> pa.Table:
     """For each wanted text, its possible footers, the last first, and a key for what precedes them."""
     firsts, limits = texts.bounds[:-1], texts.bounds[1:]
     offsets = np.maximum(limits - firsts - _TAIL, 0)
@@ -148,7 +152,7 @@ def tails_of(texts: Texts, wanted: Array) -> pa.Table:
     bodies, keys, starts = [0] * len(strings), [[]] * len(strings), [[]] * len(strings)  # type: ignore[var-annotated]
     for row in np.flatnonzero(wanted & (np.diff(edges) > 0)).tolist():
         tail, own = strings[row].as_py(), hinted[edges[row] : edges[row + 1]]
-        if found := closing_candidates(tail, (units[[own, own + 1]].T - tails.bounds[row]).tolist()):
+        if found := closing_candidates(tail, (units[[own, own + 1]].T - tails.bounds[row]).tolist(), web_pages[row]):
             bodies[row] = zlib.crc32(tail[: found[-1].start][-_BODY:].encode())
             keys[row] = [zlib.crc32(each.wording.encode()) if each.wording else _CERTAIN for each in found]
             starts[row] = [offsets[row] + each.start for each in found]

@@ -152,7 +152,7 @@ def _page_lines(text: str) -> Iterator[Edit]:
         start, end = line.start(), line.end() - 1
         before = text[max(0, start - 80) : start].rstrip()
         in_mid_clause = bool(_IN_MID_CLAUSE.search(before))
-        is_named = bool(line[2] or line[4])
+        is_named = bool(line[2] or (line[4] and ("/" not in line[4] or _is_ruled(line))))
         if (is_named and (count_up or _is_ruled(line))) or (count_up and _break_clauses(lines)):
             if in_mid_clause and not is_wrapped and (spaces := _SPACES.match(text, end)):
                 start, end = max(0, start - 80) + len(before), spaces.end()
@@ -166,7 +166,9 @@ def _is_ruled(line: Match) -> bool:
 def _break_clauses(lines: list[Match]) -> bool:
     """The numbers of a poem's verses never stand in mid-clause."""
     befores = [line.string[max(0, line.start() - 80) : line.start()] for line in lines[:20]]
-    return lines[0][1].strip()[:1] in "-–—" and 4 * sum(bool(_IN_MID_CLAUSE.search(b)) for b in befores) >= len(befores)
+    return lines[0][1].strip()[:1] in ("", *"-–—") and 4 * sum(bool(_IN_MID_CLAUSE.search(b)) for b in befores) >= len(
+        befores
+    )
 
 
 # Numbers down the margin.

@@ -1,9 +1,11 @@
-"""Pages that repeat their own body. Scripture repeats itself by design, and is left whole."""
+"""Pages that repeat their own body. Scripture and songs repeat themselves by design, and are left whole."""
+
+from collections import Counter
 
 import numpy as np
 
 from tsheg.compiled import Array, kernel
-from tsheg.text.atoms import Atoms
+from tsheg.text.atoms import PARAGRAPH, Atoms
 from tsheg.text.characters import IDEOGRAPH
 from tsheg.text.codepoints import Texts, slices
 from tsheg.text.shingles import QUOTATION, shingles
@@ -14,7 +16,9 @@ from tsheg_pipelines.dedup.figures import with_figures
 _SHORTEST_COPY = 24  # syllables in a row
 _LONGEST_SCRIPTURE = 20_000  # syllables; a longer Classical text is no web page
 _BODY = 0.6  # the share of a page's own text that must come again
-_WHOLE_BODY = 0.9  # the same for Classical text, in one unbroken copy
+_WHOLE_BODY = 0.9  # the same for Classical text and for verse, in one unbroken copy
+_LONGEST_VERSE, _LONGEST_SUNG_LINE = 11, 24  # syllables between shads, and in a line of its own
+_OPENING = 60  # code points by which two copies are known to be of one passage
 
 
 def repeats_in(texts: Texts, atoms: Atoms, is_modern: Array, wanted: Array) -> Edits:
@@ -25,10 +29,21 @@ def repeats_in(texts: Texts, atoms: Atoms, is_modern: Array, wanted: Array) -> E
     candidates = np.flatnonzero(wanted & (is_modern | (sizes < _LONGEST_SCRIPTURE)) & (sizes > _SHORTEST_COPY))
     edits = {}
     for text in candidates[_repeats_itself(keys, bounds, candidates, is_modern)].tolist():
-        if spans := _units_to_cut(texts, atoms, text, _copies(keys[bounds[text] : bounds[text + 1]])[0]):
-            whole = slices(texts.codes, texts.bounds[[text]], texts.bounds[[text + 1]])[0].as_py()
+        copied, _, longest = _copies(keys[bounds[text] : bounds[text + 1]])
+        spans, is_verse = _units_to_cut(texts, atoms, text, copied)
+        whole = slices(texts.codes, texts.bounds[[text]], texts.bounds[[text + 1]])[0].as_py()
+        if is_verse and (len(spans) > 1 or longest < _WHOLE_BODY * np.count_nonzero(~copied)):
+            continue
+        if spans := _but_refrains(whole, spans):
             edits[text] = [passage(whole, start, end, "repeat") for start, end in spans]
     return edits
+
+
+def _but_refrains(text: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """A passage that comes back more than once, with new words before it each time, is the writer's own."""
+    openings = [text[start : min(end, start + _OPENING)].strip() for start, end in spans]
+    returns = Counter(openings)
+    return [span for span, opening in zip(spans, openings, strict=True) if returns[opening] == 1]
 
 
 @kernel
@@ -69,17 +84,23 @@ def _repeats_itself(keys: Array, bounds: Array, texts: Array, is_modern: Array) 
     return verdicts
 
 
-def _units_to_cut(texts: Texts, atoms: Atoms, text: int, copied: Array) -> list[tuple[int, int]]:
+def _units_to_cut(texts: Texts, atoms: Atoms, text: int, copied: Array) -> tuple[list[tuple[int, int]], bool]:
+    """The stretches of whole shad units that are copies, and whether they are verse."""
     first, limit = atoms.bounds[text : text + 2]
     own = Atoms(np.array([0, limit - first]), *(column[first:limit] for column in atoms[1:]))
     units, is_word = unit_bounds(texts.codes, own), own.kind <= IDEOGRAPH
     original = np.zeros(len(is_word), bool)
     original[is_word] = ~copied
-    has_words = np.add.reduceat(is_word, units[:-1], dtype=np.int64) > 0
+    words = np.add.reduceat(is_word, units[:-1], dtype=np.int64)
+    has_words = words > 0
     cut = has_words & ~np.logical_or.reduceat(original, units[:-1])
     # A unit of only signs goes where the units on both sides of it go.
     before = np.maximum.accumulate(np.arange(len(cut)) * has_words)
     after = np.minimum.accumulate(np.where(has_words, np.arange(len(cut)), len(cut))[::-1])[::-1]
     edges = np.flatnonzero(np.diff(cut[before] & np.append(cut, False)[after], prepend=False, append=False))
     starts = np.append(own.start[units[:-1]], texts.bounds[text + 1]) - texts.bounds[text]
-    return [(start, end) for start, end in starts[edges].reshape(-1, 2).tolist()]
+    opens_line = own.gap[units[:-1]] == PARAGRAPH
+    is_line = opens_line & np.append(opens_line[1:], True)
+    is_short = words <= np.where(is_line, _LONGEST_SUNG_LINE, _LONGEST_VERSE)
+    is_verse = 4 * np.count_nonzero(cut & is_short) > 3 * np.count_nonzero(cut)
+    return [(start, end) for start, end in starts[edges].reshape(-1, 2).tolist()], is_verse
