@@ -36,6 +36,11 @@ class Learned(BaseModel):
     notes: list[str]  # such as what was too small to learn
 
 
+class SiteCuts(BaseModel):
+    read: int  # syllables
+    cut: int
+
+
 class Manifest(BaseModel, extra="allow"):
     """It also has a field for each layer of spans or links, which `labels` reads."""
 
@@ -50,6 +55,9 @@ class Manifest(BaseModel, extra="allow"):
     counts: Counts
     reasons: dict[str, int]  # rejected records for each reason
     removed: dict[str, int]  # kept documents from which each kind of text was removed
+    syllables_read: int = 0  # of the kept documents, with all that was cut from them; 0.2.0 counted none
+    syllables_cut: dict[str, int] = {}  # by kind
+    cut_by_site: dict[str, SiteCuts] = {}  # for the sites that lost most
     profiles: dict[str, int]  # kept documents for each profile
     totals: dict[str, int]  # sentences, tokens and the like
     inputs: list[Input]
@@ -70,6 +78,10 @@ class Manifest(BaseModel, extra="allow"):
     def labels(self, shape: Spans | Links) -> dict[str, int]:
         """How often each occurs. There are none if the layer was skipped, or if the build is older than the layer."""
         return dict(getattr(self, shape.counted_as))
+
+    @property
+    def cut_shares(self) -> dict[str, float]:
+        return {kind: count / self.syllables_read for kind, count in self.syllables_cut.items()}
 
     @property
     def seconds(self) -> float:

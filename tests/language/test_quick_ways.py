@@ -34,7 +34,7 @@ def test_a_remembered_syllable_is_read_as_it_is_alone():
     assert np.array_equal(atoms.end - atoms.start, np.concatenate([each.end - each.start for each in alone]))
     whole = "".join(TEXTS)
     spelt = np.array([whole[start:end] for start, end in zip(index.start, index.end, strict=True)])
-    assert np.array_equal(spelt, spelt[index.examples][index.spelling])
+    assert np.array_equal(spelt, np.array([whole[start:end] for start, end in index.examples])[index.spelling])
 
 
 @pytest.mark.parametrize("coarseness", [1, 12])  # coarse weights tie often

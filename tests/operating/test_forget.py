@@ -26,7 +26,7 @@ from tsheg_schemas.storage.output import Build, Output
 from tsheg_schemas.storage.shards import checksum, read_shard, write_shard
 
 SETTINGS = {"skip": ["refine", "tag", "embeddings"], "shard_megabytes": 0.012, "learn": {"bpe_merges": 20}}
-COUNTED = ["counts", "reasons", "profiles", "removed"]
+COUNTED = ["counts", "reasons", "profiles", "removed", "syllables_read", "syllables_cut", "cut_by_site"]
 
 
 def forget(out, *arguments):

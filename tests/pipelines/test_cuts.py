@@ -1,21 +1,29 @@
 """Every syllable of a kept record is in its text, or in `removed` with its place. The samples are model-written."""
 
+import json
 import random
 import re
 import unicodedata
 
 import pyarrow as pa
 import pytest
+from typer.testing import CliRunner
 
+from builds import run_build
 from cleaned import MODELS, cleaned
-from samples import made_up
+from samples import made_up, write_jsonl
+from tsheg_app.build.summary import of_build
+from tsheg_app.cli import app
 from tsheg_pipelines.clean.documents import clean
 from tsheg_pipelines.clean.footers import footer_cuts, without_footers
+from tsheg_pipelines.clean.shares import cut_counts, cut_totals
 from tsheg_pipelines.read.batches import record_row
 from tsheg_pipelines.read.records import Cut, Record
 from tsheg_pipelines.read.wylie import record_from_wylie
+from tsheg_schemas.manifest import Manifest
 from tsheg_schemas.settings import CleanSettings
-from tsheg_schemas.tables import RECORDS
+from tsheg_schemas.storage.store import Shard
+from tsheg_schemas.tables import DOCUMENTS, RECORDS
 
 PAGE = {"url": "https://news.example/1"}
 BYLINE = "རྩོམ་སྒྲིག་པ། བཀྲ་ཤིས་དོན་གྲུབ།"
@@ -110,3 +118,36 @@ def test_a_reader_s_cuts_keep_their_places_in_wylie():
     (row,) = final([record_from_wylie(Record(1, "bkra shis bde legs/", cuts=cuts))])
     assert row["text"] == "བཀྲ་ཤིས་བདེ་ལེགས།"
     assert [(cut["start"], cut["text"]) for cut in row["removed"]] == [(0, "དཀར་ཆག"), (8, "[2a]"), (8, None)]
+
+
+def test_the_manifest_and_the_summary_give_the_share_that_was_cut_and_forget_recounts_it(tmp_path):
+    bodies, out = [made_up(number, 3) for number in range(3)], tmp_path / "out"
+    records = [
+        {"url": "https://a.example/1", "text": f"{bodies[0]}\n{BYLINE}"},
+        {"url": "https://b.example/1", "text": f"ཀློག་གྲངས། 12\n{bodies[1]}"},
+        {"url": "https://b.example/2", "text": bodies[2]},
+    ]
+    first, second, third = (len(re.findall("[ཀ-ྼ]+", record["text"])) for record in records)
+    skip = ["refine", "tag", "bpe", "embeddings"]
+    manifest = run_build([write_jsonl(tmp_path / "a.jsonl", records)], out, skip=skip).manifest
+    assert manifest["syllables_read"] == first + second + third
+    assert manifest["syllables_cut"] == {"footer": 7, "furniture": 2}
+    sites = {"a.example": {"read": first, "cut": 7}, "b.example": {"read": second + third, "cut": 2}}
+    assert manifest["cut_by_site"] == sites
+    summary = "\n".join(of_build(Manifest(**manifest), out, True))
+    assert f"9 syllables, {9 / (first + second + third):.2%}" in summary
+    assert f"{7 / first:.2%} of a.example" in summary
+
+    CliRunner().invoke(app, ["forget", str(out), "--url", "https://a.example/1"], catch_exceptions=False)
+    revised = json.loads((out / "current" / "manifest.json").read_text())
+    assert (revised["syllables_read"], revised["syllables_cut"]) == (second + third, {"furniture": 2})
+    assert list(revised["cut_by_site"]) == ["b.example"]
+
+
+def test_a_corpus_of_very_many_sites_has_only_the_largest_counted():
+    cut = [{"kind": "footer", "text": "ཀ་ཁ།"}]
+    rows = [{"site": f"{number}.example", "syllable_count": number, "removed": cut} for number in range(500)]
+    counts = cut_counts(pa.Table.from_pylist(rows, DOCUMENTS))
+    totals = cut_totals([Shard(counts=counts)])
+    assert (len(counts["read_by_site"]), len(totals["cut_by_site"])) == (100, 50)
+    assert totals["syllables_cut"] == {"footer": 1000}

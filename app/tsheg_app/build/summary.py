@@ -6,7 +6,7 @@ from typing import Any
 from tsheg.layers import LABELLED
 from tsheg_schemas.manifest import Manifest
 
-_NAMED_FILES = 3
+_NAMED = 3  # files or sites
 
 
 def of_build(manifest: Manifest, out: Path, is_new: bool) -> list[str]:
@@ -25,6 +25,7 @@ def of_build(manifest: Manifest, out: Path, is_new: bool) -> list[str]:
     ]
     if manifest.removed:
         lines.append(f"Cleaned  documents by what was cut or masked{_parts(manifest.removed)}")
+    lines += _cut(manifest)
     if unread := [f"{name} ({reason})" for name, reason in manifest.unread_files.items()]:
         lines.append(f"Unread   {_many(len(unread), 'file')}, in whole or in part: {_some(unread)}")
     lines += _skipped(manifest.skipped_files)
@@ -48,12 +49,26 @@ def of_dry_run(facts: dict[str, Any]) -> list[str]:
     return [size, *_skipped(facts["skipped_files"]), since, *changes]
 
 
+def _cut(manifest: Manifest) -> list[str]:
+    if not (total := sum(manifest.syllables_cut.values())):
+        return []
+    kinds = ", ".join(f"{_percent(share)} {kind}" for kind, share in manifest.cut_shares.items())
+    lines = [f"Cut      {_many(total, 'syllable')}, {_percent(total / manifest.syllables_read)} of theirs: {kinds}"]
+    if sites := [f"{_percent(each.cut / each.read)} of {site}" for site, each in manifest.cut_by_site.items()]:
+        lines.append(f"         {_some(sites)}")
+    return lines
+
+
+def _percent(share: float) -> str:
+    return f"{share:.2%}" if share >= 0.0001 else "<0.01%"
+
+
 def _skipped(files: list[str]) -> list[str]:
     return [f"Skipped  {_many(len(files), 'file')} of no known kind: {_some(files)}"] if files else []
 
 
-def _some(files: list[str]) -> str:
-    return ", ".join(files[:_NAMED_FILES]) + (", ..." if len(files) > _NAMED_FILES else "")
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_NAMED]) + (", ..." if len(names) > _NAMED else "")
 
 
 def _many(count: int, noun: str) -> str:

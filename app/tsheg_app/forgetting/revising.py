@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from tsheg.compiled import Array
 from tsheg.layers import LABELLED
 from tsheg_app.build.publishing import add_manifest, add_report
+from tsheg_pipelines.clean import shares
 from tsheg_pipelines.segment.published import document_counts, document_rows, encoded_documents, sentence_counts
 from tsheg_pipelines.takedown.memory import NAMES, REASON, Memory, blank_rejects, with_blanks
 from tsheg_schemas.manifest import Counts, Manifest
@@ -144,6 +145,10 @@ class Revision:
         if unexplained := read - kept - sum(update["reasons"].values()):
             update["reasons"][REASON] = update["reasons"].get(REASON, 0) + unexplained
         update["totals"] = {name: each - summed(self._lost, "totals")[name] for name, each in manifest.totals.items()}
+        if manifest.syllables_read:  # counted afresh, since a shard counts only its largest sites
+            shards = zip(self._shards, self._gone, strict=True)
+            left = (read_shard(path, shares.COLUMNS).filter(~gone) for (path, _), gone in shards)
+            update |= shares.cut_totals([Shard(counts=shares.cut_counts(documents)) for documents in left])
         return manifest.model_copy(update=update | {"counts": Counts(read=read, kept=kept, rejected=read - kept)})
 
 

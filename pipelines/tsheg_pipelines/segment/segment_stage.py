@@ -9,6 +9,7 @@ from tsheg.loaded import Models
 from tsheg.text.codepoints import from_arrow
 from tsheg.text.keys import wide_keys
 from tsheg_pipelines.clean.documents import rejected_rows
+from tsheg_pipelines.clean.shares import cut_counts
 from tsheg_pipelines.dedup.fingerprint_stage import measured_documents
 from tsheg_pipelines.segment.published import document_counts, encoded_documents
 from tsheg_schemas.stage import (
@@ -59,6 +60,7 @@ def _segmented(task: Task, documents: pa.Table) -> Shard:
         totals={"sentences": len(sentences)},
         new={SEGMENTED.name: new},
         **document_counts(documents),
+        **cut_counts(documents),
     )
 
 
