@@ -60,10 +60,10 @@ def _past_break(codes: Array, at: int, limit: int) -> int:
 
 @inner_kernel
 def _key(codes: Array, start: int, end: int) -> int:
-    key = 1
+    key = np.uint64(1)  # unsigned, since the compiler may assume that a signed product never overflows
     for at in range(start, end):
-        key = key * _MULTIPLIER + codes[at]
-    return key
+        key = key * np.uint64(_MULTIPLIER) + np.uint64(codes[at])
+    return int(np.int64(key))
 
 
 @inner_kernel
