@@ -26,11 +26,13 @@ def tibetan(number):
         paged(lambda number: f"༼{tibetan(number)}༽", 1).replace("་༼", "༼"),
         paged(lambda number: f"\n[{number}]\n"),
         paged(lambda number: f"@{number:03}A ༄།། " if number % 2 else f"@{number:03}B ", 2),
+        paged(lambda number: f"\n\n@{number // 2}A ༄༅། །" if number % 2 == 0 else f"\n\n@{number // 2}B ", 201),
+        paged(lambda number: f"\r\n\r\n[\U000f4310{number}a] "),
         "{T31a}" + paged(lambda number: f"\n[1a.{number}]").replace("ཡོད", "[ཡོད]", 2).replace("ཡོད།", "(ཡོད,ཡིན)#།", 1),
         paged(lambda number: f"\n[\U000f4200{number}a]\n[{number}a.1]").replace("ཡོད། ", "<\U000f4203qཡོད། q>"),
         PROSE.replace("ཡོད།", "<y<ཡོད,ཡིན>y>།", 1).replace("ཡོད། ", "<mཡོད། m>"),
     ],
-    ids=["pages", "for a tsheg", "own lines", "acip", "derge", "hfml", "hfml alone"],
+    ids=["pages", "for a tsheg", "own lines", "acip", "acip apart", "folios apart", "derge", "hfml", "hfml alone"],
 )
 def test_markup_goes_and_is_recorded(text):
     row = cleaned(text)

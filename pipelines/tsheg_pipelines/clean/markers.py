@@ -21,7 +21,7 @@ Match = re.Match[str]
 
 # Folio marks, such as [12b.3] and @012B, and catalogue numbers, such as {D1}.
 
-_ID = "[\U00030d40-\U000f4271]?"  # OpenPecha's HFML may number each mark with one such character
+_ID = "[\U00030d40-\U0010fffd]?"  # OpenPecha's HFML may number each mark with one such character
 _SIDE = r"[0-9]{1,4}x?[abAB]|[༠-༩]{1,4}[ནབ]"
 _FOLIO = rf"\[{_ID}({_SIDE})([.:][0-9༠-༩]{{1,2}})?\]"
 _ACIP_FOLIO = r"@([0-9]{2,4}[AB])()\b"
@@ -66,13 +66,18 @@ def _side_number(label: str) -> int:
 
 
 def _without_mark(mark: Match, label: str) -> Edit:
-    """The head mark that starts a leaf goes with its number, where it would break into the text."""
+    """Where a page ends in mid-clause, the next leaf's head mark and any blank line go with its number."""
     text, (start, end) = mark.string, mark.span()
-    if text[start] == "@":
-        if (head := _ACIP_LEAF_HEAD.match(text, end)) and text[max(0, start - 80) : start].strip():
+    is_acip = text[start] == "@"
+    head = (_ACIP_LEAF_HEAD if is_acip else _LEAF_HEAD).match(text, end)
+    if head or text.endswith(("\n\n", "\n\r\n"), 0, start):
+        near = max(0, start - 80)
+        before = text[near:start].rstrip()
+        in_mid_clause = before.endswith(("་", "༌")) if is_acip else bool(_IN_MID_CLAUSE.search(before))
+        if head and (in_mid_clause or (is_acip and before)):
             end = head.end()
-    elif (head := _LEAF_HEAD.match(text, end)) and _IN_MID_CLAUSE.search(text, max(0, start - 80), start):
-        end = head.end()
+        if in_mid_clause and before[-1] in "་༌" and text.count("\n", near + len(before), start) > 1:
+            start = near + len(before)
     return Edit(start, end, MARKER, GAP, label)
 
 
