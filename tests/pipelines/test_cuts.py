@@ -138,7 +138,7 @@ def test_the_manifest_and_the_summary_give_the_share_that_was_cut_and_forget_rec
     assert f"9 syllables, {9 / (first + second + third):.2%}" in summary
     assert f"{7 / first:.2%} of a.example" in summary
 
-    CliRunner().invoke(app, ["forget", str(out), "--url", "https://a.example/1"], catch_exceptions=False)
+    CliRunner().invoke(app, ["forget", str(out), "--url", "https://a.example/1", "--yes"], catch_exceptions=False)
     revised = json.loads((out / "current" / "manifest.json").read_text())
     assert (revised["syllables_read"], revised["syllables_cut"]) == (second + third, {"furniture": 2})
     assert list(revised["cut_by_site"]) == ["b.example"]

@@ -14,6 +14,7 @@ from tsheg_app.build.plan import Plan
 from tsheg_app.operating.metrics import metrics_text
 from tsheg_app.operating.tracking import Tracker
 from tsheg_app.pages.report import report_page
+from tsheg_pipelines.clean.shares import cut_totals
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_schemas.job import NEW
 from tsheg_schemas.manifest import Manifest
@@ -81,6 +82,7 @@ def stage_build(
         counts=counts_of(shards),
         reasons=dict(summed(shards, "reasons").most_common()),
         removed=dict(summed(shards, "removed").most_common()),
+        **cut_totals(shards),
         profiles=dict(summed(shards, "profiles").most_common()),
         totals=_totals(plan, shards),
         **labels,
