@@ -13,7 +13,7 @@ from measuring import TSHEG, build, ratio, seconds, show, spread
 from tsheg import Annotator
 from tsheg_app.exporting.choice import Choice
 from tsheg_app.exporting.export import export_build
-from tsheg_app.formats import Annotated, writer
+from tsheg_app.formats.annotated import Annotated, writer
 from tsheg_schemas.storage.output import Build, Output
 from tsheg_schemas.storage.shards import read_shard
 

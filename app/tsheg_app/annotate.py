@@ -18,7 +18,7 @@ from typing import IO, Any
 
 from tsheg.annotator import Annotator
 from tsheg.errors import InputError
-from tsheg_app.formats import Annotated, Writer
+from tsheg_app.formats.annotated import Annotated, Writer
 from tsheg_app.progress import say
 from tsheg_pipelines.read.formats import kind_of, read_file, read_stream, source_name
 from tsheg_pipelines.read.records import LARGEST_RECORD, UNKNOWN_KIND, Broken, Record, Records, decoded

@@ -6,9 +6,11 @@ import io
 import os
 import sys
 from contextlib import suppress
+from typing import Annotated
 
 import typer
 
+from tsheg import __version__
 from tsheg_app import stopping
 from tsheg_app.commands.corpus import dashboard, datasets, export
 from tsheg_app.commands.experiments import experiment
@@ -33,6 +35,19 @@ app.command(context_settings={"allow_interspersed_args": False})(submit)
 for later_command in (datasets, train, evaluate):
     app.command()(later_command)
 app.add_typer(experiment, name="experiment")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"tsheg {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
+) -> None:
+    """Typer takes the options that come before a command from here."""
 
 
 def main() -> None:

@@ -5,8 +5,9 @@ import sys
 
 import conllu
 
-from builds import COMMAND, tsheg
+from builds import COMMAND, command, tsheg
 from samples import NEWS, ROOT, squeezed, write_jsonl
+from tsheg import __version__
 
 
 def test_text_from_standard_input():
@@ -77,3 +78,7 @@ def test_the_python_examples_in_the_manual():
     subprocess.run(
         [sys.executable, "-m", "doctest", ROOT / "docs" / "annotating.md", ROOT / "docs" / "botok.md"], check=True
     )
+
+
+def test_the_version():
+    assert command("--version").stdout == f"tsheg {__version__}\n"

@@ -18,7 +18,7 @@ from tsheg.layers import LAYERS, columns_of
 from tsheg.rows import documents_of
 from tsheg.segmenter.tokens import tokens_in, with_columns
 from tsheg.segmenter.user_words import with_affixes_kept
-from tsheg_app.formats import Annotated, writer
+from tsheg_app.formats.annotated import Annotated, writer
 from tsheg_app.formats.jsonl import json_line, json_objects
 
 TOKENS = "ཁོ ས་ ཇ་ བཏུངས་ ནས་ ཆུ་ བཏུངས །".split()

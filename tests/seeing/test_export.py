@@ -202,7 +202,7 @@ def vertical(folder):
 def test_vertical_text_has_every_token_and_keeps_markup_as_text(corpus, tmp_path):
     documents = vertical(exported(corpus, tmp_path / "a", "vertical", unit="document"))
     found = [
-        [line.split("\t") for line in sentence.text.strip("\n").split("\n")]
+        [line.split("\t")[:-1] for line in sentence.text.strip("\n").split("\n")]
         for document in sorted(documents, key=lambda each: each.get("id"))
         for sentence in document
     ]
@@ -214,6 +214,18 @@ def test_vertical_text_has_every_token_and_keeps_markup_as_text(corpus, tmp_path
         (corpus.markup, corpus.markup, corpus.markup),
         ("made-up", "made-up", ""),
     }
+
+
+def test_vertical_text_ends_with_search_keys_and_holds_nothing_that_xml_forbids(tmp_path):
+    record = {"text": "༧གོང་ས་ནམ་མཁའི་ནང་ལ་བཞུགས་ཤིང་ CNN \uffff གསུངས་སོ།", "title": "a\ufffeb", "note": "c\uffff\x01d"}
+    (tmp_path / "a.jsonl").write_text(json.dumps(record))
+    built = run_build([tmp_path / "a.jsonl"], tmp_path / "out")
+    export_build(Build(built.folder), "vertical", Choice(dev=0, test=0), tmp_path / "vertical", False)
+    (document,) = vertical(tmp_path / "vertical")
+    assert (document.get("title"), document.get("note")) == ("a\ufffdb", "c\ufffd d")
+    lines = [line.split("\t") for sentence in document for line in sentence.text.strip("\n").split("\n")]
+    keys = {cells[0]: cells[-1] for cells in lines}
+    assert [keys[word] for word in ("༧གོང་ས་", "ནམ་མཁ", "CNN")] == ["གོང་ས", "ནམ་མཁའ", "cnn"]
 
 
 def test_a_build_of_the_first_release_exports_in_the_new_ways(tmp_path):

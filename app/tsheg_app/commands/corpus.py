@@ -9,17 +9,10 @@ import typer
 
 from tsheg.errors import SettingsError
 from tsheg_app.commands.options import BuildId, Folder, Models, ToWylie, Words, named_profile
+from tsheg_app.formats import FOR_EXPORT
 from tsheg_app.progress import say
 
-
-class ExportFormat(StrEnum):
-    text = "text"
-    bpe = "bpe"
-    jsonl = "jsonl"
-    conllu = "conllu"
-    dataset = "dataset"
-    vertical = "vertical"
-    pairs = "pairs"
+ExportFormat = StrEnum("ExportFormat", FOR_EXPORT)  # type: ignore[misc]
 
 
 class Unit(StrEnum):
@@ -51,7 +44,7 @@ def export(
     out: Annotated[Path, typer.Option(help="A new folder.")],
     to: Annotated[
         ExportFormat, typer.Option(help="dataset is for Hugging Face, and vertical for CWB.", case_sensitive=False)
-    ] = ExportFormat.text,
+    ] = ExportFormat["text"],
     unit: Annotated[Unit, typer.Option(help="What a row is.", case_sensitive=False)] = Unit.sentence,
     where: Annotated[str | None, typer.Option(help='A SQL condition on its columns: "fluency > 0.4".')] = None,
     source: Annotated[list[str] | None, typer.Option(help="A site, a file's name or a pattern. Repeatable.")] = None,
@@ -75,7 +68,7 @@ def export(
     chosen.manifest()  # refuses a format that this release does not know
     choice = Choice(source or [], profile, min_tokens, max_tokens, with_repeats, dev, test, unit, where)
     counts = export_build(chosen, to, choice, out, to_wylie, bpe)
-    rows = "pairs" if to == ExportFormat.pairs else f"{unit}s"
+    rows = "pairs" if to == "pairs" else f"{unit}s"
     say(
         f"Wrote {out}: " + ", ".join(f"{counts[split]:,} {split}" for split in reversed(SPLITS)) + f" {rows}",
         sys.stdout,

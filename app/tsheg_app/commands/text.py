@@ -22,13 +22,10 @@ from tsheg_app.commands.options import (
     ToWylie,
     Words,
 )
+from tsheg_app.formats import FOR_ANNOTATE, FORMATS
 from tsheg_app.progress import answer
 
-
-class Format(StrEnum):
-    text = "text"
-    jsonl = "jsonl"
-    conllu = "conllu"
+Format = StrEnum("Format", FOR_ANNOTATE)  # type: ignore[misc]
 
 
 class BuildCommand(TyperCommand):
@@ -119,7 +116,7 @@ def annotate(
     files: Annotated[
         list[Path] | None, typer.Argument(help="Any kind that build reads. Default: standard input.")
     ] = None,
-    to: Annotated[Format, typer.Option(help="The output format.", case_sensitive=False)] = Format.text,
+    to: Annotated[Format, typer.Option(help="The output format.", case_sensitive=False)] = Format["text"],
     profile: Profile = None,
     models: Models = None,
     skip: Annotated[list[str] | None, typer.Option(help="Any of refine,tag, or a layer such as lemmas.")] = None,
@@ -140,7 +137,7 @@ def annotate(
 ) -> None:
     """Print the sentences, words, tags, predicates and arguments of some text."""
     from tsheg_app.annotate import STANDARD_INPUT, Piping, annotate_files
-    from tsheg_app.formats import writer
+    from tsheg_app.formats.annotated import writer
     from tsheg_schemas.config import load_settings
     from tsheg_schemas.settings import Settings
 
@@ -152,5 +149,5 @@ def annotate(
     files, settings = files or [STANDARD_INPUT], load_settings(Settings, None, options)
     if lines and set(files) != {STANDARD_INPUT}:
         raise SettingsError("--lines reads standard input. Run: tsheg annotate --lines < FILE")
-    piping = Piping.BY_LINE if lines else Piping.WHOLE if to is Format.jsonl else Piping.AT_PAUSES
+    piping = Piping.BY_LINE if lines else Piping.WHOLE if FORMATS[to].needs_whole_input else Piping.AT_PAUSES
     annotate_files(files, writer(to, to_wylie), settings, pretokenized, piping, drop_markup)

@@ -1,13 +1,13 @@
 """A folder that Hugging Face `datasets` opens, and that can be pushed to its hub."""
 
 from collections import Counter
-from pathlib import Path
 
+from tsheg.layers import LABELLED
+from tsheg.shapes import Links, Spans
 from tsheg_app.exporting.choice import SPLITS, Choice
-from tsheg_app.exporting.formats import RECORDS
+from tsheg_app.exporting.export import Export
 from tsheg_app.exporting.selection import portions
 from tsheg_schemas.manifest import Manifest
-from tsheg_schemas.storage.output import Build
 from tsheg_schemas.storage.shards import write_shard
 
 _FILE_BYTES = 8_000_000  # of text
@@ -39,7 +39,7 @@ The text keeps the rights of its sources, which `site` and `url` name. State a l
 """
 _SENTENCES = """A row is a sentence, with its words, parts of speech, lemmas and predicates. `tokens`, `upos`, `xpos`
 and `lemmas` have an entry for each token. Offsets count code points of the sentence's document, so subtract `start` to
-index `text`.{arguments}
+index `text`.{layers}
 
 No document and no sentence is in two splits. {repeats}
 
@@ -49,17 +49,22 @@ _DOCUMENTS = """A row is a whole document: its cleaned `text`, where it came fro
 the record's other fields as JSON, `removed` what cleaning took out, and `source` the path of its input file.
 
 No document is in two splits, but a sentence that two documents share may be."""
-_ARGUMENTS = """ Each of `arguments` has a `role`, and the indexes in
-`tokens` of its `verb` and its `head` word."""
 
 
-def write_dataset(build: Build, choice: Choice, folder: Path, wylie: bool) -> Counter[str]:
-    counts, records = Counter[str](), RECORDS[choice.unit]
-    for number, portion in enumerate(portions(build, choice, records.columns, records.document_columns, _FILE_BYTES)):
-        write_shard(records.table(portion, wylie), folder / "data" / f"{_HUB_NAMES[portion.split]}-{number:05}.parquet")
+def export_dataset(export: Export) -> Counter[str]:
+    counts, (columns, document_columns, table_of) = Counter[str](), export.records
+    for number, portion in enumerate(portions(export.build, export.choice, columns, document_columns, _FILE_BYTES)):
+        write_shard(table_of(portion), export.folder / "data" / f"{_HUB_NAMES[portion.split]}-{number:05}.parquet")
         counts[portion.split] += portion.size
-    (folder / "README.md").write_text(_card(build.manifest(), choice, counts), "utf-8")
+    (export.folder / "README.md").write_text(_card(export.build.manifest(), export.choice, counts), "utf-8")
     return counts
+
+
+def _described(shape: Spans | Links) -> str:
+    if isinstance(shape, Spans):
+        return f" Each of `{shape.column}` has a `{shape.label}`, a `start` and an `end`."
+    ends = f"its `{shape.source}` and its `{shape.target}` word"
+    return f" Each of `{shape.column}` has a `{shape.label}`, and the indexes in\n`tokens` of {ends}."
 
 
 def _card(manifest: Manifest, choice: Choice, counts: Counter[str]) -> str:
@@ -67,7 +72,7 @@ def _card(manifest: Manifest, choice: Choice, counts: Counter[str]) -> str:
     masked = manifest.settings["clean"]["mask_contacts"]
     sentences = _SENTENCES.format(
         repeats="A sentence may recur within one." if choice.with_repeats else "Each sentence occurs once.",
-        arguments=_ARGUMENTS if manifest.totals.get("arguments") else "",
+        layers="".join(_described(shape) for shape in LABELLED if manifest.labels(shape)),
         bundle=manifest.bundle,
     )
     return _CARD.format(

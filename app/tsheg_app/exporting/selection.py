@@ -12,7 +12,7 @@ from tsheg.errors import SettingsError
 from tsheg.segmenter.tokens import with_columns
 from tsheg_app.exporting.choice import SPLITS, Choice, Shard, chosen, sentence_blocks
 from tsheg_app.exporting.condition import Condition
-from tsheg_app.formats.conllu import spaced_sentences
+from tsheg_app.formats.annotated import spaced_sentences
 from tsheg_app.formats.strings import BLOCK_BYTES
 from tsheg_pipelines.segment.published import document_rows
 from tsheg_schemas.storage.output import Build

@@ -1,8 +1,6 @@
 """CoNLL-U without a tree. Spans and links go in MISC, where `tsheg.gold.conllu` reads them back."""
 
 import unicodedata
-from collections import Counter
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -12,49 +10,33 @@ import pyarrow.compute as pc
 from tsheg.columns import FlatSpans, edges_of, links_in, spans_in, touched_tokens, values_in
 from tsheg.compiled import Array
 from tsheg.layers import SHAPES, TOKEN_VALUES
-from tsheg.segmenter.tokens import Tokens, tokens_in, with_columns
+from tsheg.segmenter.tokens import Tokens, tokens_in
 from tsheg.shapes import CONLLU_COLUMNS, Links, Shape, Spans, TokenValues, camel_case
-from tsheg_app.formats.strings import blocks_of, bytes_of, glued, listed, placed, respelt, spelt, where
-from tsheg_app.formats.tokens import Annotated, in_one_piece, wylie_word
+from tsheg_app.formats.strings import (
+    glued,
+    in_one_piece,
+    listed,
+    placed,
+    respelt,
+    spelt,
+    where,
+    wylie_word,
+)
 
 _composed = partial(unicodedata.normalize, "NFC")  # the format allows no other spelling
-_IN_COLUMNS = [shape for name in CONLLU_COLUMNS for shape in TOKEN_VALUES if shape.conllu == name]
-
-
-def as_conllu(documents: Annotated, wylie: bool, written: Counter[str]) -> Iterator[memoryview]:
-    """`written` counts the sentences so far under each name, so that documents which share one keep their ids apart."""
-    sentences, before = documents.sentences, []
-    owners, index = sentences["document"].to_numpy(), sentences["index"].to_numpy()
-    names = [_composed("_".join(str(name).split()) or "_") for name in documents.names]
-    for name, count in zip(names, np.bincount(owners, minlength=len(names)).tolist(), strict=True):
-        before.append(written[stem := name.replace("/", "_")])
-        written[stem] += count
-    places = {
-        "name": pa.array(names, pa.string()).take(owners),
-        "number": np.array(before, np.int64)[owners] + index + 1,
-        "opens": index == 0,
-        "spaced": spaced_sentences(sentences),
-    }
-    return (bytes_of(conllu_of(block, wylie)) for block in blocks_of(with_columns(sentences, pa.table(places))))
-
-
-def spaced_sentences(sentences: pa.Table) -> Array:
-    """Which have white space or their document's end after them. The table has whole documents."""
-    starts, ends, index = (sentences[name].to_numpy() for name in ("start", "end", "index"))
-    return np.asarray((np.roll(starts, -1) != ends) | (np.roll(index, -1) == 0))
+IN_COLUMNS = [shape for name in CONLLU_COLUMNS for shape in TOKEN_VALUES if shape.conllu == name]
 
 
 def conllu_of(sentences: pa.Table, wylie: bool) -> pa.StringArray:
-    """Each also has its document's `name` and `profile`, its `number`, and whether it `opens` it and is `spaced`."""
     tokens = tokens_in(sentences)
     words, counts = tokens.texts().dictionary_encode(), np.diff(tokens.bounds)
     forms, spaced = respelt(words, _form), np.roll(tokens.start, -1) > tokens.end
     spaced |= _fusing(forms, words)
     spaced[tokens.bounds[1:] - 1] = sentences["spaced"].to_numpy()
-    notes = (note for shape in SHAPES if shape not in _IN_COLUMNS for note in _notes(sentences, shape, tokens))
+    notes = (note for shape in SHAPES if shape not in IN_COLUMNS for note in _notes(sentences, shape, tokens))
     spellings = respelt(words, partial(_spelling_notes, wylie=wylie))
     misc = pc.ascii_ltrim(glued(*notes, spellings, where(~spaced, "|SpaceAfter=No")), "|")
-    cells = (_cells(values_in(sentences, shape, counts), shape) for shape in _IN_COLUMNS)
+    cells = (_cells(values_in(sentences, shape, counts), shape) for shape in IN_COLUMNS)
     misc = pc.if_else(pc.equal(misc, ""), "_", misc)
     rows = pc.binary_join_element_wise(_ids(tokens), forms, *cells, "_\t_\t_\t_", misc, "\t")
     text = pc.utf8_rtrim(pc.binary_join(tokens.nested(glued(forms, where(spaced, " "))), ""), " ")

@@ -1,9 +1,12 @@
-"""A document a line, as JSON, spelt as `json.dumps` spells it."""
+"""JSON lines, spelt as `json.dumps` spells them: a document with its sentences, or one of an export's records."""
+
+from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +16,13 @@ from tsheg.columns import column_in, values_in
 from tsheg.layers import LABELLED, TOKEN_VALUES
 from tsheg.segmenter.tokens import tokens_in
 from tsheg.text.codepoints import combined
+from tsheg_app.formats.annotated import Annotated
 from tsheg_app.formats.strings import blocks_of, bytes_of, glued, relisted, respelt, spelt
-from tsheg_app.formats.tokens import Annotated
 from tsheg_pipelines.read.wylie import to_wylie
+
+if TYPE_CHECKING:  # `annotate` needs none of what an export loads
+    from tsheg_app.exporting.export import Export
+    from tsheg_app.exporting.selection import Portion
 
 _ESCAPED = ["\\", '"', *map(chr, range(0x20)), *"\x85\u2028\u2029"]  # the backslash first
 
@@ -70,7 +77,7 @@ def _escaped(texts: pa.StringArray) -> pa.StringArray:
     return texts
 
 
-def as_jsonl(documents: Annotated, wylie: bool) -> Iterator[bytes | memoryview]:
+def document_lines(documents: Annotated, wylie: bool) -> Iterator[bytes | memoryview]:
     counts = np.bincount(documents.sentences["document"].to_numpy(), minlength=len(documents.texts)).tolist()
     runs = _runs(documents.sentences, wylie)
     for name, text, language, profile, left in zip(*documents[:4], counts, strict=True):
@@ -105,3 +112,13 @@ def _objects(sentences: pa.Table, wylie: bool) -> pa.StringArray:
         lists = column_in(sentences, shape)
         columns[shape.column] = relisted(lists, lists.flatten()) if shape.empty_when_skipped else lists
     return json_objects(columns, ", ")
+
+
+def export_jsonl(export: Export) -> Counter[str]:
+    records = export.records
+
+    def write(portion: Portion) -> pa.StringArray:
+        table = records.table(portion)
+        return json_objects({name: table[name] for name in table.column_names}, "\n")
+
+    return export.write(records.columns, records.document_columns, {"jsonl": write})

@@ -1,6 +1,8 @@
-"""Putting text together a column at a time, so that Python never runs for each token."""
+"""Spelling words and putting text together a column at a time, so that Python never runs for each token."""
 
+import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -9,8 +11,11 @@ import pyarrow.compute as pc
 
 from tsheg.compiled import Array
 from tsheg.text.codepoints import combined
+from tsheg_pipelines.read.wylie import to_wylie
 
 BLOCK_BYTES = 1_000_000  # of text; what is written of it is up to forty times as long
+_SYLLABLE = re.compile("[\u0f00-\u0f0a\u0f0d-\u0fff]*[་༌]|[\u0f00-\u0fff]+")
+_PIECE = re.compile("(?s).{1,100000}[^་]*+་?")  # whole syllables, and not so many that their list is large
 
 
 def blocks_of(sentences: pa.Table) -> Iterator[pa.Table]:
@@ -66,3 +71,29 @@ def bytes_of(texts: pa.StringArray) -> memoryview:
     """All of them, end to end."""
     offsets = offsets_of(texts)
     return memoryview(texts.buffers()[2] or b"")[offsets[0] : offsets[-1]]
+
+
+def respelt_lists(tokens: pa.ChunkedArray, spell: Callable[[str], str]) -> pa.ListArray:
+    return relisted(lists := combined(tokens), respelt(lists.flatten(), spell))
+
+
+def wylie_texts(texts: pa.Array | pa.ChunkedArray) -> pa.StringArray:
+    return pa.array((b"".join(_in_wylie(text.as_py())) for text in texts), pa.string())
+
+
+def _in_wylie(text: str) -> Iterator[bytes]:
+    """Each distinct syllable is converted once. A space that stands for a shad is `_`, or it would be a tsheg."""
+    for piece in _PIECE.finditer(text):
+        spaced = re.sub("(?<=[ཀ-\u0fbc]) ", "_", piece.group())
+        yield _SYLLABLE.sub(lambda syllable: to_wylie(syllable.group()), spaced).encode()
+
+
+@lru_cache(maxsize=1 << 16)
+def wylie_word(word: str) -> str:
+    """Wylie writes a tsheg as a space, so `_` stands for one inside a word."""
+    return "_".join(to_wylie(in_one_piece(word)).split()) or word
+
+
+def in_one_piece(word: str) -> str:
+    """A word may run across a wrapped line."""
+    return "".join(word.split())

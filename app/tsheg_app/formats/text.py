@@ -1,6 +1,17 @@
-"""A sentence a line: word/TAG between spaces, with each span in brackets, and notes in braces."""
+"""A sentence a line, with spaces between its tokens.
 
-from collections.abc import Iterator
+`annotate` adds word/TAG, each span in brackets, and notes in braces. An export has only words, or their BPE pieces.
+"""
+
+from __future__ import annotations
+
+import io
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -8,18 +19,30 @@ import pyarrow.compute as pc
 
 from tsheg.columns import FlatLinks, FlatSpans, links_in, spans_in, values_in
 from tsheg.compiled import Array
+from tsheg.errors import InputError, SettingsError
 from tsheg.layers import LINKS, SPANS, UPOS
 from tsheg.segmenter.tokens import Tokens, tokens_in
 from tsheg.shapes import Spans
-from tsheg_app.formats.strings import blocks_of, bytes_of, glued, listed, placed, respelt, spelt, where
-from tsheg_app.formats.tokens import Annotated, in_one_piece, wylie_word
+from tsheg.text.codepoints import combined
+from tsheg_app.formats.strings import (
+    glued,
+    in_one_piece,
+    listed,
+    placed,
+    respelt,
+    respelt_lists,
+    spelt,
+    where,
+    wylie_texts,
+    wylie_word,
+)
+
+if TYPE_CHECKING:  # `annotate` needs none of what an export loads
+    from tsheg_app.exporting.export import Export
+    from tsheg_app.exporting.selection import Portion
 
 
-def as_text(documents: Annotated, wylie: bool) -> Iterator[memoryview]:
-    return (bytes_of(_lines(block, wylie)) for block in blocks_of(documents.sentences))
-
-
-def _lines(sentences: pa.Table, wylie: bool) -> pa.StringArray:
+def tagged_lines(sentences: pa.Table, wylie: bool) -> pa.StringArray:
     tokens = tokens_in(sentences)
     forms = respelt(tokens.texts(), wylie_word if wylie else in_one_piece)
     tags = respelt(values_in(sentences, UPOS, np.diff(tokens.bounds)), lambda tag: tag and f"/{tag}")
@@ -53,3 +76,57 @@ def _names(forms: pa.StringArray, tokens: Tokens, sources: Array) -> pa.StringAr
         uses, words[sources] << 32 | firsts
     )
     return glued(bare.dictionary.take(words[sources]), where(earlier > 0, glued("#", spelt(earlier + 1))))
+
+
+def export_text(export: Export) -> Counter[str]:
+    if export.choice.unit == "sentence":
+        spell = _speller(export)
+        return export.write(["tokens"], [], {"txt": lambda portion: glued(_spaced_words(portion, spell), "\n")})
+    if export.bpe:
+        raise SettingsError("BPE is for sentences as text, and for --to pairs.")
+
+    def documents(portion: Portion) -> pa.StringArray:
+        texts = pc.replace_substring(combined(portion.opened["text"]), "\n\n", "\n")
+        return glued(wylie_texts(texts) if export.wylie else texts, "\n\n")
+
+    return export.write([], ["text"], {"txt": documents})
+
+
+def export_bpe(export: Export) -> Counter[str]:
+    return export_text(replace(export, bpe=True))
+
+
+def export_pairs(export: Export) -> Counter[str]:
+    """The other side's files are named for its field: `translation.en` gives train.en."""
+    if not (field := export.build.manifest().settings["input"].get("translation_field")):
+        raise InputError(f"{export.build.folder}: has no translations. Build again with --translation-field NAME.")
+    name, spell = re.sub(r"\W+", "_", field.rpartition(".")[2].strip().lower()), _speller(export)
+
+    def tibetan(portion: Portion) -> pa.StringArray:
+        return glued(_spaced_words(portion, spell), pc.if_else(portion.sentences["closes"], "\n", " "))
+
+    def other(portion: Portion) -> pa.StringArray:
+        return respelt(combined(portion.opened["translation"]), lambda text: " ".join(text.split()) + "\n")
+
+    pairs = replace(export, choice=replace(export.choice, unit="document", translated=True))
+    return pairs.write(
+        ["tokens"], ["translation"], {"bo": tibetan, "translation" if name in ("", "bo") else name: other}
+    )
+
+
+def _speller(export: Export) -> Callable[[str], str]:
+    """The codes were learned from words without their last tsheg, so they are applied to such words."""
+    if not export.bpe:
+        return wylie_word if export.wylie else in_one_piece
+    from subword_nmt.apply_bpe import BPE
+
+    if export.wylie:
+        raise InputError("the build's BPE codes are for Tibetan script, so BPE text cannot be Wylie.")
+    if "models/bpe.codes" not in export.build.manifest().checksums:
+        raise InputError(f"{export.build.folder}: has no BPE codes. Build again without --skip bpe.")
+    bpe = BPE(io.StringIO(export.build.file("models/bpe.codes").read_bytes().decode()))
+    return lru_cache(1 << 17)(lambda token: " ".join(bpe.segment_tokens([in_one_piece(token).rstrip("་") or "་"])))
+
+
+def _spaced_words(portion: Portion, spell: Callable[[str], str]) -> pa.StringArray:
+    return pc.binary_join(respelt_lists(portion.sentences["tokens"], spell), " ")

@@ -9,7 +9,7 @@ from pathlib import Path
 from tsheg.errors import InputError
 from tsheg.gold.brat import HEADLINES
 from tsheg.gold.documents import read_text
-from tsheg_app.formats import json_line
+from tsheg_app.formats.jsonl import json_line
 from tsheg_app.public_data.splits import brat_stretches, file_of, soas_units, whole_files
 
 _WORK = re.compile(r"(?=\{D\d+[a-z]?\})")
