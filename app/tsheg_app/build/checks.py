@@ -5,12 +5,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import chain, islice
 
-from tsheg.errors import InputError
+from tsheg.errors import InputError, SettingsError
 from tsheg_app.build.plan import Plan
 from tsheg_app.operating.changes import input_changes, some_of
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.learn.weights import check_weights, matches
+from tsheg_pipelines.read.read_stage import READ
+from tsheg_pipelines.takedown.memory import FORGOTTEN
 from tsheg_schemas.manifest import Counts, Input, Manifest
+from tsheg_schemas.notices import notice
 from tsheg_schemas.stage import CLEANED, TAILS, UNUSABLE
 from tsheg_schemas.storage.store import Blob, Shard, Store, blobs_of, summed
 
@@ -30,7 +33,12 @@ def check_read(shards: Sequence[Shard], plan: Plan, store: Store, runner: Runner
         )
     if weights := plan.settings.learn.weights:
         sites = runner.each_file(blobs_of(shards, TAILS.name), partial(_some_sites, store, list(weights)))
-        check_weights(weights, [*chain(*sites), *summed(shards, "members"), *plan.inputs])
+        try:
+            check_weights(weights, [*chain(*sites), *summed(shards, "members"), *plan.inputs])
+        except SettingsError as error:
+            if plan.jobs[READ].blank.resource(FORGOTTEN) is None:
+                raise
+            notice(f"{error} It may name a site that was forgotten.")
 
 
 def _some_sites(store: Store, patterns: Sequence[str], tails: Blob) -> list[str]:

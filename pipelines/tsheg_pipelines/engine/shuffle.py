@@ -172,7 +172,7 @@ def _write(sender: Partition[Any], tables: Sequence[pa.Table]) -> list[Piece]:
         with pa.ipc.new_stream(sink, table.schema) as writer:
             writer.write_table(table)
         offsets.append(sink.tell())
-    sender.folder.jot(file, memoryview(sink.getvalue()))
+    sender.folder.write_scratch(file, memoryview(sink.getvalue()))
     return [Piece(sender.number, file, start, end) for start, end in pairwise(offsets)]
 
 

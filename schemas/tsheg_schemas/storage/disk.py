@@ -74,7 +74,7 @@ class DiskFolder(Folder):
         with atomically(self.path / name) as scratch:
             scratch.write_bytes(content)
 
-    def jot(self, name: str, content: bytes | memoryview) -> None:
+    def write_scratch(self, name: str, content: bytes | memoryview) -> None:
         self.path.mkdir(parents=True, exist_ok=True)
         (self.path / name).write_bytes(content)
 

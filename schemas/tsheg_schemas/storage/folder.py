@@ -49,7 +49,7 @@ class Folder(ABC):
             file.seek(start)
             return bytes(file.read(end - start))
 
-    def jot(self, name: str, content: bytes | memoryview) -> None:
+    def write_scratch(self, name: str, content: bytes | memoryview) -> None:
         """`write`, for a scratch file that nobody looks for until this returns, and that no crash need spare."""
         self.write(name, content)
 
