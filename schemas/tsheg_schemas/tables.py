@@ -19,6 +19,7 @@ _TYPES = {
     **dict.fromkeys(["doc_id", "source", "source_id", "site", "url", "title", "date", "metadata"], pa.string()),
     **dict.fromkeys(["language", "profile", "text", "whole_text", "reason", "detail", "text_key", "tie"], pa.string()),
     "translation": pa.string(),
+    "time": pa.timestamp("s"),
     **dict.fromkeys(["index", "start", "end", "length", "replaced_characters"], pa.int32()),
     **dict.fromkeys(["syllable_count", "token_count", "sentence_count"], pa.int32()),
     **dict.fromkeys(
@@ -28,7 +29,7 @@ _TYPES = {
     NETWORK: pa.large_binary(),
     **dict.fromkeys(["similarity", "tibetan_share", "repetition", *QUALITY], pa.float32()),
     **dict.fromkeys(["duplicate", "modern"], pa.bool_()),
-    **dict.fromkeys(["sentence_key", "sentence_check"], pa.uint64()),
+    **dict.fromkeys(["sentence_key", "sentence_check", "url_key", "id_key"], pa.uint64()),
     **dict.fromkeys(["line", "body_key"], pa.int64()),
     "tokens": _STRINGS,
     "removed": pa.list_(CUT),
@@ -60,7 +61,7 @@ CLEANED = _schema(
     f"{_ORIGIN} text translation metadata line replaced_characters language syllable_count tibetan_share removed"
 )
 TAILS = _schema("site modern body_key footer_keys footer_starts")
-FINGERPRINTS = _schema(f"doc_id text_key tie line {_MEASURES} reason detail bands sample figures")
+FINGERPRINTS = _schema(f"doc_id text_key tie line {_MEASURES} reason detail bands sample figures time url_key id_key")
 SEGMENTED = _schema(f"text_key profile index start end text {_SPANS} unit_margins sentence_key sentence_check")
 REFINED = _schema(" ".join(["text_key", *columns_of(layers_of(REFINE)), NETWORK]))
 TAGGED = _schema(f"text_key {_TAGS}")

@@ -134,3 +134,34 @@ def test_fingerprints_and_test_sets_read_through_spellings(tmp_path):
     assert first["sample"] == second["sample"]
     assert first["detail"].endswith("test.txt, line 2")
     assert second["length"] == len(old)
+
+
+@pytest.mark.parametrize(
+    ("first", "corrected", "kept"),
+    [
+        ({"url": "https://a.org/1", "date": "2026-03-01"}, {"url": "https://a.org/1", "date": "2026-03-02"}, 2),
+        ({"id": 7, "date": "9 March 2026"}, {"id": 7, "date": "10 March 2026"}, 2),
+        ({"id": 7, "date": "2026-03-01T12:00+08:00"}, {"id": 7, "date": "2026-03-01T09:00Z"}, 2),
+        ({"id": 7, "date": "2026-03-02"}, {"id": 7, "date": "2026-03-01"}, 1),
+        ({"id": 7}, {"id": 7, "date": "2026-03-02"}, 1),
+        ({"id": 7, "date": "2026"}, {"id": 7, "date": "2026-03-02"}, 1),
+        ({"url": "https://a.org/1", "date": "2026-03-01"}, {"url": "https://a.org/2", "date": "2026-03-02"}, 1),
+    ],
+    ids=["url", "id", "hours", "the longer is later", "one is undated", "either may be later", "two pages"],
+)
+def test_of_two_dated_versions_of_a_page_the_later_is_kept_though_it_is_shorter(tmp_path, first, corrected, kept):
+    records = [first | {"text": made_up(0, 30)}, corrected | {"text": made_up(0, 29)}]
+    built = run_build([write_jsonl(tmp_path / "a.jsonl", records)], tmp_path / "out")
+    assert [row["line"] for row in built.documents] == [kept]
+    assert [(row["reason"], row["detail"]) for row in built.rejected] == [
+        ("near_duplicate", built.documents[0]["doc_id"])
+    ]
+
+
+@pytest.mark.parametrize("shard_megabytes", [16, 0.005])
+def test_the_last_version_is_kept_among_copies_and_edits_that_were_undone(tmp_path, shard_megabytes):
+    lengths = {"2026-03-02": 30, "2026-03-04": 29, "10 March 2026": 28, "2026-03-03": 28}
+    records = [{"url": "https://a.org/1", "date": date, "text": made_up(0, size)} for date, size in lengths.items()]
+    path = write_jsonl(tmp_path / "a.jsonl", [*records, {"text": made_up(0, 30)}, {"text": made_up(0, 28)}])
+    built = run_build([path], tmp_path / "out", shard_megabytes=shard_megabytes)
+    assert [row["date"] for row in built.documents] == ["10 March 2026"]

@@ -17,7 +17,15 @@ from tsheg.compiled import Array
 from tsheg.segmenter.tokens import with_columns
 from tsheg.text.codepoints import combined
 from tsheg_pipelines.dedup.components import roots_of
-from tsheg_pipelines.dedup.survivors import COMPARED, RANK, first_alike, first_copies, near_twins
+from tsheg_pipelines.dedup.survivors import (
+    COMPARED,
+    PAGE_KEYS,
+    RANK,
+    first_alike,
+    first_copies,
+    later_versions_first,
+    near_twins,
+)
 from tsheg_pipelines.engine.hashes import among, distinct, hashes_of, is_repeated, looked_up, run_starts
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.engine.shuffle import Partition, Routed, across_shards, to_origins
@@ -28,7 +36,7 @@ from tsheg_schemas.task import Task
 
 Shards = Partition[tuple[Blob, Blob]]  # each shard's fingerprints, and the table with its rejects' reasons
 
-_RANKED = ["length", "text_key", "doc_id", "tie", "line"]
+_RANKED = ["length", "text_key", "time", "doc_id", "tie", "line"]
 
 
 def find_duplicates(task: Task, runner: Runner) -> list[Shard]:
@@ -114,7 +122,7 @@ def _join_groups(partition: Shards, roots: pa.Table) -> Routed:
 
 
 def _documents(store: Store, fingerprints: Blob, reasons: Blob, near: bool) -> pa.Table:
-    columns = [*_RANKED, *FILTERED.schema.names, *(COMPARED if near else [])]
+    columns = [*_RANKED, *FILTERED.schema.names, *(COMPARED + PAGE_KEYS if near else [])]
     rows = store.read(fingerprints, columns)
     return rows if reasons == fingerprints else with_columns(rows, store.read(reasons))
 
@@ -140,6 +148,7 @@ def _losers(settings: CorpusSettings, _: Shards, candidates: pa.Table) -> Routed
     first = first_copies(ranked)
     if settings.near_duplicates:
         rivals = np.flatnonzero((first == places) & ~ranked["rejected"].to_numpy())
+        rivals = rivals[later_versions_first(candidates.select(["group", "time", *PAGE_KEYS]).take(order[rivals]))]
         twins, similarity[rivals] = near_twins(candidates, order[rivals], settings.similarity)
         twin[rivals] = rivals[twins]
     fates = {

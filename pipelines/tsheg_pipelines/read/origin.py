@@ -4,10 +4,12 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote, urlsplit
+
+from dateutil import parser
 
 from tsheg_pipelines.read.fields import as_json
 from tsheg_pipelines.read.records import Record, mended
@@ -17,12 +19,31 @@ _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d")
 _DIGIT = re.compile(r"\d")
 # Seconds since 1970, or thousandths or less. A packed date, such as 20210409, starts as no such time yet does.
 _EPOCH = re.compile(r"\s*([6-9]\d{8}|1[0-8]\d{8})(?:\d{3}){0,3}(?:\.\d+)?\s*")
+_YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})(?:[-/.年] ?(\d\d?)(?:[-/.月] ?(\d\d?))?)?(?!\d)")
+_PACKED = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:T?\d{4,6}Z?)?")
+_MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 
 
 def plain_date(spelt: str) -> str:
     """In ASCII digits, and a count of seconds as the day that it falls on."""
     plain = spelt if spelt.isascii() else _DIGIT.sub(lambda digit: str(int(digit.group())), spelt)
     return f"{datetime.fromtimestamp(int(epoch[1]), UTC):%Y-%m-%d}" if (epoch := _EPOCH.fullmatch(plain)) else plain
+
+
+@lru_cache(maxsize=1 << 16)
+def iso_date(spelt: str) -> str | None:
+    """A year, a month or a day: as much as is sure. In 03/04/2017 that is the year."""
+    spelt = plain_date(spelt)
+    if not (found := _PACKED.fullmatch(spelt.strip()) or _YEAR_FIRST.search(spelt)):
+        return None
+    parts = [int(part) for part in found.groups() if part]
+    try:
+        if len(parts) == 1 and _MONTH_NAME.search(spelt):
+            one, other = (parser.parse(spelt, default=datetime(parts[0], 1, day), ignoretz=True) for day in (1, 2))
+            parts += [one.month, one.day][: 1 + (one == other)]
+        return date(*[*parts, 1, 1][:3]).isoformat()[: 1 + 3 * len(parts)]
+    except (ValueError, OverflowError):
+        return f"{parts[0]:04}"
 
 
 def year_of(spelt: str | None) -> str | None:
