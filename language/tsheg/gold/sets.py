@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tsheg.errors import InputError
 from tsheg.gold.brat import read_brat
+from tsheg.gold.common_words import CommonWord
 from tsheg.gold.conllu import read_conllu
 from tsheg.gold.documents import GoldDocument
 from tsheg.gold.segmented import read_nanhai, read_soas
@@ -26,6 +27,10 @@ class Gold:
     classical_predicates: Sequence[GoldDocument] = ()  # as `predicates`, of classical text
     silver: Sequence[GoldDocument] = ()  # tags from another maker's model, over words of another convention
     conllu: Sequence[GoldDocument] = ()  # a user's own, in every layer
+    names: Sequence[GoldDocument] = ()  # entities, each document with its profile
+    by_teacher: Sequence[GoldDocument] = ()  # raw text with a teacher's labels in every layer, likewise
+    persons: Sequence[str] = ()  # a list of people's names
+    common_words: Mapping[str, Sequence[CommonWord]] = field(default_factory=dict)  # they overrule all other labels
 
     def words(self, profile: str) -> Sequence[GoldDocument]:
         return {"modern": self.modern, "classical": self.classical, **self.by_profile}.get(profile, ())

@@ -109,6 +109,8 @@ LAYERS = (
         reads=(*TOKENS, "xpos"),
         revises=("upos", "xpos", "lemmas"),
         models=("{pos}", "entities"),
+        train="tsheg.layers.entities.training:learn_entities",
+        correct="tsheg.layers.entities.training:correct_entities",
     ),
 )
 SKIPPABLE = tuple(dict.fromkeys([*STEPS, *(layer.name for layer in LAYERS)]))

@@ -59,7 +59,7 @@ class _Evidence:
         return np.asarray(support * np.maximum((support - against) / (support + against), 0) ** 2)
 
 
-def nudged(
+def fine_tuned(
     weights: Array, rows: Array, targets: Targets, corrected: Array, margins_of: Callable[[Array], Array]
 ) -> Array:
     """`rows[item, template]` index `weights`. `margins_of(weights)` says by how much each item's group wins."""
@@ -109,14 +109,14 @@ def _add(changed: Array, weights: Array, rows: Array, rises: Array) -> None:
     changed[touched] = sums
 
 
-def nudged_weights(chain: Chain, items: Items, targets: Targets, corrected: Array | None = None) -> Array:
+def fine_tuned_chain(chain: Chain, items: Items, targets: Targets, corrected: Array | None = None) -> Array:
     """The `corrected` items are by default those that the chain gets wrong."""
 
     def margins_of(weights: Array) -> Array:
         return chain_margins(chain._replace(weights=weights), items, targets)
 
     corrected = ~targets.groups[targets.wanted, decode(chain, items)] if corrected is None else corrected
-    return nudged(chain.weights, _best_through(chain, items)[0], targets, corrected, margins_of)
+    return fine_tuned(chain.weights, _best_through(chain, items)[0], targets, corrected, margins_of)
 
 
 def chain_margins(chain: Chain, items: Items, targets: Targets) -> Array:

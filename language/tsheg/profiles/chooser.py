@@ -13,15 +13,15 @@ from tsheg.text.keys import join
 from tsheg.text.reading import reading_of
 
 BUCKETS = 1 << 17
-FEWEST_SYLLABLES = 20
 
 
 class ProfileChooser(NamedTuple):
     weights: Array  # float32 [bucket]; evidence for classical is positive
+    fewest_syllables: Array = np.array([20])  # shorter text is modern. Older bundles learned from no shorter text
 
     def choose(self, atoms: Atoms) -> Array:
         """0 for each modern text, and 1 for each classical one."""
-        return _choose(self.weights, atoms.key, atoms.kind, atoms.bounds)
+        return _choose(self.weights, int(self.fewest_syllables[0]), atoms.key, atoms.kind, atoms.bounds)
 
 
 @kernel
@@ -30,7 +30,7 @@ def buckets_of(previous: int, key: int) -> tuple[int, int]:
 
 
 @kernel
-def _choose(weights: Array, keys: Array, kinds: Array, bounds: Array) -> Array:
+def _choose(weights: Array, fewest_syllables: int, keys: Array, kinds: Array, bounds: Array) -> Array:
     chosen = np.zeros(len(bounds) - 1, np.uint8)
     for text in range(len(chosen)):
         evidence, syllables, previous = 0.0, 0, 0
@@ -40,11 +40,12 @@ def _choose(weights: Array, keys: Array, kinds: Array, bounds: Array) -> Array:
                 evidence += weights[single] + weights[pair]
                 syllables += 1
             previous = keys[atom]
-        chosen[text] = syllables >= FEWEST_SYLLABLES and evidence > 0
+        chosen[text] = syllables >= fewest_syllables and evidence > 0
     return chosen
 
 
-_PASSAGE = 15  # atoms
+_PASSAGE = 15  # atoms, at most
+_FEWEST_SYLLABLES = 2
 _STEPS_PER_PASSAGE = 10
 _RATE = 0.05
 # Evidence that each syllable is given. The classical gold is narrative, so commentary and liturgy bring little.
@@ -56,10 +57,12 @@ def train_profile_chooser(modern: Sequence[GoldDocument], classical: Sequence[Go
     edges = np.array([0, atoms.bounds[len(modern)], atoms.bounds[-1]])
     # The two sides take turns, so that the larger set is not favoured.
     sides = np.arange(_STEPS_PER_PASSAGE * (edges[-1] // _PASSAGE + 1)) % 2
-    starts = np.random.default_rng(0).integers(edges[sides], edges[sides + 1])
-    ends = np.minimum(starts + _PASSAGE, edges[sides + 1])
+    random = np.random.default_rng(0)
+    starts = random.integers(edges[sides], edges[sides + 1])
+    ends = np.minimum(starts + random.integers(_PASSAGE // 3, _PASSAGE + 1, len(starts)), edges[sides + 1])
     weights = _learn(atoms.key, atoms.kind, starts, ends, sides)
-    return ProfileChooser(weights + np.float32(_CLASSICAL_BONUS / 2))  # a syllable reads two weights
+    bonus = np.float32(_CLASSICAL_BONUS / 2)  # a syllable reads two weights
+    return ProfileChooser(weights + bonus, np.array([_FEWEST_SYLLABLES]))
 
 
 @kernel

@@ -8,7 +8,7 @@ from tsheg.compiled import Array, Arrays
 from tsheg.corrections.sentences import Corrected
 from tsheg.gold.documents import Span
 from tsheg.layers.refiner.compact.refiner import CompactRefiner
-from tsheg.learners.fine_tuning import Targets, nudged_weights
+from tsheg.learners.fine_tuning import Targets, fine_tuned_chain
 from tsheg.segmenter.features import syllable_items
 from tsheg.segmenter.segmenter import segmenter_from
 from tsheg.text.atoms import Atoms, atoms_of
@@ -33,7 +33,7 @@ def corrected_segmenter(arrays: Arrays, refiner: Arrays | None, sentences: Seque
         votes, inside = items.dense[corrected], _GROUPS[wanted[corrected]]
         votes -= votes.max(axis=1, where=inside, initial=-np.inf, keepdims=True)
         items.dense[corrected] = np.where(inside, votes, np.maximum(votes, 0))
-    return arrays | {"weights": nudged_weights(chain, items, Targets(_GROUPS, wanted), corrected)}
+    return arrays | {"weights": fine_tuned_chain(chain, items, Targets(_GROUPS, wanted), corrected)}
 
 
 def _choices(texts: Texts, atoms: Atoms, words: Sequence[Sequence[Span]]) -> Array:

@@ -9,15 +9,17 @@ from itertools import pairwise
 import numpy as np
 
 from tsheg.compiled import Array, kernel
+from tsheg.gold.common_words import CommonWord
 from tsheg.learners.chain import Answers, Items, chosen, quantized, untrained
 from tsheg.learners.chain_training import Schedule, train_perceptron
 from tsheg.segmenter.features import LONGEST_MATCH, TEMPLATES, dictionary_of, syllable_items
 from tsheg.segmenter.labels import ALLOWED, FOLLOWS, MAY_CONTINUE, MAY_CUT, MAY_END_WHOLE, labels_of, tokens_of
 from tsheg.segmenter.segmenter import Segmenter
 from tsheg.segmenter.tokens import Tokens
-from tsheg.text.atoms import Atoms
+from tsheg.text.atoms import Atoms, atoms_of
+from tsheg.text.codepoints import from_strings
 from tsheg.text.keys import join
-from tsheg.text.lexicon import keys_of
+from tsheg.text.lexicon import flags_of, keys_of, table_of
 from tsheg.text.units import unit_bounds
 from tsheg.training.labelled import Labelled, unlabelled
 
@@ -27,6 +29,7 @@ _PRONOUNS = "ཁོ མོ སུ ཅི དེ འདི ཚོ རྒྱུ �
 _ENDINGS = "པ བ མ"
 _VOWELS = list(map(ord, "\u0f72\u0f74\u0f7a\u0f7c"))
 _RARE = 3
+_ENDS, _LONGEST_LISTED = MAY_CUT | MAY_END_WHOLE, 8
 
 
 def _among(keys: Array, syllables: str) -> Array:
@@ -60,6 +63,49 @@ def _rare(keys: Array) -> Array:
     keys = keys.astype(np.uint64)
     _, pair, counts = np.unique(np.roll(keys, 1) << np.uint64(32) | keys, return_inverse=True, return_counts=True)
     return np.asarray(counts[pair] <= _RARE)
+
+
+def with_common_cuts(text: Labelled, words: Sequence[CommonWord]) -> Labelled:
+    """Cut the listed phrases and join the listed words, wherever the labels let a word start and end with them."""
+    if not (words := [word for word in words if word.parts]):
+        return text
+    listed = atoms_of(from_strings(word.word for word in words))
+    wanted = np.array([cut for word in words for cut in _cuts_of(word)], np.uint8)
+    table = table_of({key: number for number, key in enumerate(keys_of(word.word for word in words).tolist(), 1)})
+    cuts = _with_listed_cuts(text.atoms(), text.cuts, unlabelled(text.texts).cuts, table, listed.bounds, wanted)
+    return text._replace(cuts=cuts)
+
+
+def _cuts_of(word: CommonWord) -> list[int]:
+    """For each of its syllables. A part that no tsheg comes before is an affix."""
+    cuts, at = list[int](), 0
+    for part in word.parts:
+        if at and word.word[at] != "་":
+            cuts[-1] = MAY_CUT
+        else:
+            cuts += [MAY_CONTINUE] * part.count("་") + [MAY_END_WHOLE]
+        at = word.word.index(part, at) + len(part)
+    return cuts
+
+
+@kernel
+def _with_listed_cuts(atoms: Atoms, known: Array, possible: Array, table: Array, bounds: Array, wanted: Array) -> Array:
+    """The longest match decides. `wanted[bounds[i]:bounds[i + 1]]` are the cuts of the table's word i + 1."""
+    cuts, first = known.copy(), 0
+    while first < len(cuts):
+        key, word, end, last_cut = 0, 0, first + 1, 0
+        for last in range(first, min(first + _LONGEST_LISTED, len(cuts)) * (first == 0 or cuts[first - 1] & _ENDS > 0)):
+            host, key = flags_of(table, join(key, int(atoms.stem[last]))), join(key, int(atoms.key[last]))
+            whole = flags_of(table, key)
+            if (whole or host) and known[last] & _ENDS:
+                word, end, last_cut = whole or host, last + 1, MAY_END_WHOLE if whole else MAY_CUT
+            if not possible[last] & MAY_CONTINUE and not possible[last] & MAY_CUT:
+                break
+        for atom in range(first, end if word else first):
+            cut = wanted[bounds[word - 1] + atom - first] if atom + 1 < end else last_cut
+            cuts[atom] = cut if cut & possible[atom] else cuts[atom]
+        first = end
+    return cuts
 
 
 _BUCKET_BITS = 20

@@ -9,23 +9,37 @@ from tsheg.compiled import Array
 from tsheg.gold.documents import GoldDocument, Span
 from tsheg.gold.sets import Gold
 from tsheg.layers.arguments import ROLES
+from tsheg.layers.entities import ENTITIES, TYPES
+from tsheg.layers.entities.features import LABELS, labels_of
+from tsheg.layers.entities.gazetteer import Names
 from tsheg.layers.pos.training import TagChoices, TaggedSpan
+from tsheg.layers.pos.upos import SANSKRIT
 from tsheg.layers.predicates.features import BEGIN, INSIDE, OUTSIDE
+from tsheg.profiles import NAMES
 from tsheg.segmenter.labels import MAY_CONTINUE, MAY_CUT, MAY_END_WHOLE
-from tsheg.segmenter.training import with_disputed_cuts_open, with_plurals_open
+from tsheg.segmenter.training import with_common_cuts, with_disputed_cuts_open, with_plurals_open
 from tsheg.text.atoms import SYLLABLE, Atoms
 from tsheg.text.codepoints import from_strings
 from tsheg.text.reading import reading_of
+from tsheg.text.sanskrit import in_mantras
 from tsheg.training.labelled import ANY_PREDICATE_LABEL, Labelled, flat_spans, joined, unlabelled
 
 NANHAI = ("modern", "modern_extra")  # the sets that follow another convention
+# What a set is to a profile: its own gold, the other profile's, or raw text with a teacher's labels.
+GOLD, RELATED, BY_TEACHER = range(3)
 # How often each set counts for each profile.
-_CUTS = {"modern": {"modern": 1, "predicates": 2}, "classical": {"classical": 1}}
+_CUTS = {
+    "modern": {"modern": 1, "predicates": 2, "modern_names": 1, "modern_by_teacher": 1},
+    "classical": {"classical": 1, "classical_by_teacher": 1},
+}
 _RELATED_CUTS = {"modern": {"modern_extra": 1, "classical": 1}, "classical": {"predicates": 1}}
 _TAGS = {
-    "modern": {"predicates": 3, "modern": 1, "silver": 1, "classical": 1, "classical_predicates": 1},
-    "classical": {"classical": 1, "classical_predicates": 1},
-}
+    "modern": {
+        "predicates": 3, "modern": 1, "silver": 1, "classical": 1, "classical_predicates": 1, "modern_names": 1,
+        "modern_by_teacher": 1,
+    },
+    "classical": {"classical": 1, "classical_predicates": 1, "classical_names": 1, "classical_by_teacher": 1},
+}  # fmt: skip
 
 
 class GoldLabels:
@@ -92,6 +106,33 @@ class GoldLabels:
         self.labelled = self.labelled._replace(links=links[links[:, 0] != links[:, 1]])
         return self
 
+    def entities(self) -> "GoldLabels":
+        listed = [each.spans[ENTITIES.column] for each in self._documents]
+        starts, ends = self._flat([[name[:2] for name in names] for names in listed])
+        types = np.array([TYPES.index(name.label) for names in listed for name in names], np.int64)
+        names = Names(_atom_at(self._atoms, starts), _atom_at(self._atoms, ends - 1), types)
+        self.labelled.entities[:] = 1 << labels_of(names, len(self._atoms.key))
+        return self
+
+    def edges_of_names(self) -> "GoldLabels":
+        """A name starts and ends where words do. It may hold several."""
+        cuts, labels = self.labelled.cuts, self.labelled.entities
+        goes_on = np.append(np.isin(labels[1:], 1 << np.arange(2, LABELS, 2)), False)
+        possible = cuts[goes_on]
+        self.cuts([[name[:2] for name in each.spans[ENTITIES.column]] for each in self._documents])
+        cuts[goes_on] = possible
+        return self
+
+    def mantras(self, choices: TagChoices) -> "GoldLabels":
+        """The gold has next to no Sanskrit, so a teacher takes it for names and particles."""
+        mantras, labels = in_mantras(self.labelled.codes, self._atoms), self.labelled.entities
+        in_name = labels > 1
+        # A run is a name, or a list of them, if names make up most of it.
+        run = np.cumsum(~mantras & (self._atoms.kind == SYLLABLE))
+        is_names = 2 * np.bincount(run, mantras & in_name) > np.bincount(run, mantras)
+        self.labelled.tags[mantras & ~in_name & ~is_names[run]] = choices.row_of(SANSKRIT)
+        return self
+
 
 def _atom_at(atoms: Atoms, positions: Array) -> Array:
     return np.searchsorted(atoms.start, positions, "right") - 1
@@ -122,10 +163,20 @@ def labelled_gold(gold: Gold, choices: TagChoices, taught: Gold | None = None) -
         sets["classical_predicates"] = GoldLabels(documents).verb_links()
     if documents := gold.silver:
         sets["silver"] = GoldLabels(documents).tags(list(map(choices.of_silver, documents)))
+    for profile in NAMES:
+        if documents := [each for each in gold.names if each.profile == profile]:
+            sets[f"{profile}_names"] = GoldLabels(documents).entities().edges_of_names()
+        if documents := [each for each in gold.by_teacher if each.profile == profile]:
+            sets[f"{profile}_by_teacher"] = tagged_words(documents, choices).verb_links().entities().mantras(choices)
     labelled = {name: each.labelled for name, each in sets.items()}
     if (taught or gold).predicates:  # it settles what is left open
         labelled |= {name: with_disputed_cuts_open(labelled[name]) for name in NANHAI if name in labelled}
-    return labelled
+    common = (taught or gold).common_words
+    return {name: with_common_cuts(each, common.get(_profile_of(name), ())) for name, each in labelled.items()}
+
+
+def _profile_of(name: str) -> str:
+    return "classical" if name.startswith("classical") else "modern"
 
 
 def _mixed(sets: Mapping[str, Labelled], times: Mapping[str, int]) -> Labelled | None:
@@ -143,7 +194,11 @@ def gold_cuts(gold: Gold, sets: Mapping[str, Labelled], profile: str) -> tuple[L
 
 
 def gold_tags(sets: Mapping[str, Labelled], profile: str) -> tuple[Labelled, Array]:
-    """What a profile's tagger, predicates and arguments learn from, and which of its atoms are the profile's own."""
+    """What a profile's tagger and the later layers learn from, and whether each atom is GOLD, RELATED or BY_TEACHER."""
     names = [name for name in _TAGS[profile] if name in sets]
-    own = [profile == "classical" or not name.startswith("classical") for name in names]
-    return cast(Labelled, _mixed(sets, _TAGS[profile])), np.repeat(own, [len(sets[name].cuts) for name in names])
+    origins = [
+        BY_TEACHER if name.endswith("by_teacher") else GOLD if _profile_of(name) == profile else RELATED
+        for name in names
+    ]
+    lengths = [len(sets[name].cuts) for name in names]
+    return cast(Labelled, _mixed(sets, _TAGS[profile])), np.repeat(np.uint8(origins), lengths)

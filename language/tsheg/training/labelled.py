@@ -10,13 +10,14 @@ import numpy as np
 
 from tsheg.compiled import Array, Arrays
 from tsheg.gold.documents import Span
+from tsheg.learners.chain import Answers
 from tsheg.segmenter.features import syllable_items
 from tsheg.text.atoms import Atoms, atoms_of
 from tsheg.text.codepoints import Texts
 from tsheg.text.lexicon import lexicon_of
 from tsheg.text.units import unit_bounds
 
-ANY_PREDICATE_LABEL = 0b111
+ANY_PREDICATE_LABEL, ANY_ENTITY_LABEL = 0b111, 0b1111111
 
 
 class Labelled(NamedTuple):
@@ -26,6 +27,7 @@ class Labelled(NamedTuple):
     cuts: Array  # uint8 [atom]: the segmenter's mask, narrowed to what is right
     tags: Array  # uint16 [atom, 2]: rows of `tag_choices`, for its word and for its affix
     predicates: Array  # uint8 [atom]: a bit for each label that it may have
+    entities: Array  # likewise
     linked: Array  # bool [atom]: whether `links` is whole here
     links: Array  # int32 [link, 3]: a verb's first atom, a head's last atom, and an index into ROLES
 
@@ -45,6 +47,11 @@ class Labelled(NamedTuple):
         return np.repeat(np.flatnonzero(teaches), self.times[bounds[:-1][teaches]])
 
 
+def answers_of(bits: Array, labels: int) -> Answers:
+    """`bits` has one for each label that an atom may have."""
+    return Answers(bits.astype(np.uint16), np.arange(1 << labels)[:, None] >> np.arange(labels) & 1 > 0)
+
+
 def labelled_from(arrays: Arrays) -> Labelled:
     return Labelled(*(arrays[field] for field in Labelled._fields))
 
@@ -59,6 +66,7 @@ def unlabelled(texts: Texts) -> Labelled:
         cuts=syllable_items(texts.codes, atoms, units[:-1], units[1:], lexicon_of({})).mask,
         tags=np.zeros((count, 2), np.uint16),
         predicates=np.full(count, ANY_PREDICATE_LABEL, np.uint8),
+        entities=np.full(count, ANY_ENTITY_LABEL, np.uint8),
         linked=np.zeros(count, bool),
         links=np.empty((0, 3), np.int32),
     )

@@ -88,9 +88,11 @@ def _learn_words(training: Training) -> None:
         training.begin(name, len(text.codes))
         models[name] = segmenter_arrays(train_segmenter(text, gold.word_lists, related))
     if gold.modern and gold.classical:
-        modern = [*gold.modern, *gold.predicates, *gold.silver]
-        training.begin("profiles", sum(len(each.text) for each in (*modern, *gold.classical)))
-        models["profiles"] = train_profile_chooser(modern, gold.classical)._asdict()
+        modern, classical = [*gold.modern, *gold.predicates, *gold.silver], list(gold.classical)
+        for document in gold.by_teacher:
+            (modern if document.profile == "modern" else classical).append(document)
+        training.begin("profiles", sum(len(each.text) for each in (*modern, *classical)))
+        models["profiles"] = train_profile_chooser(modern, classical)._asdict()
     if gold.verbs:
         training.begin("verbs", sum(len(text.codes) for text in training.sets.values()))
         models["verbs"] = train_verbs(gold)

@@ -11,6 +11,7 @@ from tsheg.segmenter.features import CONTINUED, LISTED, LONGEST_MATCH, SEEN
 from tsheg.text.atoms import PARAGRAPH, SYLLABLE, Atoms
 from tsheg.text.keys import join
 from tsheg.text.lexicon import flags_of
+from tsheg.text.sanskrit import sanskrit_shares
 from tsheg.text.sentences import closes_sentence, sentence_bounds
 from tsheg.text.units import unit_bounds
 from tsheg_schemas.settings import QualitySettings
@@ -46,52 +47,6 @@ def repeated_line_shares(words: Atoms) -> Array:
                 seen.add(key)
                 lines, key = lines + 1, 0
         shares[text] = (lines + 1 - len(seen)) / max(lines, 1)
-    return shares
-
-
-_SIGNS = "ཊཋཌཎཥ\u0f00\u0f71\u0f7b\u0f7d\u0f7e\u0f7f\u0f82\u0f83\u0f85"
-# What Tibetan itself writes below each letter.
-_STACKS = {
-    **{"ཀ": "ཡརལཝ", "ཁ": "ཡརཝ", "ག": "ཡརལཝ", "ཉ": "ཝ", "ཏ": "ར", "ཐ": "ར", "ད": "རཝ", "ན": "ར", "པ": "ཡར", "ཕ": "ཡར"},
-    **{"བ": "ཡརལ", "མ": "ཡར", "ཙ": "ཝ", "ཚ": "ཝ", "ཞ": "ཝ", "ཟ": "ལཝ", "ཡ": "ཝ", "ཤ": "ཝ", "ཧ": "རཝཕ"},
-    **{"ར": "ཀགངཇཉཏདནབམཙཛལཝ", "ལ": "ཀགངཅཇཏདཔབཧཝ", "ས": "ཀགངཉཏདནཔབམཙརལཝ"},
-}
-_SUBJOINED, _SHORTHAND_GS = 0x50, ord("ཊ")
-
-
-def _foreign_pairs() -> Array:
-    """By the low bytes of a character and of the next: whether only Sanskrit has the second there."""
-    pairs = np.zeros((256, 256), np.bool_)
-    pairs[:, 0x90:0xBD] = pairs[:, [ord(sign) & 0xFF for sign in _SIGNS]] = True
-    for upper, lowers in _STACKS.items():
-        for row in (ord(upper) & 0xFF, ord(upper) + _SUBJOINED & 0xFF):
-            pairs[row, [ord(lower) + _SUBJOINED & 0xFF for lower in lowers]] = False
-    return pairs.ravel()
-
-
-_FOREIGN_PAIRS = _foreign_pairs()
-
-
-@kernel
-def sanskrit_shares(codes: Array, atoms: Atoms) -> Array:
-    shares = np.zeros(len(atoms.bounds) - 1, np.float32)
-    verdicts = np.zeros(1 << 14, np.uint32)  # by key, whose last bit holds the verdict: few syllables are distinct
-    for text in range(len(shares)):
-        sanskrit = syllables = 0
-        for atom in range(atoms.bounds[text], atoms.bounds[text + 1]):
-            if atoms.kind[atom] != SYLLABLE:
-                continue
-            key = atoms.key[atom]
-            slot = key >> 18
-            if verdicts[slot] >> 1 != key >> 1:
-                start, end = atoms.start[atom], atoms.body_end[atom]
-                previous, foreign = 0, False
-                for at in range(start, end - (end - start > 1 and codes[end - 1] == _SHORTHAND_GS)):
-                    foreign |= codes[at] >> 8 == 0x0F and _FOREIGN_PAIRS[previous << 8 | codes[at] & 0xFF]
-                    previous = codes[at] & 0xFF
-                verdicts[slot] = key >> 1 << 1 | foreign
-            sanskrit, syllables = sanskrit + (verdicts[slot] & 1), syllables + 1
-        shares[text] = sanskrit / max(syllables, 1)
     return shares
 
 

@@ -10,7 +10,7 @@ from tsheg.layers.arguments import ARGUMENTS, ROLES
 from tsheg.layers.arguments.features import words_of
 from tsheg.layers.arguments.model import OVERRIDE_LABELS, OVERRIDES, ROWS, argument_model_from, find_links, pairs_of
 from tsheg.layers.pos.tagger import pos_from
-from tsheg.learners.fine_tuning import UNKNOWN, Targets, group_margins, nudged
+from tsheg.learners.fine_tuning import UNKNOWN, Targets, fine_tuned, group_margins
 from tsheg.profiles import PROFILES
 
 
@@ -34,5 +34,5 @@ def correct_arguments(models: Mapping[str, Arrays], sentences: Sequence[Correcte
         return group_margins(pairs.scores(overrides), targets)
 
     before = arrays.get(OVERRIDES, np.zeros((ROWS, OVERRIDE_LABELS), np.float32))
-    after = nudged(before, pairs.rows, targets, margins_of(before) < 0, margins_of)
+    after = fine_tuned(before, pairs.rows, targets, margins_of(before) < 0, margins_of)
     return {} if after is before else {profile.arguments: arrays | {OVERRIDES: after}}

@@ -25,6 +25,7 @@ from tsheg.layers.arguments.model import LABELS, WIDTH, ArgumentModel, score_rol
 from tsheg.layers.pos.learning import TaggingText, linked_gold
 from tsheg.profiles import PROFILES
 from tsheg.simd import load, plus, store
+from tsheg.training.gold_labels import GOLD, RELATED
 from tsheg.training.train import Training
 
 _NEGLIGIBLE = 2e-3  # a gradient that is not worth its writes to memory
@@ -189,7 +190,7 @@ def learn_arguments(training: Training) -> None:
 
 def _learned_from(text: TaggingText) -> ArgumentModel:
     sentences, tagger, words, tags = text.predicted
-    of_profile, related = (words_of(text.linked(words, side), tags, tagger.tags) for side in (True, False))
+    of_profile, related = (words_of(text.linked(words, side), tags, tagger.tags) for side in (GOLD, RELATED))
     verbs, heads, roles = text.labelled.links.T
     right = right_links(of_profile, sentences.tokens_at(verbs), sentences.tokens_at(heads), roles)
     start = train_arguments(untrained_arguments(), related, right, Schedule(epochs=3))

@@ -82,6 +82,7 @@ class Lemmatizer(NamedTuple):
     stem_bounds: Array
     weights: Array  # int8, by `bucket_of`
     profile: int
+    quotatives: Array  # the keys of those forms. With none, as in older bundles, they head verbal predicates
 
     def lemmas(self, sentences: Texts, starts: Array, ends: Array, is_verb: Array) -> pa.StringArray:
         """One for each word `starts[i]:ends[i]`, which are in order."""
@@ -97,7 +98,8 @@ def profile_cue(profile: str) -> int:
 def lemmatizer_from(arrays: Arrays, profile: str = NAMES[0]) -> Lemmatizer:
     """The first release's bundles give each form one stem, and so have no weights."""
     weights = arrays.get("weights", np.empty(0, np.int8))
-    return Lemmatizer(arrays["forms"], arrays["stem_codes"], arrays["stem_bounds"], weights, profile_cue(profile))
+    stems, quotatives = (arrays["stem_codes"], arrays["stem_bounds"]), arrays.get("quotatives", np.empty(0, np.int64))
+    return Lemmatizer(arrays["forms"], *stems, weights, profile_cue(profile), quotatives)
 
 
 @inner_kernel

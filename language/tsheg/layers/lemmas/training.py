@@ -144,6 +144,7 @@ def stems_by_form(
 
 
 _SYLLABLE = re.compile("[\u0f40-\u0fbc]+")
+_QUOTATIVES = "ཞེས ཅེས ཞེ ཅེ ཞེའོ ཅེའོ ཞེའམ ཅེའམ".split()
 _EPOCHS, _RATE, _DECAY, _STEP = 8, 0.05, 0.1, 1 / 64
 
 
@@ -153,6 +154,8 @@ def train_verbs(gold: Gold) -> Arrays:
     examples = [*examples_in(gold.predicates, "modern"), *examples_in(gold.classical_predicates, "classical")]
     written = Counter(each for document in (*documents, *gold.silver) for each in _SYLLABLE.findall(document.text))
     choices = stems_by_form(gold.verbs, examples, written)
+    for words in gold.common_words.values():
+        choices |= {word.word.partition("་")[0]: [word.lemma] for word in words if word.lemma}
     stems = sorted({stem for own in choices.values() for stem in own})
     numbers = {stem: number for number, stem in enumerate(stems, 1)}
     keys = dict(zip(choices, keys_of(choices).tolist(), strict=True))
@@ -174,6 +177,7 @@ def train_verbs(gold: Gold) -> Arrays:
         "lexicon": train_finite_verbs(forms_by_tense(gold.verbs), documents),
         **{"forms": table_of(forms), "stem_codes": stem_codes, "stem_bounds": stem_bounds},
         "weights": _weights(decisions),
+        "quotatives": keys_of(_QUOTATIVES),
     }
 
 

@@ -12,7 +12,7 @@ from tsheg.layers.pos.tagger import SEEN, WORD, pos_from
 from tsheg.layers.pos.training import MOST_TAGS
 from tsheg.layers.pos.upos import own_upos_of, upos_of, upos_of_tags
 from tsheg.learners.chain import LANES
-from tsheg.learners.fine_tuning import FAR, UNKNOWN, Targets, chain_margins, nudged_weights, usual_margin
+from tsheg.learners.fine_tuning import FAR, UNKNOWN, Targets, chain_margins, fine_tuned_chain, usual_margin
 from tsheg.profiles import PROFILES
 from tsheg.text.lexicon import keys_of, keys_with, lexicon_of_keys
 
@@ -92,7 +92,7 @@ def _corrected_tagger(arrays: Arrays, sentences: Sequence[Corrected]) -> Arrays:
     cells = tagger.chain.templates
     emphasis = np.where((cells[:, 0] == (WORD, 0)).all(axis=1) & (cells[:, 1, 0] < 0), _OWN_WORD, 1)
     return arrays | {
-        "weights": nudged_weights(tagger.chain, tagger.describe(tokens), targets()._replace(emphasis=emphasis))
+        "weights": fine_tuned_chain(tagger.chain, tagger.describe(tokens), targets()._replace(emphasis=emphasis))
     }
 
 

@@ -20,7 +20,7 @@ from tsheg.profiles import PROFILES
 from tsheg.segmenter.segmenter import segmenter_from
 from tsheg.text.lexicon import keys_of, keys_with
 from tsheg.text.sentences import COMPOUND
-from tsheg.training.gold_labels import gold_tags, tagged_words
+from tsheg.training.gold_labels import GOLD, gold_tags, tagged_words
 from tsheg.training.labelled import Labelled, unlabelled
 from tsheg.training.sentences import Sentences, in_sentences
 from tsheg.training.train import Training
@@ -78,7 +78,7 @@ class TaggingText:
         self._training, self._profile = training, profile
         is_retagged = profile == "modern" and _teaches_tags(training.gold, profile)
         sets = _with_longer_words(training) if is_retagged else training.sets
-        self.labelled, self._is_of_profile = gold_tags(sets, profile)
+        self.labelled, self.origins = gold_tags(sets, profile)
         self._tagged_text: TaggedText | None = None
 
     def _sentences(self, right_words: bool) -> Sentences:
@@ -88,8 +88,9 @@ class TaggingText:
         )
 
     def tagger(self, clusters: Array) -> pos.PosTagger:
-        flags = lexicon_flags(self._training.gold, self._training.arrays)
-        self._tagged_text = tagged_text(self._sentences(right_words=True), self._training.choices, flags, clusters)
+        gold, choices, sentences = self._training.gold, self._training.choices, self._sentences(right_words=True)
+        flags, common = lexicon_flags(gold, self._training.arrays), gold.common_words.get(self._profile, ())
+        self._tagged_text = tagged_text(sentences, self.origins == GOLD, choices, flags, clusters, common)
         return train_tagger(self._tagged_text)
 
     @cached_property
@@ -107,10 +108,12 @@ class TaggingText:
                 tags[theirs] = train_tagger(self._tagged_text, np.flatnonzero(folds == fold)).tag(words)[theirs]
         return Predicted(sentences, tagger, words, tags)
 
-    def linked(self, items: Items, of_profile: bool) -> Items:
-        """The sentences whose links are whole: the profile's, or the others', which give only starting weights."""
-        among = self.labelled.linked & (self._is_of_profile == of_profile)
-        return chosen(items, np.unique(self.labelled.sequences(self.predicted.sentences.atoms.bounds, among)))
+    def linked(self, items: Items, origin: int) -> Items:
+        """The sentences of that origin whose links are whole."""
+        return chosen(items, self.sentences_with(self.labelled.linked & (self.origins == origin)))
+
+    def sentences_with(self, atoms: Array) -> Array:
+        return np.unique(self.labelled.sequences(self.predicted.sentences.atoms.bounds, atoms))
 
 
 def _with_longer_words(training: Training) -> dict[str, Labelled]:

@@ -26,7 +26,7 @@ from tsheg.segmenter.user_words import CLASS_SHIFT
 from tsheg.simd import bits_above, first_greatest, greater, leading, load, plus, store, widened
 from tsheg.text.characters import DIGIT, IDEOGRAPH, LETTER, TSHEG, class_of
 from tsheg.text.keys import describe_word
-from tsheg.text.lexicon import flags_of, table_of
+from tsheg.text.lexicon import flags_of
 
 # TENSES and LAST_TENSES hold the verb table's flags for the first and the last syllable.
 WORD, FIRST, LAST, LENGTH, TENSES, LAST_TENSES, LAST_LETTER, LISTED, CLUSTER, WIDE_CLUSTER, ENDING = range(11)
@@ -40,6 +40,7 @@ NOUN_ENDING = 1 << 5  # two syllables that make a noun, though the second alone 
 LISTED_SHIFT = 6  # then a flag for any listed word, and one for each of these classes
 LISTED_CLASSES = ("NOUN", "PROPN", "VERB", "ADJ", "ADV", "PRON", "NUM")
 _FOREIGN_LETTERS = tuple(map(ord, "ཊཋཌཎཥ\u0f71\u0fa5"))
+_NO_WORDS = np.zeros(1, np.int64)
 
 TEMPLATES: list[Template] = [
     *(window(WORD, offset) for offset in (-2, -1, 0, 1, 2)),
@@ -69,11 +70,12 @@ class PosTagger(NamedTuple):
     lexicon: Array
     tags: Sequence[str]
     clusters: Array  # a table from words, as `cluster_words` makes it
+    common: Array  # a table from the commonest words to their masks, which favour the tags that they may have
 
     def describe(self, tokens: Tokens) -> Items:
         """One sequence for each sentence."""
         edges = tokens.bounds, tokens.start, tokens.end
-        columns, masks = _describe(*tokens.sentences, *edges, tokens.kinds(), self.lexicon, self.clusters)
+        columns, masks = _describe(*tokens.sentences, *edges, tokens.kinds(), self.lexicon, self.clusters, self.common)
         return items_of(columns, masks, tokens.bounds[:-1], tokens.bounds[1:])
 
     def tag(self, words: Items) -> Array:
@@ -83,12 +85,14 @@ class PosTagger(NamedTuple):
 
 def pos_arrays(tagger: PosTagger) -> Arrays:
     tags = np.frombuffer(" ".join(tagger.tags).encode(), np.uint8)
-    return tagger.chain._asdict() | {"lexicon": tagger.lexicon, "tags": tags, "clusters": tagger.clusters}
+    tables = {"lexicon": tagger.lexicon, "clusters": tagger.clusters, "common": tagger.common}
+    return tagger.chain._asdict() | tables | {"tags": tags}
 
 
 def pos_from(arrays: Arrays) -> PosTagger:
-    clusters = arrays["clusters"] if "clusters" in arrays else table_of({})  # the first release's have none
-    return PosTagger(chain_from(arrays), arrays["lexicon"], arrays["tags"].tobytes().decode().split(), clusters)
+    clusters, common = (arrays.get(name, _NO_WORDS) for name in ("clusters", "common"))  # older bundles lack them
+    tags = arrays["tags"].tobytes().decode().split()
+    return PosTagger(chain_from(arrays), arrays["lexicon"], tags, clusters, common)
 
 
 def allowed_tags(tags: Sequence[str], is_open: Array) -> Array:
@@ -147,6 +151,7 @@ def _describe(
     kinds: Array,
     lexicon: Array,
     clusters: Array,
+    common: Array,
 ) -> tuple[Array, Array]:
     columns, masks = np.zeros((len(starts), _COLUMNS), np.uint32), np.zeros(len(starts), np.uint8)
     for sentence in range(len(bounds) - 1):
@@ -170,7 +175,7 @@ def _describe(
             columns[token, TENSES] = flags_of(lexicon, first) & ANY_TENSE
             columns[token, LAST_TENSES] = flags & NOUN_ENDING or flags_of(lexicon, last) & ANY_TENSE
             may_be_verb = length > 2 or columns[token, TENSES] or columns[token, LAST_TENSES]
-            masks[token] = _SEEN if flags & SEEN else _UNSEEN if may_be_verb else _NO_VERB
+            masks[token] = flags_of(common, word) or (_SEEN if flags & SEEN else _UNSEEN if may_be_verb else _NO_VERB)
     return columns, masks
 
 

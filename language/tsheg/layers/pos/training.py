@@ -15,13 +15,14 @@ import numpy as np
 import pyarrow as pa
 
 from tsheg.compiled import Array
+from tsheg.gold.common_words import CommonWord
 from tsheg.gold.documents import GoldDocument, LabelledWord
 from tsheg.gold.sets import Gold
 from tsheg.layers.pos import tagger as pos
-from tsheg.layers.pos.upos import ASPECT, FOREIGN_WORD, NUMBER, PUNCTUATION, upos_of
+from tsheg.layers.pos.upos import ASPECT, FOREIGN_WORD, NUMBER, PUNCTUATION, SANSKRIT, upos_of
 from tsheg.learners.chain import Answers, Items, chosen, quantized, untrained
 from tsheg.learners.chain_training import Schedule, train_perceptron
-from tsheg.text.lexicon import keys_of, lexicon_of_keys
+from tsheg.text.lexicon import keys_of, lexicon_of_keys, table_of
 from tsheg.training.sentences import Sentences
 
 _NAMES = """
@@ -73,8 +74,11 @@ class TagChoices:
         self._rows = {tag: row for row, tag in enumerate(self.tags, self.first_tag)}
         self._usual = _usual_classes(gold)
 
+    def row_of(self, tag: str) -> int:
+        return self._rows.get(tag, 0)
+
     def of_soas(self, document: GoldDocument) -> list[TaggedSpan]:
-        return [(*span, self._rows.get(tag, 0)) for span, tag in zip(document.words, document.xpos, strict=True)]
+        return [(*span, self.row_of(tag)) for span, tag in zip(document.words, document.xpos, strict=True)]
 
     def of_words(self, document: GoldDocument) -> list[TaggedSpan]:
         """Of words with no tags, only the names of places are known."""
@@ -201,6 +205,12 @@ def _joined(document: GoldDocument, starts_by_end: dict[int, int]) -> GoldDocume
 _BITS, _STEP = 17, 1.0
 _SCHEDULE = Schedule(epochs=8, margin=15, dropout=0.15)
 _WORDS_OF_AN_OPEN_CLASS = 40
+_HANDICAP = 30  # of a tag that a common word is not listed with. Context can outweigh it, as in a mantra
+_HABIT = 0.3  # the share of a word's labels from which they are a habit of the gold, and no exception
+_PLAINEST = {
+    "NOUN": "n.count", "VERB": "v.invar", "ADJ": "adj", "ADV": "adv.proclausal", "DET": "d.det", "PRON": "p.indef",
+    "ADP": "case.term", "SCONJ": "cv.sem", "PART": "cl.focus", "X": SANSKRIT,
+}  # fmt: skip
 MOST_TAGS = 250  # a label is one byte
 
 
@@ -219,7 +229,41 @@ def listed_flags(word_lists: Sequence[Mapping[str, str | None]]) -> dict[int, Ar
     return flags
 
 
-def tagged_text(sentences: Sentences, choices: TagChoices, flags: Mapping[int, Array], clusters: Array) -> TaggedText:
+def _tags_of(word: CommonWord, tags: Sequence[str]) -> tuple[str, ...]:
+    """Those that it may have. The first is for a use that is labelled with none of them."""
+    named = [tag for tag in word.xpos if tag in tags]
+    found = list[str]()
+    for upos in word.upos:
+        of_class = [tag for tag in named if upos_of(tag, "VERB") == upos]
+        found += of_class or [_PLAINEST.get(upos, ""), *(tag for tag in tags if upos_of(tag, "VERB") == upos)]
+    return tuple(dict.fromkeys(tag for tag in found if tag in tags and tag != FOREIGN_WORD))
+
+
+def _common_masks(words: Sequence[CommonWord], tags: Sequence[str], first_mask: int) -> tuple[Array, Array, Array]:
+    """The tagger's table of common words; and for each mask that it adds, the tags that it favours, and the first."""
+    by_word = {word.word: found for word in words if (found := _tags_of(word, tags))}
+    masks = {found: mask for mask, found in enumerate(sorted(set(by_word.values())), first_mask)}
+    table = table_of(dict(zip(keys_of(by_word).tolist(), map(masks.__getitem__, by_word.values()), strict=True)))
+    favoured = np.array([np.isin(tags, found) for found in masks], bool).reshape(-1, len(tags))
+    return table, favoured, np.array([tags.index(found[0]) for found in masks], np.int64)
+
+
+def _overruled(keys: Array, clashes: Array, is_judged: Array) -> Array:
+    """Which labels give way to the common words. The gold's stand where they are exceptions among a word's uses."""
+    _, word = np.unique(keys, return_inverse=True)
+    is_habit = np.bincount(word, clashes & is_judged) > _HABIT * np.bincount(word, is_judged)
+    return np.asarray(clashes & (is_habit[word] | ~is_judged))
+
+
+def tagged_text(
+    sentences: Sentences,
+    is_gold: Array,
+    choices: TagChoices,
+    flags: Mapping[int, Array],
+    clusters: Array,
+    common_words: Sequence[CommonWord] = (),
+) -> TaggedText:
+    """`is_gold` says for each atom whether people labelled it, as text of this profile."""
     text, atoms, tokens = sentences
     first, last = sentences.atoms_at(tokens.start), sentences.atoms_at(tokens.end - 1)
     is_affix = tokens.start > atoms.start[first]
@@ -228,13 +272,24 @@ def tagged_text(sentences: Sentences, choices: TagChoices, flags: Mapping[int, A
     rows[np.where(is_affix, tokens.end < atoms.end[last], text.tags[last, 0] != rows)] = 0
 
     keys, narrow = tokens.keys(), choices.allowed.sum(axis=1)[rows] < len(choices.tags) / 2
-    lexicon = lexicon_of_keys({**flags, pos.SEEN: keys[narrow | (rows >= choices.first_tag)]})
+    is_known = narrow | (rows >= choices.first_tag)
+    lexicon = lexicon_of_keys({**flags, pos.SEEN: keys[is_known]})
     distinct = np.bincount(np.unique(keys << 16 | rows) & 0xFFFF, minlength=len(choices.allowed))[choices.first_tag :]
     is_open = distinct >= min(max(_WORDS_OF_AN_OPEN_CLASS, distinct.max() // 200), distinct.max() // 2)
-    allowed = pos.allowed_tags(choices.tags, is_open)
-    blank = pos.PosTagger(untrained(pos.TEMPLATES, _BITS, allowed), lexicon, choices.tags, clusters)
+    by_kind = pos.allowed_tags(choices.tags, is_open)
+    common, favoured, plainest = _common_masks(common_words, choices.tags, len(by_kind))
+    allowed = np.vstack([by_kind, np.broadcast_to(by_kind[0], favoured.shape)])
+    chain = untrained(pos.TEMPLATES, _BITS, allowed)
+    chain.masks[len(by_kind) :] -= _HANDICAP * ~favoured
+    blank = pos.PosTagger(chain, lexicon, choices.tags, clusters, common)
     words = blank.describe(tokens)
-    rows[~(choices.allowed @ allowed.T)[rows, words.mask]] = 0
+
+    fits = (choices.allowed @ np.vstack([by_kind, favoured]).T)[rows, words.mask]
+    is_common = words.mask >= len(by_kind)
+    rows[~fits & ~is_common] = 0
+    clashes = ~fits & is_common & (rows != choices.row_of(SANSKRIT))
+    overruled = _overruled(keys, clashes, is_gold[first] & is_known)
+    rows[overruled] = choices.first_tag + plainest[words.mask[overruled] - len(by_kind)]
     return TaggedText(blank, words, Answers(rows, choices.allowed), text.sequences(atoms.bounds, text.tags[:, 0] > 0))
 
 

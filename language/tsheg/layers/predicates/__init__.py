@@ -3,7 +3,7 @@
 from tsheg.document import Predicate, PredicatePart
 from tsheg.shapes import BY_RULE, Parts, Spans
 
-KINDS = ("verbal", "linking", "existential", "adjectival")
+KINDS = ("verbal", "linking", "existential", "adjectival", "quotative")
 ROLES = ("adverb", "negation", "verb", "adjective", "auxiliary", "aspect", "mood")
 PARTS = Parts(label="role", labels=ROLES, record=PredicatePart)
 PREDICATES = Spans(

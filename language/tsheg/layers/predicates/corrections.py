@@ -11,7 +11,7 @@ from tsheg.layers.predicates import PREDICATES
 from tsheg.layers.predicates.features import BEGIN, INSIDE, OUTSIDE, spans_of
 from tsheg.layers.predicates.model import predicate_items
 from tsheg.learners.chain import chain_from
-from tsheg.learners.fine_tuning import UNKNOWN, Targets, nudged_weights
+from tsheg.learners.fine_tuning import UNKNOWN, Targets, fine_tuned_chain
 from tsheg.learners.viterbi import decode
 from tsheg.profiles import PROFILES
 from tsheg.text.atoms import atoms_of
@@ -39,5 +39,5 @@ def correct_predicates(models: Mapping[str, Arrays], sentences: Sequence[Correct
             first, limit = finer.get((number, right.whole_words((start, end))), edges)
             wanted[first:limit] = UNKNOWN if by_rule else INSIDE
             wanted[first : min(first + 1, limit)] = UNKNOWN if by_rule else BEGIN
-    weights = nudged_weights(chain, items, Targets(np.eye(3, dtype=bool), wanted))
+    weights = fine_tuned_chain(chain, items, Targets(np.eye(3, dtype=bool), wanted))
     return {profile.predicates: arrays | {"weights": weights}}

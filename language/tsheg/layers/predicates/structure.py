@@ -26,7 +26,7 @@ from tsheg.text.atoms import SYLLABLE, Atoms
 from tsheg.text.characters import IDEOGRAPH
 from tsheg.text.lexicon import GRAMMAR, NEGATION, flags_of
 
-_VERBAL, _LINKING, _EXISTENTIAL, _ADJECTIVAL = range(len(KINDS))
+_VERBAL, _LINKING, _EXISTENTIAL, _ADJECTIVAL, _QUOTATIVE = range(len(KINDS))
 _ADVERB, _NEGATION, _VERB, _ADJECTIVE, _AUXILIARY, _ASPECT, _MOOD = range(len(ROLES))
 _IS_ADVERB, _IS_MOOD = features.ADVERB, features.MOOD
 _IS_ASPECT = features.ASPECT | LINKING | EXISTENTIAL
@@ -43,11 +43,19 @@ class Spans(NamedTuple):
 
 
 def predicates_of(
-    spans: Spans, tokens: Tokens, atoms: Atoms, classes: Array, lemmatizer: Lemmatizer, origins: Array, by_rule: bool
+    spans: Spans,
+    tokens: Tokens,
+    atoms: Atoms,
+    classes: Array,
+    lemmatizer: Lemmatizer,
+    origins: Array,
+    by_rule: bool,
 ) -> pa.ListArray:
     """Each sentence's predicates, with offsets counted from its entry in `origins`."""
     sentence = np.searchsorted(atoms.bounds, spans.first, "right") - 1
     heads, kinds, negated, part_bounds, parts = _analyse(spans, sentence, tokens, atoms, classes)
+    head_atoms = np.searchsorted(atoms.start, heads[:, 0])
+    kinds[np.isin(atoms.key[head_atoms], lemmatizer.quotatives)] = _QUOTATIVE
     shift = (origins[sentence] - tokens.sentences.bounds[sentence]).astype(np.int32)
     edges = (parts[:, column] + np.repeat(shift, np.diff(part_bounds)) for column in (1, 2))
     flat_parts = pa.StructArray.from_arrays([_ROLES.take(parts[:, 0]), *edges], type=PARTS.item_type)

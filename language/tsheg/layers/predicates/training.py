@@ -10,12 +10,13 @@ from tsheg.gold.documents import GoldDocument, Span
 from tsheg.layers.pos.learning import TaggingText, linked_gold
 from tsheg.layers.predicates.features import ALLOWED, BEGIN, FOLLOWS, INSIDE, OUTSIDE, TEMPLATES
 from tsheg.layers.predicates.model import predicate_items
-from tsheg.learners.chain import Answers, Chain, Items, quantized, untrained
+from tsheg.learners.chain import Chain, Items, quantized, untrained
 from tsheg.learners.chain_training import train_likelihood
 from tsheg.profiles import PROFILES
 from tsheg.segmenter.tokens import Tokens
 from tsheg.text.codepoints import from_strings
-from tsheg.training.labelled import ANY_PREDICATE_LABEL, flat_spans
+from tsheg.training.gold_labels import BY_TEACHER, GOLD, RELATED
+from tsheg.training.labelled import answers_of, flat_spans
 from tsheg.training.train import Training
 
 
@@ -48,16 +49,18 @@ def labelled(gold: Sequence[GoldDocument], items: Items, positions: Array) -> tu
 _BITS, _STEP = 19, 1 / 128
 _EPOCHS, _RATE, _DROPOUT = 10, 0.05, 0.3
 _RELATED_EPOCHS, _RELATED_SHARE = 3, 0.6  # the two kinds of gold draw their spans a little differently
-_LABELS_OF_BITS = np.arange(ANY_PREDICATE_LABEL + 1)[:, None] >> np.arange(3) & 1 > 0
+_TEACHER_EPOCHS, _FINAL_EPOCHS, _FINAL_RATE = 2, 2, 0.02
 
 
-def train_predicates(own: Items, related: Items, bits: Array) -> Chain:
-    """Both choose among the same syllables. `bits` has one for each label that a syllable may have."""
-    answers, blank = Answers(bits.astype(np.uint16), _LABELS_OF_BITS), untrained(TEMPLATES, _BITS, ALLOWED, FOLLOWS)
+def train_predicates(gold: Items, related: Items, by_teacher: Items, bits: Array) -> Chain:
+    """All choose among the same syllables. `bits` has one for each label that a syllable may have."""
+    answers, blank = answers_of(bits, INSIDE + 1), untrained(TEMPLATES, _BITS, ALLOWED, FOLLOWS)
+    if len(by_teacher.starts):
+        start = train_likelihood(blank, by_teacher, answers, _TEACHER_EPOCHS, _RATE, _DROPOUT)
+        return quantized(train_likelihood(start, gold, answers, _FINAL_EPOCHS, _FINAL_RATE, _DROPOUT), _STEP)
     start = train_likelihood(blank, related, answers, _RELATED_EPOCHS, _RATE, _DROPOUT)
     start = start._replace(weights=start.weights * np.float32(_RELATED_SHARE))
-    chain = train_likelihood(start, own, answers, _EPOCHS, _RATE, _DROPOUT)
-    return quantized(chain, _STEP)
+    return quantized(train_likelihood(start, gold, answers, _EPOCHS, _RATE, _DROPOUT), _STEP)
 
 
 def learn_predicates(training: Training) -> None:
@@ -67,5 +70,5 @@ def learn_predicates(training: Training) -> None:
             text = training.shared(TaggingText, profile)
             sentences, tagger, words, tags = text.predicted
             syllables = predicate_items(tagger, sentences.tokens, sentences.atoms, words, tags)
-            of_profile, related = text.linked(syllables, of_profile=True), text.linked(syllables, of_profile=False)
-            training.models[name] = train_predicates(of_profile, related, text.labelled.predicates)._asdict()
+            sets = (text.linked(syllables, origin) for origin in (GOLD, RELATED, BY_TEACHER))
+            training.models[name] = train_predicates(*sets, bits=text.labelled.predicates)._asdict()
