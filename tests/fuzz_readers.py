@@ -43,7 +43,7 @@ def check(data):
     try:
         records = read(name, zipped(PACKAGES[name] | {part: content}, zipfile.ZIP_STORED) if part else content)
     except InputError as error:
-        if "-field NAME" in str(error):
+        if "(it has: " in str(error):
             return
         raise
     for record in records:
@@ -54,7 +54,7 @@ def check(data):
             marks_in(record.text)
     if name == "a.jsonl" and content.isascii() and not content.lstrip(b" \t\r\n\v\f\x1c\x1d\x1e\x1f").startswith(b"["):
         assert len(records) == sum(bool(line.decode().strip()) for line in content.splitlines())
-    may_be_empty = name.endswith(("json", "jsonl", "gz", "sv", "warc", "parquet", "zip", "tar"))
+    may_be_empty = name.endswith(("json", "jsonl", "gz", "sv", "warc", "parquet", "zip", "tar", "tmx"))
     has_an_object = name == "a.json" and b"{" in content and content.isascii()
     assert records or (may_be_empty and not has_an_object)
 

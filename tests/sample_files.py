@@ -37,6 +37,8 @@ SAMPLES = {
         "a.pdf": pdf([[(700, f"{_TEXT}^1^", 12), (680, _TEXT, 12), (90, "1 ཀ", 9), (30, "7", 12)], []]),
         "a.xml": tei(f"<p>{_TEXT}<lb/><choice><sic>ཀ</sic><corr>ཁ</corr></choice><note>ག</note></p>"),
         "a.md": f"---\ntitle: ཀ\n---\n# ཁ\n**{_TEXT}**[^1] _ག_\n\n[^1]: ང\n",
+        "a.tmx": f'<tmx><body><tu><note>a</note><tuv xml:lang="bo"><seg>{_TEXT}<ph>b<sub>ཀ</sub></ph></seg></tuv>'
+        '<tuv lang="en"><seg>I</seg></tuv></tu></body></tmx>',
         "a.srt": f"1\n00:00:01,000 --> 00:00:02,000\n<i>{_TEXT}</i>\n",
         "a.zip": zipped({"a.txt": _TEXT, "b.zip": zipped({"c.jsonl": _LINES})}),
         "a.tar": tarred({"དེབ.txt": _TEXT, "b.jsonl": _LINES})[:4096],

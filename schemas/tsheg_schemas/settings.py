@@ -82,7 +82,8 @@ class Section(BaseModel):
 class InputSettings(Section):
     text_field: str = Field(default="text", description="The field or column that holds the text.")
     id_field: str | None = Field(default=None, description='The one that holds the id; "id" if there is one.')
-    translation_field: str | None = Field(default=None, description="The one that holds the other side of a pair.")
+    translation_field: str | None = Field(default=None, description="A pair's other field, or TMX language.")
+    aligned: bool = Field(default=False, description="The input is two files whose lines translate each other.")
     wylie: bool = Field(default=False, description="The text is Extended Wylie.")
     html: bool = Field(default=True, description="Turn HTML in a text field into plain text.")
     max_replaced_share: Share = Field(default=0.01, description="The most of a text that may be undecodable.")
@@ -108,6 +109,8 @@ class QualitySettings(Section):
     min_finished_share: Share = Field(default=0, description="The least share of sentences that end properly.")
     max_repeated_line_share: Share = Field(default=1, description="The greatest share of repeated lines.")
     min_fluency: Share = Field(default=0, description="The least fluency.")
+    max_length_ratio: float | None = Field(default=None, ge=1, description="The most that a pair's sides may differ.")
+    max_untranslated_share: Share = Field(default=1, description="The most of a translation that may be Tibetan.")
 
 
 class CorpusSettings(Section):

@@ -14,6 +14,7 @@ CUT = pa.struct(
 )
 
 QUALITY = ["known_share", "sanskrit_share", "finished_share", "repeated_line_share", "fluency"]
+_OF_PAIRS = ["length_ratio", "untranslated_share"]
 
 _TYPES = {
     **dict.fromkeys(["doc_id", "source", "source_id", "site", "url", "title", "date", "metadata"], pa.string()),
@@ -27,7 +28,7 @@ _TYPES = {
     ),
     **columns_of(LAYERS),
     NETWORK: pa.large_binary(),
-    **dict.fromkeys(["similarity", "tibetan_share", "repetition", *QUALITY], pa.float32()),
+    **dict.fromkeys(["similarity", "tibetan_share", "repetition", *QUALITY, *_OF_PAIRS], pa.float32()),
     **dict.fromkeys(["duplicate", "modern"], pa.bool_()),
     **dict.fromkeys(["sentence_key", "sentence_check", "url_key", "id_key"], pa.uint64()),
     **dict.fromkeys(["line", "body_key"], pa.int64()),
@@ -46,7 +47,8 @@ def _schema(names: str) -> pa.Schema:
 _ORIGIN = "doc_id source source_id site url title date"
 _SPANS = "token_starts token_ends unit_starts unit_ends"
 _TAGS = " ".join(columns_of(layers_of(TAG)))
-MEASURES = ["length", "syllable_count", "tibetan_share", "repetition", *QUALITY]  # of the text that a footer leaves
+# Of the text that a footer leaves.
+MEASURES = ["length", "syllable_count", "tibetan_share", "repetition", *QUALITY, *_OF_PAIRS]
 _MEASURES = " ".join(MEASURES)
 
 DOCUMENTS = _schema(

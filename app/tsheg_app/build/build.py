@@ -103,7 +103,7 @@ def _build(
 
 def dry_run(inputs: Sequence[str], out: Path, settings: Settings) -> dict[str, Any]:
     output = Output(out)
-    plan, published = make_plan(discover(inputs), output, settings), published_manifest(output)
+    plan, published = make_plan(discover(inputs, settings.input.aligned), output, settings), published_manifest(output)
     plan.surveys.complete(this_process(), to_split=False)
     now = settings.model_dump(mode="json") | {"bundle": plan.bundle.id, "tsheg_version": __version__}
     return {

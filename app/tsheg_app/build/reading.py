@@ -45,6 +45,8 @@ def read_inputs(job: Job, plan: Plan, runner: Runner) -> dict[str, list[Shard]]:
 
 
 def _groups(plan: Plan) -> list[FileGroup]:
+    if plan.settings.input.aligned:
+        return [FileGroup(plan.found.files, plan.settings.shard_megabytes)]
     surveys = plan.surveys.by_source
     splits = {source: splits_of(each.stretches, each.header) for source, each in surveys.items() if each.stretches}
     return group_files(plan.found.files, splits, plan.settings.shard_megabytes)

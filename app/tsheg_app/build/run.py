@@ -79,13 +79,13 @@ def build(
     """
     output = Output(out)
     # A first run that cannot start leaves nothing behind. A later one leaves a record of its failure.
-    first_plan = None if output.exists else _plan(discover(inputs), output, settings)
+    first_plan = None if output.exists else _plan(discover(inputs, settings.input.aligned), output, settings)
     with output.claimed() as fence, tracked(output) as tracker:
         if output.folder.holds(FORGETTING):
             from tsheg_app.forgetting.forget import finish_forgetting
 
             finish_forgetting(output, fence)
-        found = first_plan.found if first_plan else discover(inputs)
+        found = first_plan.found if first_plan else discover(inputs, settings.input.aligned)
         last_run = LastRun(found, output, settings) if is_command else None
         if last_run and not relearn and (manifest := last_run.published()):
             outcome = Outcome(manifest, False)

@@ -65,7 +65,8 @@ def build(
     filter: Annotated[list[str] | None, typer.Option(help="Your own filter, as FILE.py:NAME. Repeatable.")] = None,
     text_field: TextField = None,
     id_field: IdField = None,
-    translation_field: Annotated[str | None, typer.Option(help="The field with the other side of a pair.")] = None,
+    translation_field: Annotated[str | None, typer.Option(help="A pair's other field, or TMX language.")] = None,
+    aligned: Annotated[bool | None, typer.Option("--aligned", help="The input is two files, aligned by line.")] = None,
     from_wylie: FromWylie = None,
     beam: Annotated[str | None, typer.Option(help="dask://HOST:PORT, to run the Beam jobs on Dask.")] = None,
     beam_option: Annotated[
@@ -86,7 +87,7 @@ def build(
         **{"profile": profile, "models": models, "skip": skip or None, "workers": workers, "gpus": gpus},
         **{"words": words, "keep_affixes": keep_affixes, "exclude": exclude or None, "filters": filter or None},
         **{"input.text_field": text_field, "input.id_field": id_field, "input.wylie": from_wylie},
-        "input.translation_field": translation_field,
+        **{"input.translation_field": translation_field, "input.aligned": aligned},
         **{"cluster.beam": beam, "cluster.beam_options": beam_option or None, "cluster.ray": ray},
     }
     try:

@@ -96,11 +96,25 @@ def export_bpe(export: Export) -> Counter[str]:
     return export_text(replace(export, bpe=True))
 
 
+def _other_language(export: Export) -> str | None:
+    """The field that held the translations, or else the language that their files told."""
+    from tsheg_pipelines.read.fields import LANGUAGE_FIELD
+    from tsheg_schemas.storage.shards import read_shard
+
+    if field := export.build.manifest().settings["input"].get("translation_field"):
+        return str(field).rpartition(".")[2]
+    languages: set[str] = set()
+    for shard in export.build.shards("documents"):
+        found = pc.extract_regex(read_shard(shard, ["metadata"])["metadata"], f'"{LANGUAGE_FIELD}": "(?P<code>[^"]*)"')
+        languages.update(pc.struct_field(found, "code").drop_null().unique().to_pylist())
+    return "translation" if len(languages) > 1 or "und" in languages else next(iter(languages), None)
+
+
 def export_pairs(export: Export) -> Counter[str]:
-    """The other side's files are named for its field: `translation.en` gives train.en."""
-    if not (field := export.build.manifest().settings["input"].get("translation_field")):
+    """The other side's files are named for its field or its language: `translation.en` gives train.en."""
+    if (language := _other_language(export)) is None:
         raise InputError(f"{export.build.folder}: has no translations. Build again with --translation-field NAME.")
-    name, spell = re.sub(r"\W+", "_", field.rpartition(".")[2].strip().lower()), _speller(export)
+    name, spell = re.sub(r"\W+", "_", language.strip().lower()), _speller(export)
 
     def tibetan(portion: Portion) -> pa.StringArray:
         return glued(_spaced_words(portion, spell), pc.if_else(portion.sentences["closes"], "\n", " "))

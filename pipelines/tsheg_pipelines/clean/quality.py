@@ -85,6 +85,8 @@ LIMITS = {
     "min_finished_share": ("finished_share", "unfinished"),
     "max_repeated_line_share": ("repeated_line_share", "repeated_lines"),
     "min_fluency": ("fluency", "not_fluent"),
+    "max_length_ratio": ("length_ratio", "length_ratio"),
+    "max_untranslated_share": ("untranslated_share", "untranslated"),
 }
 
 
@@ -124,6 +126,8 @@ def beyond_limits(measures: pa.Table, settings: QualitySettings) -> dict[int, tu
     found: dict[int, tuple[str, str]] = {}
     for setting, (column, reason) in reversed(LIMITS.items()):
         values, limit = measures[column].to_numpy(), getattr(settings, setting)
+        if limit is None:
+            continue
         for row in np.flatnonzero(values < limit if setting.startswith("min") else values > limit).tolist():
             found[row] = reason, f"its {column} is {values[row]:.3g}, and quality.{setting} is {limit:g}"
     return found

@@ -17,6 +17,7 @@ from tsheg.text.codepoints import combined, from_arrow
 from tsheg.text.language import describe_languages
 from tsheg.text.reading import reading_of
 from tsheg_pipelines.clean.filters import rejections
+from tsheg_pipelines.clean.pairs import pair_measures
 from tsheg_pipelines.clean.quality import beyond_limits, quality_of
 from tsheg_pipelines.clean.rejection import Documents
 from tsheg_pipelines.dedup.figures import figures_of, with_figures
@@ -52,7 +53,7 @@ def fingerprints(
     atoms = atoms_of(texts)
     words = with_figures(texts.codes, atoms)
     documents = conform(CLEANED, [documents, describe_languages(atoms, clean.min_tibetan_share)])
-    measures = quality_of(texts.codes, atoms, words, models, quality)
+    measures = with_columns(quality_of(texts.codes, atoms, words, models, quality), pair_measures(documents))
     rejected = beyond_limits(measures.append_column("syllable_count", documents["syllable_count"]), quality)
     is_footer = pc.equal(pc.struct_field(pc.list_flatten(documents["removed"]), "kind"), "footer")
     if cut := set(pc.list_parent_indices(documents["removed"]).filter(is_footer).to_pylist()):

@@ -129,7 +129,9 @@ class Discovered(NamedTuple):
     skipped: list[str]  # of no known kind
 
 
-def discover(inputs: Sequence[str]) -> Discovered:
+def discover(inputs: Sequence[str], aligned: bool = False) -> Discovered:
+    if aligned:
+        return Discovered(_two_files(inputs), [])
     urls = [url for url in map(location, inputs) if is_remote(url)]
     with ThreadPoolExecutor(REQUESTS_AT_ONCE) as threads:
         objects = {url: entry for found in threads.map(s3_objects, urls) for url, entry in found.items()}
@@ -137,7 +139,8 @@ def discover(inputs: Sequence[str]) -> Discovered:
     known = {name: bool(kind_of(name)) for name in sorted([*paths, *objects])}
     for name in inputs:
         if not kind_of(given := location(name)) and (str(given) in objects if is_remote(given) else given.is_file()):
-            raise InputError(f"{name}: not a kind of file that tsheg reads ({KNOWN_KINDS}).")
+            hint = " For two files that are aligned by line, pass --aligned." if len(inputs) == 2 else ""
+            raise InputError(f"{name}: not a kind of file that tsheg reads ({KNOWN_KINDS}).{hint}")
     if not any(known.values()):
         raise InputError(f"{', '.join(inputs)}: no files of a kind that tsheg reads ({KNOWN_KINDS}).")
     here = str(Path.cwd()) if any(path[0] != "/" for path in paths) else ""
@@ -148,6 +151,21 @@ def discover(inputs: Sequence[str]) -> Discovered:
         ],
         [source_name(name) for name in known if not known[name]],
     )
+
+
+def _two_files(inputs: Sequence[str]) -> list[InputFile]:
+    """In the order given, and whatever their extensions."""
+    files = []
+    for name in inputs:
+        if is_remote(url := location(name)):
+            files += [remote_file(*found) for found in s3_objects(url).items()]
+        else:
+            files += [local_file(found.path, str(Path.cwd())) for found in local_files(name)]
+    if len(files) != 2 or files[0].place == files[1].place:
+        raise InputError(f"{', '.join(inputs)}: --aligned takes two files, the Tibetan and its translation.")
+    if faulty := next((file for file in files if file.fault), None):
+        raise InputError(f"{faulty.source}: {faulty.fault}.")
+    return files
 
 
 def _each_once(names: Sequence[str]) -> list[str]:

@@ -22,6 +22,7 @@ def _writer(allow_nan: bool) -> Callable[[Any], str]:
 as_json, as_strict_json = _writer(allow_nan=True), _writer(allow_nan=False)
 
 
+LANGUAGE_FIELD = "translation_language"  # where a pair's file tells the language of its other side
 DEEPEST = 200
 TOO_DEEP = f"its fields are nested over {DEEPEST} deep"
 _SHOWN_FIELDS = 12

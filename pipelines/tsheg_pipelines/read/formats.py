@@ -19,6 +19,7 @@ from tsheg_pipelines.read.lines import read_plain
 from tsheg_pipelines.read.parquet import read_parquet
 from tsheg_pipelines.read.records import UNKNOWN_KIND, Broken, Reader, Record, Records, UnreadableError
 from tsheg_pipelines.read.streams import DAMAGE, DECOMPRESSORS, BombError, WatchedFile, decompressed, spoils
+from tsheg_pipelines.read.tmx import read_tmx
 from tsheg_pipelines.read.warc import read_warc
 from tsheg_pipelines.read.wylie import record_from_wylie
 from tsheg_schemas.settings import InputSettings
@@ -38,6 +39,7 @@ READERS: dict[str, Reader] = {
     **dict.fromkeys([".md", ".markdown"], read_markdown),
     **dict.fromkeys([".srt", ".vtt"], read_subtitles),
     ".hfml": read_plain,
+    ".tmx": read_tmx,
 }
 ARCHIVES: dict[str, Callable[[IO[bytes]], Members]] = {".zip": zip_members, ".tar": tar_members}
 KNOWN_KINDS = f"{', '.join([*READERS, *ARCHIVES])}; compressed as {', '.join(DECOMPRESSORS)}"
@@ -77,11 +79,13 @@ def read_file(path: Path, settings: InputSettings, source: str | None = None, op
         raise InputError(f"{source}: {error.strerror or error}.") from error
 
 
-def read_stream(stream: IO[bytes], source: str, settings: InputSettings, of_split: Reader | None = None) -> Records:
-    """`source` names the stream in messages, and its end tells the kind. A split of a file brings its own reader."""
-    file, line = WatchedFile(stream, bool(of_split)), 0
+def read_stream(
+    stream: IO[bytes], source: str, settings: InputSettings, reader: Reader | None = None, is_split: bool = False
+) -> Records:
+    """`source` names the stream in messages. Its end tells the compression, and the kind unless a `reader` is given."""
+    file, line = WatchedFile(stream, is_split), 0
     try:
-        for count, record in enumerate(_records(io.BufferedReader(file), source, settings, reader=of_split)):
+        for count, record in enumerate(_records(io.BufferedReader(file), source, settings, reader=reader)):
             if file.fault:
                 break
             yield record if isinstance(record, Broken) else _checked(record, settings)
@@ -102,7 +106,7 @@ def _records(
     (kind, compression), line = suffixes(source), 0
     try:
         stream = decompressed(stream, compression)
-        if kind in ARCHIVES:
+        if kind in ARCHIVES and not reader:
             if depth == _DEEPEST_ARCHIVE:
                 raise UnreadableError(f"archives lie in each other over {_DEEPEST_ARCHIVE} deep", "too_deep")
             for name, opened in ARCHIVES[kind](stream):

@@ -4,6 +4,7 @@ from collections import Counter
 from functools import partial
 
 from tsheg_pipelines.clean.documents import clean
+from tsheg_pipelines.read.aligned import aligned_records, tibetan_first
 from tsheg_pipelines.read.batches import Batch, Read, batches, map_ahead, without_spoiled
 from tsheg_pipelines.read.groups import FileGroup
 from tsheg_pipelines.read.splits.reading import read_split
@@ -16,6 +17,10 @@ from tsheg_schemas.task import Task
 
 def read_and_clean(task: Task, group: FileGroup) -> list[Shard]:
     """The shards of a split are followed by its outcome."""
+    if task.settings.input.aligned:
+        tibetan, other = tibetan_first(group.files)
+        records = aligned_records(tibetan, other, task.settings.input)
+        return _shards(task, group._replace(files=[tibetan]), lambda _: records)
     if not group.split:
         return without_spoiled(partial(_shards, task, group), task.settings.input)
     (file,), settings = group.files, task.settings.input

@@ -33,7 +33,7 @@ def read_split(
     def records() -> Records:
         with file.opened() as whole:
             own: Any = whole if splitter.lead is None else Window(whole, max(0, start - splitter.lead), end)
-            for record in read_stream(own, file.source, settings, reader):
+            for record in read_stream(own, file.source, settings, reader, is_split=True):
                 if isinstance(record, Broken) and record.reason == "compression_bomb":
                     raise UnsplittableError
                 yield record
