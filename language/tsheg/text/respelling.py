@@ -89,7 +89,7 @@ def _syllable_end(codes: Array, start: int, limit: int) -> int:
 def _only_shads(codes: Array, start: int, end: int) -> bool:
     """Whether a shad or two, after any tsheg, are all that lies between two places."""
     start += codes[start] == _TSHEG
-    return 0 < end - start <= 2 and codes[start] == _SHAD and codes[end - 1] == _SHAD
+    return bool(0 < end - start <= 2 and codes[start] == _SHAD and codes[end - 1] == _SHAD)
 
 
 @inner_kernel

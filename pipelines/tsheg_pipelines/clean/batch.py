@@ -5,9 +5,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg.compiled import Array, inner_kernel, kernel
-from tsheg.text.codepoints import Texts, from_arrow, to_arrow
+from tsheg.text.codepoints import Texts, from_arrow, slices, to_arrow
 from tsheg.text.runs import LANES, copy_run, within
 
+EXCERPT = 1000  # code points of a rejected text that are kept
 _ALL = (1 << LANES) - 1
 
 
@@ -41,10 +42,33 @@ def _shortened(codes: Array, bounds: Array) -> tuple[Array, Array]:
     return out[:count], shorter
 
 
-EXCERPT = 1000  # code points of a rejected text that are kept
+def stretches(texts: pa.Array, reach: int) -> tuple[pa.Array, Array, Array]:
+    """The parts that lie within `reach` of anything but plain Tibetan, with the row and the offset of each."""
+    codes, bounds = from_arrow(texts)
+    rows, starts, ends = _stretches(codes, bounds, reach).T
+    return slices(codes, starts, ends), rows, starts - bounds[rows]
+
+
+@kernel
+def _stretches(codes: Array, bounds: Array, reach: int) -> Array:
+    found, count = np.empty((len(codes) // reach + len(bounds), 3), np.int64), 0
+    for text in range(len(bounds) - 1):
+        first, limit, covered = bounds[text], bounds[text + 1], -1
+        for at in range(first, limit, LANES):
+            if at + LANES <= limit and _is_plain(codes, at):
+                continue
+            start = max(first, at - reach)
+            if start > covered:
+                found[count, 0], found[count, 1] = text, start
+                count += 1
+            covered = min(limit, at + LANES + reach)
+            found[count - 1, 2] = covered
+    return found[:count]
 
 
 def replaced(texts: pa.Array, rows: Array, newer: pa.Array) -> pa.Array:
+    if not len(rows):
+        return texts
     order = np.arange(len(texts))
     order[rows] = len(texts) + np.arange(len(rows))
     return pa.concat_arrays([texts, newer]).take(order)

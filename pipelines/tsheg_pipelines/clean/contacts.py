@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 
 from tsheg.compiled import Array
 from tsheg.text.codepoints import combined
-from tsheg_pipelines.clean.batch import hinted, replaced
-from tsheg_pipelines.clean.cuts import Draft, Edit
+from tsheg_pipelines.clean.batch import hinted, replaced, stretches
+from tsheg_pipelines.clean.cuts import Draft, Edit, Edits
 from tsheg_schemas.tables import conform
 
 _OPEN, _CLOSE = r"[\[({（【<]", r"[\])}）】>]"
@@ -216,6 +216,7 @@ def _is_international(digits: str) -> bool:
 
 CONTACT_HINT = f"{EMAIL_HINT}|{PHONE_HINT}"
 
+_CONTEXT = 80  # code points to either side that a rule may read
 _HINT = re.compile(CONTACT_HINT)
 _TIMESTAMP = r'"\p{Nd}{4}-\p{Nd}{2}-\p{Nd}{2}(?:[T ]\p{Nd}{2}:\p{Nd}{2}[\p{Nd}:.+Z-]{0,16})?"'
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+")
@@ -281,7 +282,7 @@ def _edited(text: str, edits: list[Edit]) -> str:
 
 def with_contacts_masked(records: pa.Table, draft: Draft) -> pa.Table:
     """Mask the draft's texts and what was cut from them, and give the records with their fields masked."""
-    draft.cut_matching(CONTACT_HINT, contacts_in)
+    draft.cut(_contacts_by_row(draft.texts))
     draft.rewrite_cut_text(lambda texts: _masked_column(texts, without_contacts)[0])
     metadata = combined(records["metadata"])
     undated = hinted(pc.replace_substring_regex(metadata, rf"{_TIMESTAMP}|\\[nrt]", " "), CONTACT_HINT)
@@ -296,6 +297,18 @@ def with_contacts_masked(records: pa.Table, draft: Draft) -> pa.Table:
         rows, kinds = zip(*counts, strict=True)
         draft.note(pa.table({"row": rows, "kind": kinds, "count": list(counts.values()), "start": [0] * len(rows)}))
     return conform(records.schema, [records], **columns)
+
+
+def _contacts_by_row(texts: pa.Array) -> Edits:
+    """Python sees only the stretches around what may be one."""
+    candidates = np.flatnonzero(hinted(texts, CONTACT_HINT))
+    parts, owners, offsets = stretches(texts.take(candidates), _CONTEXT)
+    rows = candidates[owners]
+    edits = defaultdict(list)
+    for at in np.flatnonzero(hinted(parts, CONTACT_HINT)).tolist():
+        for edit in contacts_in(parts[at].as_py()):
+            edits[rows[at]].append(edit._replace(start=edit.start + offsets[at], end=edit.end + offsets[at]))
+    return edits
 
 
 def _masked_column(

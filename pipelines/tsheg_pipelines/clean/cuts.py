@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from tsheg.compiled import Array, inner_kernel, kernel
 from tsheg.text.characters import ATTACHED, MARK, SPACE, TSHEG, class_of
 from tsheg.text.codepoints import combined, from_arrow, slices
-from tsheg_pipelines.clean.batch import hinted, replaced
+from tsheg_pipelines.clean.batch import replaced
 from tsheg_schemas.tables import CUT
 
 CONTACTS = ("email", "phone")
@@ -66,19 +66,12 @@ class Draft:
         cuts = _with(cuts, "text", pc.if_else(pc.is_in(cuts["kind"], _NEVER_SHOWN), None, cuts["text"]))
         self.cuts = cuts.take(np.argsort(_places(cuts, "start"), kind="stable"))
 
-    def cut_matching(self, hint: str, find: Callable[[str], Sequence[Edit]], wanted: Array | bool = True) -> None:
-        """Ask `find` only about the wanted texts that match `hint`, so that Python sees few of them."""
-        rows = np.flatnonzero(wanted & hinted(self.texts, hint)).tolist()
-        self.cut({row: find(self.texts[row].as_py()) for row in rows})
-
-    def cut(self, edits: Edits) -> None:
-        if rows := sorted(row for row in edits if edits[row]):
-            columns = zip(*chain.from_iterable(edits[row] for row in rows), strict=True)
-            owners = np.repeat(np.array(rows, np.int64), [len(edits[row]) for row in rows])
-            self.cut_table(pa.table([owners, *map(pa.array, columns)], ["row", *Edit._fields]))
-
-    def cut_table(self, edits: pa.Table) -> None:
-        """`edits` has a `row` and the fields of an `Edit`, and is in order."""
+    def cut(self, by_row: Edits) -> None:
+        if not (edited := sorted(row for row in by_row if by_row[row])):
+            return
+        columns = zip(*chain.from_iterable(by_row[row] for row in edited), strict=True)
+        edit_rows = np.repeat(np.array(edited, np.int64), [len(by_row[row]) for row in edited])
+        edits = pa.table([edit_rows, *map(pa.array, columns)], ["row", *Edit._fields])
         edits = _split_around(edits, self.cuts)
         rows, owners = np.unique(edits["row"].to_numpy(), return_inverse=True)
         codes, bounds = from_arrow(self.texts.take(rows))

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from tsheg.compiled import Array
 from tsheg.text.codepoints import Texts, from_arrow, to_arrow
+from tsheg_pipelines.clean.batch import hinted
 from tsheg_pipelines.clean.cuts import Draft, Edit
 from tsheg_pipelines.clean.whitespace import GAP, tidy, unwrapped
 
@@ -48,9 +49,9 @@ def _are_folios(marks: list[Match]) -> bool:
         mark = marks[0]
         has_a_line = _opens_line(mark) and (bool(mark[2]) or text[mark.end() : mark.end() + 1] in "\r\n")
         return has_a_line or not text[: mark.start()].strip() or bool(_LEAF_HEAD.match(text, mark.end()))
-    steps = [_side_number(after[1]) - _side_number(before[1]) for before, after in pairwise(sample)]
     if 2 * sum(map(_opens_line, sample)) > len(sample):
         return True
+    steps = [_side_number(after[1]) - _side_number(before[1]) for before, after in pairwise(sample)]
     gap = median(after.start() - before.end() for before, after in pairwise(sample))
     least_gap = _SHORTEST_LINE if len(marks) > 2 or _opens_line(marks[0]) else _SHORTEST_PAGE
     return 3 * sum(0 <= step <= 3 for step in steps) >= 2 * len(steps) and any(steps) and gap >= least_gap
@@ -259,7 +260,9 @@ def marks_in(text: str) -> list[Edit]:
 def unmarked(draft: Draft, may_cut: Array | bool = True) -> Texts:
     """Cut the draft's marks, and give its texts as tidy paragraphs. Marks that open lines show that they are wraps."""
     written = draft.texts
-    draft.cut_matching(_HINT, marks_in, may_cut)
+    draft.cut(
+        {row: marks_in(written[row].as_py()) for row in np.flatnonzero(may_cut & hinted(written, _HINT)).tolist()}
+    )
     rows = np.unique(draft.cuts["row"].filter(pc.equal(draft.cuts["kind"], MARKER)).to_numpy())
     is_wrapped = np.zeros(len(written), bool)
     is_wrapped[rows] = pc.match_substring_regex(written.take(rows), _OF_WRAPPED_TEXT).to_numpy(False)

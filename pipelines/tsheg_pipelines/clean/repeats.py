@@ -102,5 +102,5 @@ def _units_to_cut(texts: Texts, atoms: Atoms, text: int, copied: Array) -> tuple
     opens_line = own.gap[units[:-1]] == PARAGRAPH
     is_line = opens_line & np.append(opens_line[1:], True)
     is_short = words <= np.where(is_line, _LONGEST_SUNG_LINE, _LONGEST_VERSE)
-    is_verse = 4 * np.count_nonzero(cut & is_short) > 3 * np.count_nonzero(cut)
+    is_verse = bool(4 * np.count_nonzero(cut & is_short) > 3 * np.count_nonzero(cut))
     return [(start, end) for start, end in starts[edges].reshape(-1, 2).tolist()], is_verse
