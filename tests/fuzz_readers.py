@@ -14,7 +14,7 @@ import atheris
 with atheris.instrument_imports(include=["tsheg_pipelines"]):
     from tsheg_pipelines.clean.markers import marks_in
     from tsheg_pipelines.read.batches import broken_row, record_row
-    from tsheg_pipelines.read.books import epub, markdown, office, pdf, subtitles, tei  # noqa: F401
+    from tsheg_pipelines.read.books import docx, epub, markdown, ocr, odt, pdf, rtf, subtitles, tei  # noqa: F401
 
 from book_files import zipped
 from reading import read

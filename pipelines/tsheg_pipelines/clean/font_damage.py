@@ -1,36 +1,108 @@
+"""Text that a font has garbled: a legacy font's codes, or a PDF's wrong map from its glyphs to Unicode.
+
+Each sign is one that neither Tibetan nor Sanskrit can give, so that mantras stay.
+"""
+
+import re
+from functools import cache
+
 import numpy as np
+import pyarrow as pa
 
 from tsheg.compiled import Array, inner_kernel, kernel
-from tsheg.text.atoms import SYLLABLE, Atoms
-from tsheg.text.characters import ATTACHED, FOREIGN, MARK, class_of
-from tsheg.text.runs import spelling_at
+from tsheg.text.atoms import PARAGRAPH, SYLLABLE, TOUCHING, Atoms
+from tsheg.text.characters import ATTACHED, FOREIGN, MARK, SHAD, TSHEG, class_of
+from tsheg.text.codepoints import from_arrow
+from tsheg.text.keys import word_keys
+from tsheg.text.language import UNDETERMINED
 from tsheg_pipelines.clean.legacy_fonts import CURE
 from tsheg_pipelines.clean.rejection import Documents, Rejection
 from tsheg_schemas.settings import CleanSettings
 
-_FEWEST = 4  # impossible syllables; fewer are slips of typing
-_TALLEST_STACK = 5
+_FEWEST = 4  # wrong syllables; fewer are slips of typing
+_WRONG_MAP = (
+    "as when a PDF maps its font to the wrong letters. Build from the file that the PDF was made from, "
+    "or put its pages through OCR"
+)
+_DETAILS = (
+    f"{{:.0%}} of its syllables are impossible. {CURE}",
+    f"about {{:.0%}} of its syllables have a stray letter under a vowel (པའྱི for པའི), {_WRONG_MAP}",
+    f"about {{:.0%}} of its syllables have a wrong stack (ཕིར for ཕྱིར), {_WRONG_MAP}",
+    f"about {{:.0%}} of its text is rows of shads with no letters, {_WRONG_MAP}",
+)
 
 
 def font_damage(documents: Documents, settings: CleanSettings) -> Rejection:
-    """Text from a legacy font or a PDF, in which stacks have become stray glyphs or have lost their base."""
-    impossible = _count_impossible(documents.texts.codes, documents.atoms)
-    share = impossible / np.maximum(documents.table["syllable_count"].to_numpy(), 1)
-    applies = (share > settings.max_impossible_share) & (impossible >= _FEWEST)
-    return Rejection("font_damage", applies, lambda row: f"{share[row]:.0%} of its syllables are impossible. {CURE}")
+    impossible, vowels, stacks = _count_syllables(documents.texts.codes, documents.atoms, *_common_stacks())
+    syllables, lost = documents.table["syllable_count"].to_numpy(), _lost_between_shads(documents.atoms)
+    is_tibetan = documents.table["language"].to_numpy() != UNDETERMINED
+    seen = np.stack([impossible, _under_stray_letters(vowels), _with_wrong_stacks(stacks, syllables)]) * is_tibetan
+    wrong = np.vstack([seen, lost])
+    shares = wrong * (wrong >= _FEWEST) / np.maximum(syllables + lost, 1)
+    applies = shares.max(axis=0) > settings.max_impossible_share
+    return Rejection("font_damage", applies, lambda row: _DETAILS[shares[:, row].argmax()].format(shares[:, row].max()))
+
+
+# Word maps each glyph by the first syllable that it draws with it. If that is བྱི, the glyph for བྱ becomes བ, and the
+# glyph for ི becomes ྱི, all through the book. Either fault may come alone.
+
+_VOWELS = np.array(list(map(ord, "\u0f72\u0f74\u0f7a\u0f7c")))
+_NEVER_ON_TOP = tuple(map(ord, "ཅཆཞའ"))  # Sanskrit lacks these, and Tibetan puts nothing under them
+_MAY_BE_UNDER = tuple(map(ord, "\u0fad\u0fb7\u0f96\u0faa"))  # a wa-zur, and what spells a foreign sound, as in ཅྪ
+_ELSEWHERE, _BARE, _STACKED = range(3)  # where a vowel stands: on another letter, or on one of those
+
+
+def _under_stray_letters(vowels: Array) -> Array:
+    """A vowel is taken to be wrong as often everywhere as it is on the letters where that shows."""
+    bare, stacked = vowels[:, :, _BARE], vowels[:, :, _STACKED]
+    wrong = (vowels.sum(axis=2) * stacked / np.maximum(bare + stacked, 1)).sum(axis=1)
+    return np.asarray(wrong * (stacked.sum(axis=1) >= 2))
+
+
+# Common syllables that are no word, or a rare one, without their subjoined letters.
+_COMMON_STACKS = (
+    "ཀྱི ཀྱིས ཀྱང ཕྱིར ཕྱིན ཕྱོགས བྱེད བྱུང བྱིན འབྱུང འབྱོར དབྱེ ཁྱེད ཁྱོད ཁྱིམ ཁྱེར མཁྱེན འགྱུར བསྒྱུར མགྱོགས "
+    "ཁྲིམས གྲུབ འགྲུབ འགྲེལ འགྲིག གྲོགས དྲིན འཕྲིན འབྲི བྲིས འབྲེལ གླིང གླེང སློབ རྣམས རྒྱུད བརྒྱུད རྒྱུན རྗེས བརྗོད "
+    "བརྟེན རྩོམ བརྩོན ལྟར སྐྱེས སྐྱེད བསྐྱེད བསྐོར སྒྲིག སྒྲུབ བསྟན སྟོབས སྤྱོད སྤྱིར སྲིད"
+).split()
+_STACKED_SHARE = 0.2  # of the syllables of sound text
+
+
+@cache
+def _common_stacks() -> tuple[Array, Array]:
+    """Sorted keys, and for each twice its stack's number, plus one if it is garbled."""
+    places: dict[str, int] = {}
+    for syllable in _COMMON_STACKS:
+        bare = re.sub("[\u0f90-\u0fbc]", "", syllable)
+        doubled = syllable.translate(
+            str.maketrans("\u0f7a\u0f7c", "\u0f7b\u0f7d")
+        )  # the stack's glyph took a vowel too
+        sound = places.setdefault(bare, 2 * _COMMON_STACKS.index(syllable) + 1) - 1
+        places |= {doubled: sound + 1, syllable: sound}
+    keys = word_keys(*from_arrow(pa.array(places)))
+    return np.sort(keys), np.array(list(places.values()))[np.argsort(keys)]
+
+
+def _with_wrong_stacks(stacks: Array, syllables: Array) -> Array:
+    """A name or a rare word may look like one of these. So several must be far commoner than their right spelling."""
+    sound, garbled = stacks[:, ::2], stacks[:, 1::2]
+    telling, met = (garbled > 3 * sound).sum(axis=1), (garbled + sound > 0).sum(axis=1)
+    return np.asarray(syllables * _STACKED_SHARE * telling / np.maximum(met, 1) * (telling >= 4))
+
+
+_TALLEST_STACK = 5
+_MEMO_BITS = 13
 
 
 @kernel
 def _is_stray_glyph(code: int) -> bool:
-    """Plain Latin and Chinese do stand against Tibetan letters in good text."""
-    return (
-        0xE000 <= code < 0xF900 or code == 0xFFFD or (0xC0 <= code < 0x2000 and class_of(code) in (FOREIGN, ATTACHED))
-    )
+    """Plain Latin and Chinese do stand against Tibetan letters in good text, and ༾ and ༿ serve as brackets."""
+    is_foreign = 0xC0 <= code < 0x2000 and code >> 8 != 0x0F and class_of(code) in (FOREIGN, ATTACHED)
+    return 0xE000 <= code < 0xF900 or code == 0xFFFD or is_foreign
 
 
 @inner_kernel
 def _is_misspelt(codes: Array, start: int, end: int) -> bool:
-    """Impossible in Sanskrit too, so that mantras stay."""
     impossible, vowels, height = class_of(codes[start]) == MARK, 0, 0
     for at in range(start, end):
         code = codes[at]
@@ -40,24 +112,73 @@ def _is_misspelt(codes: Array, start: int, end: int) -> bool:
     return impossible
 
 
+@inner_kernel
+def _last_vowel(codes: Array, start: int, end: int) -> int:
+    """Three times its number, plus where it stands; or -1."""
+    found, place = -1, _ELSEWHERE
+    for at in range(start, end):
+        code = codes[at]
+        if code < 0x0F71:
+            place = _BARE if code in _NEVER_ON_TOP else _ELSEWHERE
+        elif code >= 0x0F90 and place == _BARE:
+            place = _ELSEWHERE if code in _MAY_BE_UNDER else _STACKED
+        elif code in _VOWELS:
+            found = 3 * int(np.searchsorted(_VOWELS, code)) + place
+    return found
+
+
 @kernel
-def _count_impossible(codes: Array, atoms: Atoms) -> Array:
-    counts, sound = np.zeros(len(atoms.bounds) - 1, np.int64), np.zeros(1 << 13, np.int64)  # spellings seen before
-    for text in range(len(counts)):
+def _count_syllables(codes: Array, atoms: Atoms, stack_keys: Array, stack_places: Array) -> tuple[Array, Array, Array]:
+    """For each text: the impossible ones, those with each vowel by where it stands, and the common stacks."""
+    size = len(atoms.bounds) - 1
+    impossible = np.zeros(size, np.int32)
+    # The last column of each takes the syllables that are of no account.
+    vowels, stacks = np.zeros((size, 13), np.int32), np.zeros((size, stack_places.max() + 2), np.int32)
+    known, facts = np.full(1 << _MEMO_BITS, -1, np.int64), np.zeros((1 << _MEMO_BITS, 4), np.int16)  # by key
+    for text in range(size):
         first, limit = atoms.bounds[text], atoms.bounds[text + 1]
-        kinds, starts = atoms.kind[first:limit], atoms.start[first:limit]
-        body_ends, ends = atoms.body_end[first:limit], atoms.end[first:limit]
+        kinds, keys, starts, ends = (
+            atoms.kind[first:limit],
+            atoms.key[first:limit],
+            atoms.start[first:limit],
+            atoms.end[first:limit],
+        )
         for atom in range(len(kinds)):
             if kinds[atom] != SYLLABLE:
                 continue
-            start, end, slot = starts[atom], body_ends[atom], atoms.key[first + atom] >> 19
-            spelling, spelt = spelling_at(codes, start, len(codes))
-            spelling *= spelt == end
-            impossible = not (spelling and sound[slot] == spelling) and _is_misspelt(codes, start, end)
-            sound[slot] = 0 if impossible else spelling
-            if atom and ends[atom - 1] == start:
-                impossible |= _is_stray_glyph(codes[start - 1])
+            key, start, end = keys[atom], starts[atom], atoms.body_end[first + atom]
+            slot = key >> (32 - _MEMO_BITS)
+            if known[slot] != key:
+                nearest = min(np.searchsorted(stack_keys, key), len(stack_keys) - 1)
+                known[slot], facts[slot, 0] = key, _is_misspelt(codes, start, end)
+                facts[slot, 1] = _last_vowel(codes, start, end)
+                facts[slot, 2] = stack_places[nearest] if stack_keys[nearest] == key else -1
+            is_impossible = facts[slot, 0] > 0
+            if atom and ends[atom - 1] == start:  # typists and OCR put a last vowel after its shad
+                is_impossible = (is_impossible and kinds[atom - 1] != SHAD) or _is_stray_glyph(codes[start - 1])
             if atom + 1 < len(kinds) and starts[atom + 1] == end:
-                impossible |= _is_stray_glyph(codes[end])
-            counts[text] += impossible
-    return counts
+                is_impossible |= _is_stray_glyph(codes[end])
+            impossible[text] += is_impossible
+            vowels[text, facts[slot, 1]] += 1
+            stacks[text, facts[slot, 2]] += 1
+    return impossible, vowels[:, :-1].copy().reshape((size, 4, 3)), stacks[:, :-1]
+
+
+_CLAUSE = 6  # syllables that stood before each shad, at a low guess
+
+
+@kernel
+def _lost_between_shads(atoms: Atoms) -> Array:
+    """Where letters are mapped to spaces, shads stand apart for line after line. An ornament is one short row."""
+    lost = np.zeros(len(atoms.bounds) - 1, np.int64)
+    for text in range(len(lost)):
+        limit = atoms.bounds[text + 1]
+        shads = lines = 0
+        for atom in range(atoms.bounds[text], limit + 1):
+            if atom < limit and atoms.kind[atom] in (SHAD, TSHEG):
+                shads += atoms.kind[atom] == SHAD and (atoms.gap[atom] != TOUCHING or atoms.kind[atom - 1] == TSHEG)
+                lines += atoms.gap[atom] == PARAGRAPH
+            elif shads or lines:
+                lost[text] += _CLAUSE * shads * (shads >= 30 or (shads >= 6 and lines >= 3))
+                shads = lines = 0
+    return lost

@@ -7,10 +7,11 @@ import numpy as np
 
 from tsheg.compiled import Array
 from tsheg.text.characters import CLASSES, SPACE
-from tsheg_pipelines.read.lines import flowed, laid_out
+from tsheg_pipelines.read.lines import PARAGRAPH, flowed, laid_out
 from tsheg_pipelines.read.records import Cut, mended
 
-_OPEN, _SEPARATOR, _CLOSE = "\ufde0\ufde1\ufde2"  # noncharacters
+_OPEN, _SEPARATOR, _CLOSE, NOTE, END_OF_NOTE = "\ufde0\ufde1\ufde2\ufde3\ufde4"  # noncharacters
+_NOTE_EDGE = re.compile(f"([{NOTE}{END_OF_NOTE}])")
 _FIELD = f"([^{_OPEN}-{_CLOSE}]*+)"
 _CUT = re.compile(f"{_OPEN}(boilerplate|marker|hidden){_SEPARATOR}{_FIELD}{_SEPARATOR}{_FIELD}{_CLOSE}")
 CUT = re.compile(f"({_OPEN}[^{_OPEN}{_CLOSE}]*+{_CLOSE})")  # any one in a draft
@@ -18,14 +19,14 @@ CUT = re.compile(f"({_OPEN}[^{_OPEN}{_CLOSE}]*+{_CLOSE})")  # any one in a draft
 
 def boilerplate(draft: str) -> str:
     """What a reader sees, and is no part of the text. Cuts within it follow it."""
-    text = laid_out(flowed(uncut(draft)))
+    text = laid_out(flowed(_in_place(uncut(draft))))
     return _written("boilerplate", text) * bool(text) + "".join(CUT.findall(draft))
 
 
 def hidden(draft: str) -> str:
     """What its author hid or deleted. It is only counted, and so is all that lies within it but a page mark."""
     inner = _CUT.findall(draft)
-    count = len(uncut(draft).strip()) + sum(len(text) for kind, text, _ in inner if kind != "marker")
+    count = len(_in_place(uncut(draft)).strip()) + sum(len(text) for kind, text, _ in inner if kind != "marker")
     return _written("hidden", "." * count) * bool(count) + "".join(
         _written(*cut) for cut in inner if cut[0] == "marker"
     )
@@ -33,8 +34,37 @@ def hidden(draft: str) -> str:
 
 def page_mark(label: str, shown: str = "") -> str:
     """The start of a page or a folio. `shown` is the mark as it is printed, if it is."""
-    label, shown = (" ".join(uncut(each).split()) for each in (label, shown))
+    label, shown = (" ".join(_in_place(uncut(each)).split()) for each in (label, shown))
     return _written("marker", shown, label) if label or shown else ""
+
+
+def note(draft: str) -> str:
+    """A note or a text box. It follows the text, so that it splits no sentence."""
+    return f"{NOTE}{draft}{END_OF_NOTE}"
+
+
+def _in_place(draft: str) -> str:
+    return draft.replace(NOTE, PARAGRAPH).replace(END_OF_NOTE, PARAGRAPH)
+
+
+def _with_notes_last(draft: str) -> str:
+    """Each note is given the mark of its page again, so that it is cited by that page."""
+    body: list[str] = []
+    notes: list[tuple[str, list[str]]] = []
+    unclosed, page = [body], ""
+    for piece in _NOTE_EDGE.split(draft):
+        if piece == NOTE:
+            unclosed.append([])
+            notes.append((page, unclosed[-1]))
+        elif piece == END_OF_NOTE:
+            del unclosed[max(1, len(unclosed) - 1) :]
+        else:
+            unclosed[-1].append(piece)
+            page = next((label for _, _, label in reversed(_CUT.findall(piece)) if label), page)
+    for label, pieces in notes:
+        body += [PARAGRAPH, page_mark(label) if label != page else "", *pieces]
+        page = label
+    return "".join(body)
 
 
 def _written(kind: str, text: str, label: str = "") -> str:
@@ -48,6 +78,8 @@ def uncut(draft: str) -> str:
 
 def with_cuts(draft: str, layout: Callable[[str], str]) -> tuple[str, list[Cut]]:
     """The text as `layout` gives it, which may change nothing but white space, and the cuts at their places in it."""
+    if NOTE in draft:
+        draft = _with_notes_last(draft)
     if _OPEN not in draft:
         return layout(draft), []
     parts = _CUT.split(draft)

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from tsheg.errors import InputError
 from tsheg_pipelines.read.archives import Members, tar_members, zip_members
-from tsheg_pipelines.read.books import read_epub, read_markdown, read_office, read_pdf, read_subtitles, read_tei
+from tsheg_pipelines.read.books import read_epub, read_markdown, read_office, read_pdf, read_subtitles, read_xml
 from tsheg_pipelines.read.delimited import read_delimited
 from tsheg_pipelines.read.html import read_html
 from tsheg_pipelines.read.json_records import read_json, read_jsonl
@@ -35,7 +35,7 @@ READERS: dict[str, Reader] = {
     **dict.fromkeys([".docx", ".odt", ".rtf", ".doc"], read_office),
     ".epub": read_epub,
     ".pdf": read_pdf,
-    **dict.fromkeys([".xml", ".tei"], read_tei),
+    **dict.fromkeys([".xml", ".tei"], read_xml),
     **dict.fromkeys([".md", ".markdown"], read_markdown),
     **dict.fromkeys([".srt", ".vtt"], read_subtitles),
     ".hfml": read_plain,

@@ -32,7 +32,7 @@ _SPACES = re.compile(r"[\t\r\f][ \t\r\f]*| [ \t\r\f]+")
 
 def page_text(tree: LexborHTMLParser) -> tuple[str, list[Cut]]:
     """A whole page's text, without its boilerplate. The tree is changed."""
-    if not (body := _shown(tree)):
+    if not (body := shown_body(tree)):
         return "", []
     outline = _Outline(body)
     pieces, done = outline.pieces, len(outline.pieces)
@@ -46,7 +46,7 @@ def page_text(tree: LexborHTMLParser) -> tuple[str, list[Cut]]:
 
 def fragment_text(html: str) -> tuple[str, list[Cut]]:
     """All the text of a part of a page. A line break in its source is one in the text."""
-    if not (body := _shown(LexborHTMLParser(html))):
+    if not (body := shown_body(LexborHTMLParser(html))):
         return "", []
     for node in body.css(", ".join(BLOCKS - {"body"})):
         node.insert_before(PARAGRAPH)
@@ -56,7 +56,7 @@ def fragment_text(html: str) -> tuple[str, list[Cut]]:
     return with_cuts(body.text().replace(f"{LINE}\n", LINE), laid_out)
 
 
-def _shown(tree: LexborHTMLParser) -> LexborNode | None:
+def shown_body(tree: LexborHTMLParser) -> LexborNode | None:
     """The body, with a cut in place of each element that is hidden or is no part of any text."""
     tree.strip_tags(_NEVER_SHOWN)
     if not (body := tree.body):

@@ -1,17 +1,21 @@
 """A PDF's text layer, through PDFium: paragraphs from its printed lines, without running heads and page numbers."""
 
+import ctypes
 import re
 import threading
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise, takewhile
 from statistics import median
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from tsheg_pipelines.read.books.book import book_record
+from tsheg_pipelines.read.books.book import book_record, with_pairs_joined
 from tsheg_pipelines.read.books.pdf_lines import Line, TextLayer
+from tsheg_pipelines.read.cuts import boilerplate, note, page_mark
 from tsheg_pipelines.read.lines import LINE, PARAGRAPH, flowed, is_prose, laid_out
 from tsheg_pipelines.read.records import LARGEST_RECORD, TOO_LARGE, Broken, Records, UnreadableError
 from tsheg_pipelines.read.streams import seekable
@@ -23,12 +27,20 @@ _ONLY_A_NUMBER = re.compile(
 )
 
 
+class Page(NamedTuple):
+    head: str  # the cuts before its lines
+    lines: list[Line]
+    foot: str  # and those after them
+    has_picture: bool  # and little text
+
+
 def _key(line: Line) -> tuple[int, str]:
     return round(line.height), _NUMBER.sub("", line.text)
 
 
-def without_furniture(pages: list[list[Line]]) -> list[list[Line]]:
-    downwards = [sorted(lines, key=lambda line: -line.height) for lines in pages]
+def _without_furniture(pages: list[Page]) -> list[Page]:
+    """Running heads and page numbers become cuts."""
+    downwards = [sorted(page.lines, key=lambda line: -line.height) for page in pages]
     edges = [[lines[: _MOST_LINES + 1], lines[: -_MOST_LINES - 2 : -1]] for lines in downwards]
     keys = Counter(key for top, bottom in edges for key in set(map(_key, top + bottom)))
     lines_at, repeats_at = Counter[int](), Counter[int]()
@@ -49,8 +61,13 @@ def without_furniture(pages: list[list[Line]]) -> list[list[Line]]:
             run = run[: apart[0]] if apart else []
         return run or [line for line in edge[:1] if len(line.text) < 30 and _ONLY_A_NUMBER.fullmatch(line.text)]
 
-    dropped = ([*furniture(top), *furniture(bottom)] for top, bottom in edges)
-    return [[line for line in lines if line not in own] for lines, own in zip(pages, dropped, strict=True)]
+    def trimmed(page: Page, top: list[Line], bottom: list[Line]) -> Page:
+        head = "".join(boilerplate(line.draft) for line in page.lines if line in top)
+        foot = "".join(boilerplate(line.draft) for line in page.lines if line in bottom and line not in top)
+        lines = [line for line in page.lines if line not in top and line not in bottom]
+        return Page(page.head + head, lines, foot + page.foot, page.has_picture)
+
+    return [trimmed(page, furniture(top), furniture(bottom)) for page, (top, bottom) in zip(pages, edges, strict=True)]
 
 
 # Paragraphs from printed lines. A line is wrapped if it reaches its column's margin, and the next simply follows.
@@ -59,16 +76,19 @@ _NOTE_MARK = re.compile(r"[\[(༼]?\d|[*†①-⑳]")
 _WIDE = 0.55  # of the page; a line of verse is narrower
 
 
-def text_of_pages(pages: list[list[Line]]) -> str:
-    if not (lines := [line for page in pages for line in page]):
-        return ""
-    size, body, notes = median(line.size for line in lines), [], []
-    for page in pages:
-        cut = _start_of_notes(page, size)
-        body += page[:cut]
-        notes += page[cut:]
-    text = PARAGRAPH.join(_joined(block) for own in (body, notes) for block in _blocks(own, own is notes))
-    return laid_out(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+def _text_and_draft(pages: list[Page]) -> tuple[str, str]:
+    """The second has the same characters, with the cuts among them, but is not laid out."""
+    size = median([line.size for page in pages for line in page.lines] or [0])
+    body, notes, draft = [], [], []
+    for head, lines, foot, _ in pages:
+        end = _start_of_notes(lines, size)
+        body += lines[:end]
+        notes += lines[end:]
+        draft += [head, *(line.draft for line in lines[:end]), foot]
+        if lines[end:]:
+            draft.append(note("".join(line.draft for line in lines[end:])))
+    text = PARAGRAPH.join(_joined(block) for lines in (body, notes) for block in _blocks(lines, lines is notes))
+    return laid_out(with_pairs_joined(text)), with_pairs_joined("".join(draft))
 
 
 def _start_of_notes(page: list[Line], size: float) -> int:
@@ -84,7 +104,7 @@ def _blocks(lines: list[Line], are_notes: bool) -> list[list[Line]]:
     columns = defaultdict(list)
     for line in lines:
         columns[line.left > 0.48].append(line.right - line.left)
-    widths = {column: sorted(own)[len(own) * 9 // 10] for column, own in columns.items()}
+    widths = {column: sorted(each)[len(each) * 9 // 10] for column, each in columns.items()}
     steps = [above.height - below.height for above, below in pairwise(lines) if above.height > below.height]
     # In a text of short paragraphs, most steps are from one to the next.
     step, blocks = sorted(steps)[len(steps) // 4] if steps else 0, [lines[:1]]
@@ -115,30 +135,46 @@ def records_of(stream: IO[bytes]) -> Records:
     with seekable(stream) as file, _ONE_AT_A_TIME:
         try:
             with pdfium.PdfDocument(file) as document:
-                pages, pictures = _pages(document)
+                pages = _pages(document)
                 about = {name.lower(): document.get_metadata_value(name) for name in ("Title", "Author")}
         except (pdfium.PdfiumError, UnicodeError) as error:
             if getattr(error, "err_code", None) in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
                 raise UnreadableError("it is encrypted. Save a copy with no password", "encrypted") from error
             raise UnreadableError("truncated, damaged or not a PDF. Copy it again") from error
-    pages = without_furniture(pages)
-    if text := text_of_pages(pages):
-        yield book_record(text, 1, **about)
-    scanned = sum(not pages[number] for number in pictures)
+    pages = _without_furniture(pages)
+    text, draft = _text_and_draft(pages)
+    if text:
+        yield book_record(draft, about, lambda _: text)
+    scanned = sum(page.has_picture and not page.lines for page in pages)
     if not text or 2 * scanned > len(pages):
         share = f"{scanned} of its {len(pages)} pages have" if text else "it has"
         yield Broken(1 + bool(text), "scanned", f"{share} no text layer, as a scan has none. Put it through OCR")
 
 
-def _pages(document: Any) -> tuple[list[list[Line]], list[int]]:
-    """Each page's lines, and the numbers of the pages with a picture and little text."""
-    pages, pictures, room = [], [], LARGEST_RECORD // 3
+def _pages(document: Any) -> list[Page]:
+    pages, room = [], LARGEST_RECORD // 3
     for number, page in enumerate(document):
-        layer = TextLayer(page)
-        if (room := room - len(layer.text)) < 0:
+        layer, comments = TextLayer(page), "".join(map(boilerplate, _comments(page)))
+        if (room := room - len(layer.text) - len(comments)) < 0:
             raise UnreadableError(TOO_LARGE, "too_large")
-        pages.append(layer.lines())
-        if len(pages[-1]) < 4 and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])):
-            pictures.append(number)
+        lines, label = layer.lines(), _string(partial(raw.FPDF_GetPageLabel, document, number))
+        has_picture = len(lines) < 4 and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
+        pages.append(Page(page_mark(label.strip() or str(number + 1)), lines, comments, has_picture))
         page.close()
-    return pages, pictures
+    return pages
+
+
+def _comments(page: Any) -> Iterator[str]:
+    """What is written on the page, or into its form."""
+    for number in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, number)
+        if raw.FPDFAnnot_GetSubtype(annotation) not in (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP):
+            yield from [_string(partial(raw.FPDFAnnot_GetStringValue, annotation, key)) for key in (b"Contents", b"V")]
+        raw.FPDFPage_CloseAnnot(annotation)
+
+
+def _string(fill: Callable[[Any, int], int]) -> str:
+    """PDFium first gives a string's size, and then writes it into a buffer."""
+    buffer = (ctypes.c_ushort * (fill(None, 0) // 2))()
+    fill(buffer, ctypes.sizeof(buffer))
+    return bytes(buffer)[:-2].decode("utf-16-le", "replace")

@@ -8,13 +8,21 @@ from typing import Any, NamedTuple
 
 from pypdfium2 import raw
 
+from tsheg_pipelines.read.cuts import boilerplate, uncut
 from tsheg_pipelines.read.lines import scripted
 
 _MARKS = "\u0f35\u0f37\u0f39\u0f71-\u0f87\u0f8d-\u0fbc"
+_NOTHING = "\ufffe"  # PDFium's sign for a hyphen at a line's end, and ours for a copy
 _STRETCH = re.compile(f"[^\r\n]+(?:\r\n(?=[{_MARKS}])[^\r\n]+)*")
-_DOUBTFUL = re.compile(f" (?:(?=[{_MARKS}་])|(?<=[་\u0f40-\u0fbc] )(?=[\u0f40-\u0f6c]))|\r\n(?=[^{_MARKS}])|[0-9༠-༩]+")
-_MAY_END_A_CLAUSE = re.compile("[ཀགཤ][\u0f71-\u0f80]? $")  # no shad is written after these, only a gap
-_CLOSING_SHAD = re.compile("[^ །]།$")
+# PDFium guesses at spaces and breaks, and goes wrong beside a mark, which is drawn back over its letter.
+_DOUBTFUL = re.compile(
+    f" (?:(?=[{_MARKS}་])|(?<=[{_MARKS}] )|(?<=[་\u0f40-\u0f6c] )(?=[\u0f40-\u0f6c])) *+(?:\r\n)?|\r\n|[0-9༠-༩]+"
+)
+# Some programs map two glyphs to one vowel, and some to one whole stack.
+_REPEATED = re.compile(f"([ཀ-ཬ][{_MARKS}]++)་?\\1|([\u0f72\u0f74\u0f7a\u0f7c])(?: |\r\n)?\\2")
+_UNSPACED, _ON_A_LETTER = re.compile(f"[{_MARKS}་]"), re.compile(f"[{_MARKS}\r\n {_NOTHING}]")
+_TALLEST_STACK = 8
+_GAP, _GAP_AFTER_TSHEG, _GAP_BETWEEN_CELLS = 0.1, 0.2, 2.5  # of the font's size. Lines are justified after tshegs
 _TIBETAN, _BEYOND_16_BITS = re.compile("[\u0f00-\u0fff]"), re.compile("[\U00010000-\U0010ffff]")
 _TURNS = {0: (1, 0), 90: (0, 1), 180: (-1, 0), 270: (0, -1)}
 
@@ -25,6 +33,7 @@ class Line(NamedTuple):
     right: float
     height: float  # of its baseline, in points
     size: float
+    draft: str  # the text with its cuts
 
 
 class TextLayer:
@@ -33,8 +42,15 @@ class TextLayer:
     def __init__(self, page: Any) -> None:
         self._owner = page.get_textpage()
         self._layer, self._width, self._turn = self._owner.raw, page.get_width() or 1, _TURNS[page.get_rotation()]
-        self._x, self._y, self._matrix = ctypes.c_double(), ctypes.c_double(), raw.FS_MATRIX()
+        self._x, self._y, self._matrix, self._box = (
+            ctypes.c_double(),
+            ctypes.c_double(),
+            raw.FS_MATRIX(),
+            raw.FS_RECTF(),
+        )
         self.text: str = _BEYOND_16_BITS.sub(_as_pair, self._owner.get_text_range(errors="replace"))
+        self._is_aligned = len(self.text) == self._owner.count_chars()
+        self.text = _REPEATED.sub(self._once, self.text)
 
     def lines(self) -> list[Line]:
         starts: list[tuple[int, float, float, float]] = []
@@ -48,33 +64,59 @@ class TextLayer:
             if whole := self.text[start:limit].rstrip():
                 last = start + len(whole) - 1
                 size = max(size, self._size(last))
-                text = _DOUBTFUL.sub(partial(self._settled, start, size), whole) if is_tibetan else whole
-                text = text.replace("\r\n", "").replace("\ufffe", "").strip()
-                lines.append(Line(text, left / self._width, self._origin(last)[0] / self._width, y, size))
+                draft = _DOUBTFUL.sub(partial(self._settled, start, size), whole) if is_tibetan else whole
+                draft = draft.replace("\r\n", "").replace(_NOTHING, "").strip()
+                right = self._origin(last)[0] / self._width
+                if text := uncut(draft).strip():
+                    lines.append(Line(text, left / self._width, right, y, size, draft))
         return lines
 
+    def _once(self, found: re.Match[str]) -> str:
+        """A copy that is drawn over the first is blanked, so that all places hold."""
+        if stack := found[1]:
+            first, copy, size = found.end(1) - 1, found.end() - 1, len(stack)
+            is_later = self._origin(copy)[0] > self._origin(first)[0] + 0.1
+            is_copy = is_later and self._extent(copy)[1] < self._extent(first)[1] + 0.01
+        else:  # one glyph that stands for both is a Sanskrit vowel
+            size, is_copy = len(found[0]) - 1, self._origin(found.end() - 1) != self._origin(found.start())
+        return found[0][:-size] + _NOTHING * size if is_copy else found[0]
+
     def _settled(self, start: int, size: float, found: re.Match[str]) -> str:
-        """A space or a break that PDFium made up goes, and so does the small number of a note."""
+        """White space stays if there is a gap on the page. The small number of a note goes."""
         text, at = found.string, found.start()
-        if found[0].isspace() and self._origin(start + found.end())[0] - self._origin(start + at - 1)[0] > 3 * size:
-            return " "  # between a table's cells
-        if found[0] == "\r\n":
-            return " " * bool(_CLOSING_SHAD.search(text, max(at - 2, 0), at))  # the break may stand for a space
-        if found[0] == " ":
-            is_real = _MAY_END_A_CLAUSE.search(text, max(at - 2, 0), at + 1) or not self._is_generated(start + at)
-            return " " if is_real and "ཀ" <= text[at + 1] <= "ཬ" else ""
+        if found[0].isspace():
+            before = text[at - 1]
+            gap = self._gap(start + at - 1, start + found.end()) / (size or 1)
+            if _UNSPACED.match(text, found.end()):
+                return " " * (gap > _GAP_BETWEEN_CELLS)
+            return " " * (gap > (_GAP_AFTER_TSHEG if before == "་" else _GAP))
         small = found.end()
         while small > max(at, 1) and self._size(start + small - 1) < 0.8 * size:
             small -= 1
         if small == at and _TIBETAN.match(text[:at].rstrip()[-1:]):
-            return ""
+            return boilerplate(found[0])
         return text[at:small] + scripted(text[small : found.end()], "sup")
 
-    def _index(self, place: int) -> int:
-        return int(raw.FPDFText_GetCharIndexFromTextIndex(self._layer, place))
+    def _gap(self, before: int, after: int) -> float:
+        """A mark that overhangs its letter does not narrow it."""
+        letter = before
+        while letter > max(0, before - _TALLEST_STACK) and _ON_A_LETTER.match(self.text, letter):
+            letter -= 1
+        edge = self._extent(letter)[1]
+        for mark in range(letter + 1, before + 1):
+            left, right = self._extent(mark)
+            edge = right if left > edge - 0.01 and not self.text[mark].isspace() else edge
+        return self._extent(after)[0] - edge
 
-    def _is_generated(self, place: int) -> bool:
-        return bool(raw.FPDFText_IsGenerated(self._layer, self._index(place)) == 1)
+    def _index(self, place: int) -> int:
+        return place if self._is_aligned else int(raw.FPDFText_GetCharIndexFromTextIndex(self._layer, place))
+
+    def _extent(self, place: int) -> tuple[float, float]:
+        """Where a character starts and ends along its line."""
+        raw.FPDFText_GetLooseCharBox(self._layer, self._index(place), box := self._box)
+        cos, sin = self._turn
+        one, other = cos * box.left + sin * box.bottom, cos * box.right + sin * box.top
+        return (one, other) if one < other else (other, one)
 
     def _origin(self, place: int) -> tuple[float, float]:
         """As the page is shown, which may be turned."""

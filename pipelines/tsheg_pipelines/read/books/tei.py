@@ -1,60 +1,88 @@
 """TEI: each text as its source has it, with the title and author from its header."""
 
-from typing import IO
+import re
+
+from lxml import etree
 
 from tsheg_pipelines.read.books.book import (
-    LARGEST_MARKUP,
     Element,
     any_space,
     book_record,
+    cut_out,
     drop,
     mark,
-    parsed,
+    mark_notes,
+    name_of,
     text_of,
-    with_notes_last,
 )
+from tsheg_pipelines.read.cuts import boilerplate, hidden, page_mark
 from tsheg_pipelines.read.lines import LINE, PARAGRAPH, flowed, is_prose, laid_out
 from tsheg_pipelines.read.records import Records, UnreadableError
 
-_PRINTED_LINE = "\ufdd2"  # a noncharacter
-_BLOCKS = "p ab head lg item cell div speaker stage trailer byline dateline salute signed titlePart docAuthor"
-_MARKS = dict.fromkeys(_BLOCKS.split(), PARAGRAPH) | {"l": LINE, "lb": _PRINTED_LINE, "space": " "}
-_UNSEEN = any_space("fw del figDesc gap binaryObject witDetail")
+_PRINTED_LINE, _NO_BREAK = "\x85", "\u1680"  # white space that no text uses, so that the layout may remove it
+_BLOCKS = (
+    "p ab head lg item cell div u speaker stage trailer byline dateline salute signed opener closer castItem "
+    "titlePart docAuthor docDate docImprint zone"
+)
+_MARKS = dict.fromkeys(_BLOCKS.split(), PARAGRAPH) | {"l": LINE, "line": _PRINTED_LINE, "space": " "}
+_BREAKS, _CHOICES, _NOTES = any_space("lb pb cb milestone"), any_space("choice app subst"), any_space("note figure")
+_EDITORIAL = any_space("fw figDesc gap witDetail wit index listApp")
 _AS_IN_THE_SOURCE = any_space("lem sic orig abbr")
+_PAGES = re.compile("page|pb|fol|leaf|side", re.IGNORECASE)  # a milestone's units
 
 
-def records_of(stream: IO[bytes]) -> Records:
-    root = parsed(stream.read(LARGEST_MARKUP + 1))
-    works = [work for work in root.iter(*any_space("TEI TEI.2")) if work.find("{*}text") is not None]
+def records_of(root: Element) -> Records:
+    works = [(work, body) for work in root.iter(*any_space("TEI TEI.2")) if (body := _body(work)) is not None]
     if not works:
-        name = root.tag.rpartition("}")[2][:100]
-        raise UnreadableError(f"it is XML, but no TEI text (its root is <{name}>). Save its text as JSONL", "no_text")
-    for number, work in enumerate(works, 1):
-        title, author = (
-            text_of(work.find(f"{{*}}teiHeader//{{*}}titleStmt/{{*}}{name}")) for name in ("title", "author")
-        )
-        yield book_record(_text(work.find("{*}text")), number, title=title, author=author)
+        detail = f"it is XML, but no TEI text, PAGE or ALTO (its root is <{name_of(root)[:100]}>)"
+        raise UnreadableError(f"{detail}. Save its text as JSONL", "no_text")
+    for number, (work, body) in enumerate(works, 1):
+        titles = "{*}teiHeader//{*}titleStmt/{*}"
+        about = {name: text_of(work.find(titles + name)) for name in ("title", "author")}
+        yield book_record(_draft(body), about, _laid_out, number)
 
 
-def _text(body: Element) -> str:
-    drop(body, _UNSEEN)
-    for choice in reversed(list(body.iter(*any_space("choice app subst")))):
-        _choose(choice)
+def _body(work: Element) -> Element | None:
+    """A transcription may be kept page by page, in place of a text."""
+    bodies = [*work.iterchildren("{*}text"), *work.iterchildren("{*}sourceDoc")]
+    return next((body for body in bodies if any(map(str.strip, body.itertext()))), next(iter(bodies), None))
+
+
+def _draft(body: Element) -> str:
+    drop(body, ["{*}binaryObject"])
+    for element in body.iter(*_BREAKS, "{*}surface"):
+        element.text = _sign_of(element) + (element.text or "")
+    etree.strip_tags(body, "{*}rdgGrp")
+    for choice in body.iter(*_CHOICES):  # the white space between readings is no part of any
+        choice.text = None
+        for reading in choice:
+            reading.tail = None
     mark(body, _MARKS)
-    text = with_notes_last(body, any_space("note figure"))
+    cut_out((each for each in body.iter("{*}del") if name_of(each.getparent()) != "restore"), hidden)
+    cut_out(body.iter(*_EDITORIAL), boilerplate)
+    cut_out((div for div in body.iter("{*}div") if div.get("type") in ("contents", "toc")), boilerplate)
+    cut_out((each for choice in body.iter(*any_space("choice app")) for each in _variants(choice)), boilerplate)
+    mark_notes(body.iter(*_NOTES))
+    return text_of(body)
+
+
+def _sign_of(element: Element) -> str:
+    name = name_of(element)
+    starts_page = name in ("pb", "surface") or (name == "milestone" and _PAGES.match(element.get("unit", "")))
+    gap = _NO_BREAK if element.get("break") == "no" else _PRINTED_LINE * (name == "lb")
+    return gap + page_mark(element.get("n", "")) if starts_page else gap
+
+
+def _variants(choice: Element) -> list[Element]:
+    """All readings but the source's own, or else the first. An apparatus that stands apart only repeats the text."""
+    readings = [each for each in choice if name_of(each) not in ("note", "t")]
+    kept = next(choice.iterchildren(*_AS_IN_THE_SOURCE), next(iter(readings), None))
+    return [each for each in readings if each is not kept or choice.get("from")]
+
+
+def _laid_out(text: str) -> str:
+    text = "".join(piece.strip(f" \t\n{_PRINTED_LINE}") for piece in text.split(_NO_BREAK))
     return laid_out(PARAGRAPH.join(map(_joined, filter(None, map(str.strip, text.split(PARAGRAPH))))))
-
-
-def _choose(choice: Element) -> None:
-    """Of several readings one stays, and none of the white space between them."""
-    readings = [each for each in choice if not each.tag.endswith("note")]
-    kept = next(choice.iterchildren(*_AS_IN_THE_SOURCE), readings[0] if readings else None)
-    choice.text = None
-    for each in choice:
-        each.tail = None
-    for each in readings:
-        if each is not kept:
-            each.clear()
 
 
 def _joined(paragraph: str) -> str:

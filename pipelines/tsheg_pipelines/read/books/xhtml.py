@@ -1,0 +1,83 @@
+"""The text of a book's HTML: an EPUB's chapters, rendered Markdown, and pages that a DOCX embeds."""
+
+import html
+import re
+from collections.abc import Mapping
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from tsheg_pipelines.read.cuts import END_OF_NOTE, NOTE, boilerplate, page_mark
+from tsheg_pipelines.read.html import TOO_DEEP, decoded_page, is_too_deep
+from tsheg_pipelines.read.lines import LINE, PARAGRAPH
+from tsheg_pipelines.read.page_text import BLOCKS, shown_body
+from tsheg_pipelines.read.records import LARGEST_RECORD, TOO_LARGE, UnreadableError
+
+
+def _of_type(kinds: str) -> str:
+    return ", ".join(rf'[epub\:type~="{kind}"], [role~="doc-{kind}"]' for kind in kinds.split())
+
+
+_BLOCKS = ", ".join(sorted({*BLOCKS, "text"} - {"body"}))  # the last is SVG's
+_PAGE_BREAKS = _of_type("pagebreak")
+_NOTES = f"{_of_type('footnote endnote rearnote')}, .footnote, .endnote, .rearnote"
+_NOTE_LINKS = _of_type("noteref backlink")
+_LONGEST_MARK = 30  # code points; an element that holds more is text, whatever it is called
+
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
+# To an HTML parser, XHTML's <title/> or <span/> stays open, and takes in all that follows.
+_SELF_CLOSED = re.compile(r"<(?!br\b)([\w:]++)([^<>]*+)(?<=/)>")
+
+
+def markup_of(content: bytes, content_type: str | None = None) -> str:
+    """XHTML or HTML, in a form that an HTML parser reads rightly."""
+    if len(content) > LARGEST_RECORD:
+        raise UnreadableError(TOO_LARGE, "too_large")
+    page = _CDATA.sub(lambda section: html.escape(section[1]), decoded_page(content, content_type))
+    if is_too_deep(page := _SELF_CLOSED.sub(r"<\1\2></\1>", page)):
+        raise UnreadableError(TOO_DEEP, "too_deep")
+    return page
+
+
+def draft_of(page: str, labels: Mapping[str, str] | None = None) -> str:
+    """`labels` gives the pages that start in it, by the id of an element."""
+    tree = LexborHTMLParser(page)
+    if labels or "pagebreak" in page:
+        _mark_pages(tree, labels or {})
+    for node in tree.css(_NOTES) if "note" in page else ():
+        node.insert_before(NOTE)
+        node.insert_after(END_OF_NOTE)
+        node.attrs["style"], node.attrs["hidden"] = "", "until-found"  # it may be hidden until its mark is tapped
+    if "<svg" in page:  # a title page, or all of a book with a fixed layout
+        tree.strip_tags(["desc", "metadata"])
+        tree.unwrap_tags(["svg"])
+    for node in tree.css(_BLOCKS):
+        node.insert_before(PARAGRAPH)
+        node.insert_after(PARAGRAPH)
+    for node in tree.css("br"):
+        node.replace_with(LINE)
+    for node in reversed(tree.css(_NOTE_LINKS)) if "noteref" in page or "backlink" in page else ():
+        if len(mark := node.text()) <= _LONGEST_MARK:
+            node.replace_with(boilerplate(mark))
+    if not (body := shown_body(tree)):
+        return ""
+    for node in body.css("pre:not(pre *)"):
+        node.replace_with(node.text().replace("\n", LINE))
+    for node in body.css("nav:not(nav *)"):
+        node.replace_with(boilerplate(node.text()))
+    return body.text().replace(f"{LINE}\n", LINE)
+
+
+def _mark_pages(tree: LexborHTMLParser, labels: Mapping[str, str]) -> None:
+    breaks = {node.mem_id for node in tree.css(_PAGE_BREAKS)}
+    for node in reversed(tree.css(f"body :is([id], {_PAGE_BREAKS})")):
+        label = labels.get(node.id or "", "")
+        if node.mem_id in breaks and len(shown := node.text().strip()) <= _LONGEST_MARK:
+            node.replace_with(page_mark(label or _label_of(node, shown), shown))
+        elif label or node.mem_id in breaks:
+            node.insert_before(page_mark(label or _label_of(node, "")))
+
+
+def _label_of(node: LexborNode, shown: str) -> str:
+    attributes = node.attributes
+    label = attributes.get("title") or attributes.get("aria-label") or shown.strip("[](){}༼༽ ") or node.id or ""
+    return re.sub(r"(?i)^(?:page|pg|p)[\W_]*", "", label) or label
