@@ -1,13 +1,10 @@
-"""Precision, recall and F, with bootstrap intervals, and the SIGHAN 2005 scores of words."""
+"""Precision, recall and F, and the SIGHAN 2005 scores of words."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence, Set
 from typing import TypeVar
 
-import numpy as np
-
-from tsheg.compiled import Array
 from tsheg.document import Document
 from tsheg.gold.documents import GoldDocument, Span
 
@@ -77,21 +74,3 @@ def bakeoff(right: Set[object], found: Set[object], unseen: Set[object]) -> Scor
         "oov_recall": percent(len(unseen & found), len(unseen)),
         "iv_recall": percent(len((right - unseen) & found), len(right - unseen)),
     }
-
-
-_RESAMPLES = 2000
-
-
-def f_score(totals: Array) -> Array:
-    return np.asarray(200 * totals[..., 2] / np.maximum(totals[..., 0] + totals[..., 1], 1))
-
-
-def resampled_f(counts: Array) -> Array:
-    """Every system gets the same resamples, so differences between them are paired."""
-    times = np.random.default_rng(0).multinomial(len(counts), np.full(len(counts), 1 / len(counts)), _RESAMPLES)
-    return f_score(times @ counts)
-
-
-def interval(values: Array) -> list[float]:
-    """The middle 95%."""
-    return [round(float(edge), 2) for edge in np.percentile(values, [2.5, 97.5])]

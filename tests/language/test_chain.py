@@ -6,10 +6,10 @@ import numpy as np
 import pycrfsuite
 import pytest
 
-from tsheg.learners import crfsuite as crf
 from tsheg.learners.chain import BLOCK, Answers, items_of, new_block, quantized, score_block, untrained, window
 from tsheg.learners.chain_training import Schedule, train_perceptron
 from tsheg.learners.viterbi import advantages, best_paths, decode, forward, trace_back
+from tsheg_app.experiments import crf
 
 TEMPLATES = [window(0, 0), window(1, -1, 0), [(0, -2), (1, 0), (0, 1)]]
 

@@ -10,13 +10,13 @@ from samples import NEWS
 from tsheg.layers.pos.tagger import pos_from
 from tsheg.layers.predicates import features as predicates
 from tsheg.layers.predicates.model import predicate_items
-from tsheg.learners import crfsuite as crf
 from tsheg.learners.chain import chain_from, quantized, untrained
 from tsheg.learners.viterbi import decode
-from tsheg.scores import interval, resampled_f
 from tsheg.segmenter.tokens import tokens_in
 from tsheg.text.atoms import atoms_of
+from tsheg_app.experiments import crf
 from tsheg_app.experiments.predicate_features import HEADWORD, PLACE, WORD, describe_headwords
+from tsheg_app.experiments.predicates import interval, resampled_f
 
 
 def last_predicate(text, **options):

@@ -1,5 +1,6 @@
 """The commands that rerun the two papers' experiments."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -55,6 +56,10 @@ def predicates(
     config: Config = None,
 ) -> None:
     """A CRF over words, with semantic features and twelve word2vec models."""
+    if not find_spec("pycrfsuite"):
+        raise SettingsError(
+            'the experiment needs python-crfsuite. In tsheg\'s folder, run: pip install ".[experiments]"'
+        )
     from tsheg.gold.sets import read_gold
     from tsheg_app.experiments.predicates import as_tables, run_experiment
     from tsheg_schemas.config import load_settings

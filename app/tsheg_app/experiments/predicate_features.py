@@ -12,14 +12,16 @@ from tsheg.layers import REFINE, layers_of
 from tsheg.layers.pos import tagger as pos
 from tsheg.layers.pos.tagger import pos_from
 from tsheg.layers.predicates import features as predicates
+from tsheg.layers.predicates.features import BEGIN, INSIDE, OUTSIDE
 from tsheg.layers.predicates.scoring import judged_predicates
-from tsheg.layers.predicates.training import gold_shifts, labelled
 from tsheg.learners.chain import Items, Template, items_of, untrained, window
-from tsheg.learners.crfsuite import train_crf
 from tsheg.learners.viterbi import decode
 from tsheg.loaded import Models
-from tsheg.segmenter.tokens import tokens_in
+from tsheg.segmenter.tokens import Tokens, tokens_in
 from tsheg.text.characters import IDEOGRAPH, LETTER
+from tsheg.text.codepoints import from_strings
+from tsheg.training.labelled import flat_spans
+from tsheg_app.experiments.crf import train_crf
 
 WORD, TAG, SYLLABLES, HEADWORD, PLACE, GROUP_SYLLABLES = range(6)
 _REACH = 4  # words to either side of a headword that are described by it
@@ -74,6 +76,32 @@ def sample_of(gold: Sequence[GoldDocument], models: Models) -> Sample:
         tokens.start + np.repeat(sentences["start"].to_numpy() - tokens.sentences.bounds[:-1], counts),
         tokens.start + np.repeat(gold_shifts(gold, sentences, tokens), counts),
     )
+
+
+def gold_shifts(gold: Sequence[GoldDocument], sentences: pa.Table, tokens: Tokens) -> Array:
+    """What to add to a position in each sentence to get its place in all the gold's text, end to end."""
+    origins = np.cumsum([0, *(len(document.text) for document in gold)])
+    return np.asarray(
+        origins[sentences["document"].to_numpy()] + sentences["start"].to_numpy() - tokens.sentences.bounds[:-1]
+    )
+
+
+def labelled(gold: Sequence[GoldDocument], items: Items, positions: Array) -> tuple[Items, Array]:
+    """`positions` are where the items start in the gold's text. An unsure span is cut out of its sequence."""
+    documents = from_strings([document.text for document in gold])
+
+    def span_of_each_item(spans: list[list[Span]]) -> Array:
+        covering = np.zeros(len(documents.codes), np.int32)
+        for number, (start, end) in enumerate(zip(*flat_spans(documents, spans), strict=True), 1):
+            covering[start:end] = number
+        return np.where(items.mask == 0, covering[positions], 0)
+
+    span = span_of_each_item([document.predicates for document in gold])
+    labels = np.where(span == 0, OUTSIDE, np.where(span == np.append(0, span[:-1]), INSIDE, BEGIN))
+    sure = span_of_each_item([document.unsure for document in gold]) == 0
+    cuts = np.union1d(np.append(items.starts, len(span)), np.flatnonzero(np.diff(sure)) + 1)
+    kept = sure[cuts[:-1]]
+    return items._replace(starts=cuts[:-1][kept], ends=cuts[1:][kept]), labels
 
 
 def describe_headwords(columns: Array, is_verb: Array, is_word: Array) -> None:

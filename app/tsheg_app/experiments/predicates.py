@@ -12,7 +12,6 @@ from tsheg.compiled import Array
 from tsheg.folders import check_unused
 from tsheg.gold.documents import GoldDocument
 from tsheg.loaded import Models
-from tsheg.scores import f_score, interval, resampled_f
 from tsheg.text.shingles import distinct_shingles
 from tsheg_app.experiments.predicate_features import sample_of
 from tsheg_app.experiments.predicate_trials import Embedding, Trial, run_trials
@@ -49,6 +48,7 @@ CLAIMS = [
     ("Semantic + CBOW-100", "Baseline"),
 ]
 _MEASURES = ("all", "clause_final")
+_RESAMPLES = 2000
 
 
 def run_experiment(
@@ -119,3 +119,18 @@ def as_tables(results: dict[str, Any]) -> str:
     lines += ["", "| Claim | Gain in F | Gain in clause-final F |", "|---" * 3 + "|"]
     lines += [f"| {row['system']} beats {row['over']} | {with_intervals(row, '+')} |" for row in results["claims"]]
     return "\n".join(lines)
+
+
+def f_score(totals: Array) -> Array:
+    return np.asarray(200 * totals[..., 2] / np.maximum(totals[..., 0] + totals[..., 1], 1))
+
+
+def resampled_f(counts: Array) -> Array:
+    """Every system gets the same resamples, so differences between them are paired."""
+    times = np.random.default_rng(0).multinomial(len(counts), np.full(len(counts), 1 / len(counts)), _RESAMPLES)
+    return f_score(times @ counts)
+
+
+def interval(values: Array) -> list[float]:
+    """The middle 95%."""
+    return [round(float(edge), 2) for edge in np.percentile(values, [2.5, 97.5])]
