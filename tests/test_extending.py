@@ -4,11 +4,21 @@ import json
 import os
 import re
 import shutil
+import subprocess
+import sys
 
 import pyarrow.parquet as pq
+import pytest
 
 from builds import Published, tsheg
 from samples import ROOT
+
+GUIDE = (ROOT / "CONTRIBUTING.md").read_text("utf-8")
+
+
+def line_in_guide(start):
+    return next(line for line in GUIDE.splitlines() if line.startswith(start))
+
 
 ENTRIES = {
     "tsheg_pipelines/clean/filters.py": (
@@ -19,10 +29,8 @@ ENTRIES = {
         "READERS: dict[str, Reader] = {",
         'from .paragraphs import read_paragraphs\nREADERS = {".lines": read_paragraphs,',
     ),
-    "tsheg/layers/__init__.py": (
-        ")\nSKIPPABLE",
-        'Layer("lengths", "tsheg.lengths:measure_tokens", writes=(TokenValues("lengths", "length"),)),)\nSKIPPABLE',
-    ),
+    "tsheg/layers/__init__.py": (")\nSKIPPABLE", f"{line_in_guide('Layer(')})\nSKIPPABLE"),
+    "tsheg_app/formats/__init__.py": ("}\nFOR_ANNOTATE", line_in_guide('"words"') + "}\nFOR_ANNOTATE"),
     "tsheg_app/build/stages.py": (
         "    ASSEMBLE,\n",
         '    ASSEMBLE, __import__("tsheg_pipelines.segment.longest_stage", fromlist=["_"]).FIND_LONGEST,\n',
@@ -34,16 +42,28 @@ ENTRIES = {
 }
 
 
-def test_a_filter_a_format_a_layer_a_stage_and_a_profile_each_take_a_file_and_an_entry(tmp_path):
+@pytest.fixture(scope="module")
+def extended(tmp_path_factory):
+    """The environment in which the copy is imported."""
+    source = tmp_path_factory.mktemp("source")
     for package in ROOT.glob("*/tsheg*/__init__.py"):
-        shutil.copytree(package.parent, tmp_path / "source" / package.parent.name)
-    for name, code in re.findall(r"```python\n# \w+/(\S+)\n([^`]*)", (ROOT / "CONTRIBUTING.md").read_text("utf-8")):
-        (tmp_path / "source" / name).write_text(code)
+        shutil.copytree(package.parent, source / package.parent.name)
+    for name, code in re.findall(r"```python\n# \w+/(\S+)\n([^`]*)", GUIDE):
+        (source / name).write_text(code, "utf-8")
     for name, entry in ENTRIES.items():
-        (file := tmp_path / "source" / name).write_text(file.read_text("utf-8").replace(*entry), "utf-8")
+        (file := source / name).write_text(file.read_text("utf-8").replace(*entry), "utf-8")
+    return os.environ | {"PYTHONPATH": f"{source}{os.pathsep}{ROOT / 'tests'}"}
 
+
+def test_a_new_layer_and_a_new_output_format_reach_everything(extended, tmp_path):
+    script = [sys.executable, "-m", "new_layer"]
+    done = subprocess.run(script, cwd=tmp_path, env=extended, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_filter_an_input_format_a_stage_and_a_profile_each_take_a_file_and_an_entry(extended, tmp_path):
     def run(command):
-        return tsheg(*command.split(), cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "source")})
+        return tsheg(*command.split(), cwd=tmp_path, env=extended)
 
     (tmp_path / "gold.txt").write_text("ཇ་དང་མར མང་པོ འདུག ། " * 50, "utf-8")
     (tmp_path / "a.lines").write_text("ཇ་དང་མར་མང་པོ་འདུག\nཇ་འདུག", "utf-8")
@@ -52,14 +72,11 @@ def test_a_filter_a_format_a_layer_a_stage_and_a_profile_each_take_a_file_and_an
     annotated = json.loads(run("annotate a.lines --profile old --models bundle --to jsonl").stdout.splitlines()[0])
     (sentence,) = annotated["sentences"]
     assert (sentence["tokens"][0]["text"], sentence["tokens"][0]["upos"]) == ("ཇ་དང་མར་", "NOUN")
-    lengths = [token["length"] for token in sentence["tokens"]]
-    assert lengths == [str(len(token["text"])) for token in sentence["tokens"]]
     done = run("build a.lines --profile old --models bundle --out out --skip refine,bpe,embeddings --workers 1")
     assert done.returncode == 0, done.stderr
     built = Published(tmp_path / "out")
     assert [row["profile"] for row in built.documents] == ["old"]
     assert built.sentences[0]["tokens"][0] == "ཇ་དང་མར་"
-    assert built.sentences[0]["lengths"] == lengths
     assert pq.read_table(built.folder / "longest")["tokens"].to_pylist() == [len(sentence["tokens"])]
     assert (built.manifest["totals"]["measured_documents"], "longest" in built.manifest["timings"]) == (1, True)
     assert [(row["line"], row["reason"]) for row in built.rejected] == [(2, "too_short")]

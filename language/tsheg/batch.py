@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
+import numpy as np
 import pyarrow as pa
 
 from tsheg.compiled import Array, Arrays
@@ -38,6 +39,15 @@ class Batch:
         if (load, self.profile) not in self.loaded:
             self.loaded[load, self.profile] = load(self)
         return cast(Result, self.loaded[load, self.profile])
+
+    def spans(self, first: Array, limit: Array, **fields: pa.Array) -> pa.ListArray:
+        """A column of spans in order, each over the tokens `first` to `limit` and with an entry of each of `fields`."""
+        tokens = self.tokens
+        bounds = np.searchsorted(first, tokens.bounds).astype(np.int32)
+        shift = np.repeat(self.sentences["start"].to_numpy() - tokens.sentences.bounds[:-1], np.diff(bounds))
+        start, end = ((edges + shift).astype(np.int32) for edges in (tokens.start[first], tokens.end[limit - 1]))
+        spans = pa.StructArray.from_arrays([start, end, *fields.values()], ["start", "end", *fields])
+        return pa.ListArray.from_arrays(bounds, spans)
 
     @property
     def tokens(self) -> Tokens:

@@ -4,7 +4,7 @@ In the headline measures a span counts from its first Tibetan letter to its last
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 from pkgutil import resolve_name
@@ -16,7 +16,7 @@ from tsheg.gold.documents import GoldDocument, Link, Span
 from tsheg.gold.sets import Gold
 from tsheg.layers import LAYERS, Layer
 from tsheg.profiles import AUTO, NAMES
-from tsheg.scores import Comparison, Scores, agreement, bakeoff, bare, by_letters, letters, pooled, touches
+from tsheg.scores import Comparison, Scores, agreement, bakeoff, bare, letters, pooled, touches
 from tsheg.segmenter.features import SEEN
 from tsheg.shapes import Links, Spans
 from tsheg.text.codepoints import from_strings
@@ -77,7 +77,12 @@ def _spans(shape: Spans, gold: GoldDocument, result: Document) -> Iterator[Compa
         if not touches((span.start, span.end), unsure)
     )
     right = (span[:3] for span in spans if not span.is_unsure)
-    yield shape.column, by_letters(gold.text, right), by_letters(gold.text, found)
+
+    def trimmed(spans: Iterable[tuple[int, int, str]]) -> set[tuple[Span, str]]:
+        """A number or a foreign name has no Tibetan letter, and counts all the same."""
+        return {(letters(gold.text, *span[:2]) or bare(gold.text, *span[:2]), span[2]) for span in spans}
+
+    yield shape.column, trimmed(right), trimmed(found)
 
 
 def _links(shape: Links, gold: GoldDocument, result: Document) -> Iterator[Comparison]:
