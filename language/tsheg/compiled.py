@@ -86,11 +86,11 @@ def _caches(to_write: bool = False) -> Iterator[Path]:
     if numba.config.CACHE_DIR or usual.is_absolute():  # a container's user may have no home
         yield Path(numba.config.CACHE_DIR or usual, f"tsheg-{__version__}")
     with suppress(OSError):  # for a read-only home. A cache is code, so nobody else may be able to write there
-        own = Path(tempfile.gettempdir(), f"tsheg-{os.getuid()}")
+        private = Path(tempfile.gettempdir(), f"tsheg-{os.getuid()}")
         if to_write:
-            own.mkdir(mode=0o700, exist_ok=True)
-        if (found := own.lstat()).st_uid == os.getuid() and not found.st_mode & 0o077:
-            yield own
+            private.mkdir(mode=0o700, exist_ok=True)
+        if (found := private.lstat()).st_uid == os.getuid() and not found.st_mode & 0o077:
+            yield private
 
 
 Array = NDArray[Any]
@@ -112,6 +112,8 @@ def _compiled(function: Function, counts_references: bool) -> Function:
     # Machine code is found by this name, so it must move with any table or callee in another file.
     function.__qualname__ += f"_{_fingerprint(function):08x}"
     options = {"nogil": True, "error_model": "numpy", "_nrt": counts_references}
+    if numba.config.BOUNDSCHECK:  # named among the options, so that checked code is kept apart from the usual code
+        options["boundscheck"] = True
     dispatcher = numba.njit(**options)(function)
     dispatcher._cache = KernelCache(f"{function.__module__}.{function.__qualname__}", options)
     return cast(Function, dispatcher)

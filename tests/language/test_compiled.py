@@ -78,3 +78,20 @@ def test_a_wheel_has_the_kernels_that_python_calls_and_others_compile_them_again
 
 def test_a_package_builds_even_if_nothing_compiles(tmp_path, monkeypatch):
     assert shipped_kernels(tmp_path, monkeypatch, "run('text')") == []
+
+
+def test_a_kernel_with_bounds_checked_is_kept_apart_from_the_usual_one(tmp_path):
+    (tmp_path / "caller.py").write_text(f"import numpy\n{KERNEL.replace('step(x)', 'x[3]')}run(numpy.zeros(9)[:3])")
+
+    def errors(checked):
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_BOUNDSCHECK": str(int(checked))}
+        return subprocess.run([sys.executable, tmp_path / "caller.py"], env=environment, capture_output=True).stderr
+
+    assert [b"IndexError" in errors(checked) for checked in (False, True, False)] == [False, True, False]
+
+
+def test_no_kernel_indexes_past_the_end_of_an_array(tmp_path):
+    """Unoptimised code compiles much sooner, and only a run with bounds checked ever loads it."""
+    environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0", "PYTHONPATH": str(ROOT / "tests")}
+    done = subprocess.run([sys.executable, "-m", "rough_run"], env=environment, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
