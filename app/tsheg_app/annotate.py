@@ -1,6 +1,4 @@
-"""`tsheg annotate`: one process and no engines. Standard input is read in pieces, so that a pipe is answered at
-once.
-"""
+"""`tsheg annotate`: one process and no engines. Standard input is read in pieces, to answer a pipe at once."""
 
 import codecs
 import os
@@ -22,6 +20,7 @@ from tsheg_app.formats.annotated import Annotated, Writer
 from tsheg_app.progress import say
 from tsheg_pipelines.read.formats import kind_of, read_file, read_stream, source_name
 from tsheg_pipelines.read.records import LARGEST_RECORD, UNKNOWN_KIND, Broken, Record, Records, decoded
+from tsheg_pipelines.read.wylie import from_wylie
 from tsheg_schemas.settings import Settings
 
 _PAUSE = 0.25  # seconds
@@ -78,6 +77,8 @@ def annotate_files(
     options = {"profile": settings.profile, "skip": settings.skip, "keep_affixes": settings.keep_affixes}
     names: deque[Any] = deque()
     broken: list[str] = []
+    if wylie_words := pretokenized and settings.input.wylie:  # a reader would take the spaces between them for tshegs
+        settings = settings.model_copy(update={"input": settings.input.model_copy(update={"wylie": False})})
 
     def texts(records: Iterable[_Placed]) -> Iterator[str]:
         for source, is_numbered, record in records:
@@ -88,7 +89,8 @@ def annotate_files(
             else:
                 place = f"{source}:{record.line}" if is_numbered else source
                 names.append(place if record.id is None else record.id)
-                yield _without_markup(record.text) if drop_markup else record.text
+                text = from_wylie(record.text, as_words=True) if wylie_words else record.text
+                yield _without_markup(text) if drop_markup else text
 
     for is_standard_input, named in groupby(files, STANDARD_INPUT.__eq__):
         for records in _from_standard_input(settings, piping) if is_standard_input else [_from_files(named, settings)]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from tsheg.bundle import Bundle
 from tsheg.compiled import Array
 from tsheg.document import Document
-from tsheg.errors import BundleError, InputError, SettingsError
+from tsheg.errors import BundleError, InputError, SettingsError, checked_text
 from tsheg.gold.wordlists import as_word, not_a_word, read_user_words
 from tsheg.layers import LAYERS, REFINE, TAG, Layer, columns_of, layers_of
 from tsheg.layers.pos.upos import WORD_CLASSES
@@ -86,7 +86,7 @@ class Annotator:
 
     def annotate(self, text: str, **options: Any) -> Document:
         """Sentences and words, with the options of `annotate_many`."""
-        return next(self.annotate_many([text], **options))
+        return next(self.annotate_many([checked_text(text)], **options))
 
     def annotate_many(self, texts: Iterable[str], **options: Any) -> Iterator[Document]:
         """A document for each text, in order. `texts` is read a batch at a time. The options are `options_of`'s."""
@@ -104,9 +104,9 @@ class Annotator:
         tables = []
         for rows in self.sentence_batches(texts, **options):
             tokens = tokens_in(rows)
-            own = {"tokens": tokens.nested(tokens.texts())}
-            own |= {name: rows[name] for name in rows.column_names if name not in own}
-            tables.append(pa.table({f.name: own.get(f.name, pa.nulls(len(rows), f.type)) for f in _TABLE}, _TABLE))
+            columns = {field.name: pa.nulls(len(rows), field.type) for field in _TABLE}
+            columns |= {name: rows[name] for name in rows.column_names if name in columns}
+            tables.append(pa.table(columns | {"tokens": tokens.nested(tokens.texts())}, _TABLE))
         return pa.concat_tables(tables) if tables else _TABLE.empty_table()
 
     def sentence_batches(self, texts: Iterable[str] | pa.Array | pa.ChunkedArray, **options: Any) -> Iterator[pa.Table]:
@@ -139,7 +139,7 @@ class Annotator:
     def _annotated(self, batch: list[str], options: Options) -> tuple[list[str], list[str], pa.Table]:
         """Each text's language and profile, and all their sentences."""
         lines = [lines_of(text) for text in batch] if options.pretokenized else None
-        texts = from_strings(batch if lines is None else ["\n".join(line.text for line in own) for own in lines])
+        texts = from_strings(batch if lines is None else ["\n".join(line.text for line in text) for text in lines])
         reading = self.models.read(texts)
         atoms = atoms_of(reading.texts)
         chosen = self.models.choose_profiles(atoms, options.profile)
@@ -178,7 +178,7 @@ def _listed(words: Words) -> dict[str, str | None]:
         return read_user_words(Path(words))
     listed = {}
     for entry, upos in (words if isinstance(words, Mapping) else dict.fromkeys(words)).items():
-        if not (word := as_word(entry)):
+        if not (word := as_word(checked_text(entry, "a listed word"))):
             raise InputError(not_a_word(entry))
         if upos not in (None, *WORD_CLASSES):
             raise InputError(f"{entry}: no class is called {upos!r}. Choose from: {', '.join(WORD_CLASSES)}.")
@@ -187,15 +187,15 @@ def _listed(words: Words) -> dict[str, str | None]:
 
 
 def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    if isinstance(texts, str):
+    if isinstance(texts, str | bytes) or texts is None:
         raise TypeError("annotate_many and annotate_table take several texts; for one string, call annotate")
     return _in_batches(texts)
 
 
 def _in_batches(texts: Iterable[str]) -> Iterator[list[str]]:
     batch, size = [], 0
-    for text in texts:
-        batch.append(text)
+    for number, text in enumerate(texts):
+        batch.append(checked_text(text, f"text {number}"))
         size += len(text) + 1
         if size >= _BATCH:
             yield batch

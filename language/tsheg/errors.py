@@ -47,6 +47,21 @@ class PassingError(TshegError):
     exit_status = 75  # EX_TEMPFAIL
 
 
+def checked_text(text: object, name: str = "the text") -> str:
+    """What a caller passed as a text, if it is one."""
+    if not isinstance(text, str):
+        fix = "Decode it first." if isinstance(text, bytes | bytearray) else 'Pass "" where there is no text.'
+        raise InputError(f"{name} is {'None' if text is None else f'of type {type(text).__name__}'}, not a str. {fix}")
+    try:
+        text.encode("utf-16")
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"{name} has a lone surrogate, U+{ord(text[error.start]):04X}, at offset {error.start}. "
+            "Decode its source as what it is, or with errors='replace'."
+        ) from None
+    return text
+
+
 # CUDA, cuBLAS, cuDNN, C++ and torch's CPU allocator all come as a RuntimeError, of which AcceleratorError is one.
 _MESSAGE = re.compile(
     r"out of memory|can't allocate memory|not enough memory|bad_alloc|_ALLOC(ATION)?_FAILED|calling `cublasCreate", re.I

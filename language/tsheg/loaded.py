@@ -47,6 +47,7 @@ class Models:
         self.arrays, self._presets, self._gpu = cache(arrays), presets or {}, gpu
         self._reads_spellings, self.has_network = reads_spellings, has_network
         self._loaded: dict[Any, Any] = {}
+        self._by_layer: dict[tuple[Layer, str], tuple[dict[str, Arrays], bool]] = {}
 
     @classmethod
     def of(cls, bundle: Bundle, gpu: bool = False) -> Self:
@@ -61,7 +62,7 @@ class Models:
             return self.arrays(name)
 
         limited = copy(self)
-        limited.arrays = cache(arrays)
+        limited.arrays, limited._by_layer = cache(arrays), {}
         return limited
 
     def segmenter(self, profile: str) -> Segmenter:
@@ -145,11 +146,10 @@ class Models:
                 for start, end, name in zip([0, *ends], ends, runs.values.to_pylist(), strict=False)
             )
         rows = [np.flatnonzero(pc.equal(sentences["profile"], name).to_numpy()) for name in used]
+        written = self._written(layers, sentences)
         annotated = pa.concat_tables(
-            self._annotate_profile(sentences.take(own), name, layers, user_words).select(
-                self._written(layers, sentences)
-            )
-            for name, own in zip(used, rows, strict=True)
+            self._annotate_profile(sentences.take(of_profile), name, layers, user_words).select(written)
+            for name, of_profile in zip(used, rows, strict=True)
         )
         return with_columns(sentences, annotated.take(np.argsort(np.concatenate(rows))))
 
@@ -162,9 +162,8 @@ class Models:
         for_network = ("index", NETWORK) if self.has_network else ()
         worked_out: dict[Any, Any] = {}
         for layer in layers:
-            models, annotate = self._present(layer.models_for(profile)), _function(layer.annotate)
-            is_able = annotate in substitutes or models.keys() >= set(layer.models_for(profile, optional=False))
-            if not is_able or absent.intersection(layer.reads):
+            (models, has_enough), annotate = self._models_of(layer, profile), _function(layer.annotate)
+            if not (has_enough or annotate in substitutes) or absent.intersection(layer.reads):
                 absent.update(layer.columns)
                 columns |= {shape.column: pa.nulls(len(sentences), shape.type) for shape in layer.writes}
                 continue
@@ -177,12 +176,15 @@ class Models:
             worked_out = worked_out if set(TOKENS).isdisjoint(layer.revises) else {}
         return pa.table(columns)
 
-    def _present(self, names: Sequence[str]) -> dict[str, Arrays]:
-        present = {}
-        for name in names:
-            with suppress(MissingModelError):
-                present[name] = self.arrays(name)
-        return present
+    def _models_of(self, layer: Layer, profile: str) -> tuple[dict[str, Arrays], bool]:
+        """Those that the bundle has, and whether they are all that the layer needs."""
+        if (layer, profile) not in self._by_layer:
+            present = {}
+            for name in layer.models_for(profile):
+                with suppress(MissingModelError):
+                    present[name] = self.arrays(name)
+            self._by_layer[layer, profile] = present, present.keys() >= set(layer.models_for(profile, optional=False))
+        return self._by_layer[layer, profile]
 
 
 @lru_cache(maxsize=1)

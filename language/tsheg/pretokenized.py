@@ -73,12 +73,13 @@ def _joined(tokens: list[re.Match[str]]) -> Line:
 
 def line_table(documents: list[list[Line]], profiles: list[str]) -> pa.Table:
     """Each document's lines, as a table that the layers read."""
-    lines, owners = [line for own in documents for line in own], [n for n, own in enumerate(documents) for _ in own]
+    lines = [line for document in documents for line in document]
+    owners = [number for number, document in enumerate(documents) for _ in document]
     offsets = pa.list_(pa.int32())
     return pa.table(
         {
             "document": pa.array(owners, pa.int32()),
-            "index": pa.array([index for own in documents for index in range(len(own))], pa.int32()),
+            "index": pa.array([index for document in documents for index in range(len(document))], pa.int32()),
             "text": pa.array([line.text for line in lines], pa.string()),
             "start": np.zeros(len(lines), np.int32),
             "end": pa.array([len(line.text) for line in lines], pa.int32()),

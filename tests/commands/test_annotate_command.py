@@ -82,3 +82,8 @@ def test_the_python_examples_in_the_manual():
 
 def test_the_version():
     assert command("--version").stdout == f"tsheg {__version__}\n"
+
+
+def test_words_in_wylie_are_read_back_as_they_were_written():
+    options = ["--pretokenized", "--from-wylie", "--to-wylie", "--skip", "tag"]
+    assert tsheg("annotate", *options, input="rgyal_po chen_po 'dug").stdout == "rgyal_po chen_po 'dug\n"

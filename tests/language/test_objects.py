@@ -73,3 +73,19 @@ def test_reading_tokens_leaves_the_collector_as_it_was(switch):
     was_collecting = gc.isenabled()
     gc.enable()
     assert was_collecting == (switch is gc.enable)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [(None, "is None, not a str"), ("ཇ".encode(), "of type bytes.*Decode"), ("ཇ་\udcff", r"U\+DCFF, at offset 2")],
+)
+def test_what_is_no_text_gets_a_clear_error(text, message):
+    of_one = ("annotate", "words", "sentences", "shad_units", "syllables", "search_key", "normalize")
+    for name in of_one:
+        with pytest.raises(tsheg.TshegError, match=message):
+            getattr(tsheg, name)(text)
+    for of_several in (tsheg.annotate_many, tsheg.annotate_table):
+        with pytest.raises(tsheg.TshegError, match=f"text 1 .*{message}"):
+            list(of_several(["ཇ", text]))
+    with pytest.raises(tsheg.TshegError, match=f"a listed word .*{message}"):
+        tsheg.Annotator(words=[text])
