@@ -9,9 +9,12 @@ spec:
   jobTemplate:
     spec:
       backoffLimit: 4
-      # Only a passing fault is tried again, and resumes. Anything else needs a person.
+      # A pod that is evicted, as by a node drain, or that meets a passing fault, is tried again and resumes.
+      # Anything else needs a person. The first rule that matches decides, and an evicted build exits with 130.
       podFailurePolicy:
         rules:
+          - action: Ignore
+            onPodConditions: [{type: DisruptionTarget}]
           - action: FailJob
             onExitCodes: {containerName: tsheg, operator: NotIn, values: [75]}
       template:

@@ -114,9 +114,10 @@ def test_the_ray_jobs_entrypoint_tries_again_only_after_75(status, runs):
     assert (result.returncode, result.stdout.count("ran"), job["backoffLimit"]) == (status, runs, 0)
 
 
-def test_the_cron_job_fails_at_once_on_any_status_but_a_passing_fault():
+def test_the_cron_job_fails_at_once_on_any_status_but_a_passing_fault_or_a_drained_node():
     job = yaml.safe_load((ROOT / "infra" / "kubernetes" / "cronjob.yaml").read_text())["spec"]["jobTemplate"]["spec"]
-    (rule,) = job["podFailurePolicy"]["rules"]
+    disruption, rule = job["podFailurePolicy"]["rules"]  # the first that matches decides
+    assert disruption == {"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget"}]}
     codes = rule["onExitCodes"]
     assert (rule["action"], codes["operator"], codes["values"]) == ("FailJob", "NotIn", [PassingError.exit_status])
 

@@ -19,6 +19,7 @@ QUIET = {
     "RAY_USAGE_STATS_REPORT_URL": "disabled://",
     "RAY_DATA_USAGE_DISABLED": "1",
     "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",  # it takes SIGTERM for a crash
+    "RAY_task_oom_retries": "3",  # or a task that Ray kills for memory is tried for ever, whatever its max_retries
 }
 
 
@@ -98,7 +99,9 @@ def _connect(address: str) -> None:
     try:
         if address != "auto" and "://" not in address:
             _check_inside(address)
-        ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
+        # A client's tasks belong to a process on the cluster, which needs the same settings.
+        runtime = {"env_vars": QUIET} if address.startswith(_CLIENT) else None
+        ray.init(address=address, runtime_env=runtime, log_to_driver=False, logging_level=logging.ERROR)
     except (RuntimeError, ConnectionError, ValueError, ray.exceptions.RayError) as error:
         kind = SettingsError if "version" in str(error).lower() else PassingError
         raise kind(f"the Ray cluster cannot be used: {' '.join(str(error).split())[:400]}") from error
