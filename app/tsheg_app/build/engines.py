@@ -11,13 +11,14 @@ from tsheg_app.build.plan import Plan
 from tsheg_app.build.reading import unread_bytes
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.read.read_stage import READ
-from tsheg_schemas.settings import ClusterSettings, Settings
+from tsheg_schemas.settings import ClusterSettings, Settings, available_cores
 from tsheg_schemas.stage import Stage
 from tsheg_schemas.status import Status
 from tsheg_schemas.storage.output import Output
 
 SMALL_RUN = 4  # shards, which take less time than starting Beam and Ray
 _MENDING = 0.25  # of a new shard's work; most of a changed one is only copied
+MANY_CORES = 4  # with fewer, starting processes takes as long as they save
 
 
 @contextmanager
@@ -41,6 +42,12 @@ def for_stages(runner: Runner, plan: Plan, status: Status) -> Runner:
         require_gpu()
     is_small = runner.in_driver and not _may_use_gpu(plan) and _shards_of_work(plan, status) <= SMALL_RUN
     return replace(runner, in_driver=is_small)
+
+
+def gains_from_processes(runner: Runner) -> bool:
+    """More workers than cores are for waiting on a distant store, which threads do as well."""
+    is_embedded = not runner.in_driver and runner.cluster == ClusterSettings()
+    return is_embedded and MANY_CORES <= runner.workers <= available_cores()
 
 
 def gpus_for(stage: Stage, plan: Plan) -> int | None:

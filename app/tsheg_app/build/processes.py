@@ -1,14 +1,58 @@
-"""Each shard needs the same large arrays as the last. Mapping their pages afresh would be a tenth of a build's time."""
+"""The processes that do a build's work on one machine: the command's own, and workers for stages that hold the GIL."""
 
 import ctypes
+import os
 import platform
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, Executor
+from contextlib import contextmanager
+from importlib import import_module
+
+from tsheg.errors import PassingError
 
 _TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3  # as in malloc.h
 _MEBIBYTES = {_TRIM_THRESHOLD: 256, _TOP_PAD: 64, _MMAP_THRESHOLD: 32}
 
 
 def keep_freed_memory() -> None:
-    """For the command alone, since it holds for the whole process."""
+    """Each shard needs the same large arrays as the last, and mapping their pages afresh would be a tenth of the time.
+
+    It holds for the whole process, so it is not for a program that calls tsheg.
+    """
     if platform.libc_ver()[0] == "glibc":
         for parameter, size in _MEBIBYTES.items():
             ctypes.CDLL(None).mallopt(parameter, size << 20)
+
+
+@contextmanager
+def worker_processes(count: int) -> Iterator[Executor]:
+    """They talk through pipes, and unlike multiprocessing's they do not run the calling program again."""
+    from loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(count, initializer=_prepare_worker, initargs=[os.getpid()])
+    try:
+        # Ctrl-C is for the driver alone. The first call starts the workers, which inherit this.
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            pool.submit(int)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+        yield pool
+    except BrokenExecutor as error:
+        raise PassingError("a worker process was killed, as for want of memory. Use fewer workers.") from error
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _prepare_worker(driver: int) -> None:
+    def end_with_driver() -> None:
+        while os.getppid() == driver:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=end_with_driver, daemon=True).start()
+    keep_freed_memory()
+    import_module("tsheg_pipelines.read.read_stage")  # while the driver loads Beam

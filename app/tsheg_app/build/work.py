@@ -13,8 +13,9 @@ from functools import partial
 from itertools import groupby
 from typing import Generic
 
-from tsheg_app.build.engines import gpus_for
+from tsheg_app.build.engines import gains_from_processes, gpus_for
 from tsheg_app.build.plan import Plan
+from tsheg_app.build.processes import worker_processes
 from tsheg_app.build.reading import read_inputs
 from tsheg_app.build.scheduler import Scheduler, read_by
 from tsheg_app.build.stages import in_running_order, needed
@@ -57,7 +58,7 @@ class Background(Generic[Result]):
 
 
 class Work(ExitStack):
-    """On exit, it stops the learners and the actors that it started."""
+    """On exit, it stops the processes, learners and actors that it started."""
 
     def __init__(self, plan: Plan, runner: Runner, progress: Stages) -> None:
         super().__init__()
@@ -66,6 +67,10 @@ class Work(ExitStack):
         self.scheduler = Scheduler(runner)
         self._plan, self._runner, self._progress = plan, runner, progress
         self._learning: Background[dict[Stage, Shard]] | None = None
+        self._process_stack = self.enter_context(ExitStack())
+        self._processes = None
+        if gains_from_processes(runner):
+            self._processes = self._process_stack.enter_context(worker_processes(runner.workers))
         self._pool = self.enter_context(ActorPool(runner.workers, bool(runner.cluster.ray)))
         self._waiting = in_running_order(list(plan.jobs), runner.workers > 1 or runner.cluster != ClusterSettings())
         names = [stage.name for stage in self._waiting if stage.scope is not Scope.LEARNER]
@@ -89,6 +94,8 @@ class Work(ExitStack):
             self._prepare_ray()
             steps[scope](jobs := [self._plan.jobs[stage] for stage in group])
             del self._waiting[: len(jobs)]
+            if not any(stage.holds_gil for stage in self._waiting):
+                self._process_stack.close()
         self._finish_learning()
 
     def _prepare_ray(self) -> None:
@@ -97,10 +104,15 @@ class Work(ExitStack):
         if not self._runner.in_driver and FILTER not in self._waiting and not all(job.cache.was_used() for job in jobs):
             self._pool.start_ray()
 
+    def _runner_for(self, jobs: Sequence[Job], progress: Progress) -> Runner:
+        label = ", ".join(job.stage.name for job in jobs)
+        processes = self._processes if all(job.stage.holds_gil for job in jobs) else None
+        return replace(self._runner, label=label, progress=progress, processes=processes)
+
     def _read(self, jobs: Sequence[Job]) -> None:
         (job,) = jobs
         with self._progress.run(job.stage.name) as progress:
-            made = read_inputs(job, self._plan, replace(self._runner, label=job.stage.name, progress=progress))
+            made = read_inputs(job, self._plan, self._runner_for(jobs, progress))
         self.scheduler.used[job.cache] = list(made)
         self.shards = [shard for shards in made.values() for shard in shards]
 
@@ -110,8 +122,7 @@ class Work(ExitStack):
         for fused in (jobs[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)):
             busy = Counter({job.stage.name: 0 for job in fused})
             with self._progress.run(*busy, shares=busy) as progress:
-                runner = replace(self._runner, label=", ".join(busy), progress=progress)
-                self.shards = self.scheduler.in_beam(fused, self.shards, runner)
+                self.shards = self.scheduler.in_beam(fused, self.shards, self._runner_for(fused, progress))
                 busy.update(summed(self.shards, MILLISECONDS))
 
     def _in_actors(self, jobs: Sequence[Job]) -> None:
@@ -127,12 +138,11 @@ class Work(ExitStack):
     def _across_shards(self, jobs: Sequence[Job]) -> None:
         for job in jobs:
             with self._progress.run(job.stage.name) as progress:
-                runner = replace(self._runner, label=job.stage.name, progress=progress)
-                self.shards = self.scheduler.across(job, self.shards, runner)
+                self.shards = self.scheduler.across(job, self.shards, self._runner_for([job], progress))
 
     def _start_learning(self, occasion: str | None, jobs: Sequence[Job]) -> None:
         def learn(progress: Progress) -> dict[Stage, Shard]:
-            made = self.scheduler.learn(jobs, shards, occasion, replace(self._runner, label="learn", progress=progress))
+            made = self.scheduler.learn(jobs, shards, occasion, self._runner_for(jobs, progress))
             return {job.stage: files for job, files in zip(jobs, made, strict=True)}
 
         shards = [each for shard in self.shards if (each := read_by(jobs, shard)).blobs]

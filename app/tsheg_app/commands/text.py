@@ -97,7 +97,7 @@ def build(
         raise
 
     from tsheg_app.build import summary
-    from tsheg_app.build.heap import keep_freed_memory
+    from tsheg_app.build.processes import keep_freed_memory
     from tsheg_app.build.run import build as run_build
 
     if dry_run:

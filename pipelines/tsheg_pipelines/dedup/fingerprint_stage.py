@@ -38,4 +38,5 @@ FINGERPRINT = Stage(
     settings=["clean", "quality"],
     models=MODELS,
     resources=[TEST_SETS],
+    holds_gil=True,
 )

@@ -6,7 +6,7 @@ A pipeline keeps to what every runner does alike: Create, FlatMap, GroupByKey an
 import logging
 import pickle
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Executor, Future
 from functools import partial
 from queue import SimpleQueue
 from typing import Any, ClassVar
@@ -14,6 +14,7 @@ from weakref import WeakValueDictionary
 
 from tsheg_pipelines.engine.runner import Keyed, Results, Runner, Step
 from tsheg_schemas.background import finished, started, thread_pool
+from tsheg_schemas.faults import explained
 
 logging.disable(logging.WARNING)  # on import it warns of missing BigQuery clients
 try:
@@ -63,8 +64,9 @@ def embedded(runner: Runner, groups: Sequence[list[Any]], steps: Sequence[Step])
     failures: SimpleQueue[Exception] = SimpleQueue()
 
     def in_pool(function: Callable[..., list[Keyed]], key: int, values: list[Any]) -> list[Keyed]:
+        call = partial(_in_process, runner.processes, function) if runner.processes else function
         try:
-            return pool.submit(function, key, values).result()
+            return pool.submit(call, key, values).result()
         except Exception as error:
             failures.put(error)  # Beam would change its type and its message
             pool.shutdown(wait=False, cancel_futures=True)
@@ -88,6 +90,18 @@ def embedded(runner: Runner, groups: Sequence[list[Any]], steps: Sequence[Step])
 
     with thread_pool(runner.workers) as pool:
         yield from finished([started(run), *results])
+
+
+def _in_process(processes: Executor, function: Callable[..., list[Keyed]], *group: object) -> list[Keyed]:
+    return processes.submit(_explaining, function, *group).result()
+
+
+def _explaining(function: Callable[..., list[Keyed]], *group: object) -> list[Keyed]:
+    """An error loses its causes on the way to the driver."""
+    try:
+        return function(*group)
+    except Exception as error:
+        raise explained(error) or error from None
 
 
 class _Shared:

@@ -4,6 +4,7 @@ import tempfile
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Executor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -46,6 +47,7 @@ class Runner:
     progress: Progress = lambda done, total: None
     most_batches: int = 2048  # what a pipeline costs an engine and the driver grows with these, not with its items
     in_driver: bool = False  # without Beam, which is then never imported
+    processes: Executor | None = None  # to which the embedded runner hands its tasks, in place of threads
 
     def each(self, items: Sequence[Item], function: Callable[[Item], Result]) -> list[Result]:
         """`function(item)` for every item, in order."""

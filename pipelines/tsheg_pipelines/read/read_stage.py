@@ -52,4 +52,5 @@ READ = Stage(
     models=["profiles"],
     resources=[FORGOTTEN],
     scope=Scope.FILES,
+    holds_gil=True,
 )
