@@ -108,7 +108,7 @@ def test_damage_anywhere_gives_records_or_rejects(name, place, lost, put):
     try:
         records = read(name, content[:at] + put + content[at + lost :])
     except InputError as error:
-        records = ["field" in str(error)]
+        records = ["(it has: " in str(error)]
     assert all(records)
     assert records or name.endswith((".csv", ".tsv", ".warc"))  # these can end before their first record
     assert all(

@@ -18,9 +18,11 @@ CUT = re.compile(f"({_OPEN}[^{_OPEN}{_CLOSE}]*+{_CLOSE})")  # any one in a draft
 
 
 def boilerplate(draft: str) -> str:
-    """What a reader sees, and is no part of the text. Cuts within it follow it."""
-    text = laid_out(flowed(_in_place(uncut(draft))))
-    return _written("boilerplate", text) * bool(text) + "".join(CUT.findall(draft))
+    """What a reader sees, and is no part of the text. Cuts within it keep their order."""
+    parts = CUT.split(draft)
+    texts = (laid_out(flowed(_in_place(part))) for part in parts[::2])
+    parts[::2] = [text and _written("boilerplate", text) for text in texts]
+    return "".join(parts)
 
 
 def hidden(draft: str) -> str:

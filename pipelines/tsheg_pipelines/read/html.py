@@ -107,10 +107,10 @@ def without_html(text: str) -> tuple[str, Sequence[Cut]]:
 
     from tsheg_pipelines.read.page_text import fragment_text, page_text
 
-    markup = text
-    for _ in range(_MOST_ESCAPES):
-        markup = markup if _IS_HTML.search(markup) else _ENTITY.sub(_character, markup)
-    if not _IS_HTML.search(markup) or is_too_deep(markup):
+    markup, escapes = text, 0
+    while not (is_html := _IS_HTML.search(markup)) and escapes < _MOST_ESCAPES and "&" in markup:
+        markup, escapes = _ENTITY.sub(_character, markup), escapes + 1
+    if not is_html or is_too_deep(markup):
         return _ENTITY.sub(_character, text), ()
     return page_text(LexborHTMLParser(markup)) if _IS_PAGE.match(markup) else fragment_text(tags_only(markup))
 

@@ -21,13 +21,14 @@ BLOCKS = set(
     "ul".split()
 )
 _NEVER_SHOWN = ["script", "style", "template", "title", "iframe", "noembed", "noframes", "rp"]
-_MAY_HIDE = '[hidden]:not([hidden="until-found" i]), [style*="none" i], [style*="hidden" i]'
+_NOT_TEXT = ("select", "textarea", "svg", "canvas", "object", "rt")
+_SPECIAL = (
+    f':is([hidden], [style*="none" i], [style*="hidden" i], {", ".join(_NOT_TEXT)}, input, sup, sub, a[href*="#"])'
+)
+_BREAKS = ", ".join(sorted({*BLOCKS, "br"} - {"body"}))
 _HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
-_NOT_TEXT = "select, textarea, svg, canvas, object, rt"
-_LABELLED = 'input[value]:not([type]), input[value]:is([type="text" i], [type="submit" i], [type="button" i])'
-_NOTE_LINKS = 'sup a[href*="#"], a[href*="#"] > sup, a[href*="#"][class*="note" i]'
 _NOTE_MARK = re.compile(r"\s*(?:[\[(༼]?\d{1,4}[\])༽]?|\[\w{1,4}\]|[*†‡↩\ufe0e]{1,3})\s*")
-_SPACES = re.compile(r"[\t\r\f][ \t\r\f]*| [ \t\r\f]+")
+_SPACES = re.compile("  +")
 
 
 def page_text(tree: LexborHTMLParser) -> tuple[str, list[Cut]]:
@@ -40,19 +41,27 @@ def page_text(tree: LexborHTMLParser) -> tuple[str, list[Cut]]:
         if block.first < min(done, block.limit) and _is_boilerplate(block, outline.blocks[-1]):
             cut, done = boilerplate("".join(pieces[block.first : block.limit])), block.first
             pieces[block.first : block.limit] = [cut, *[""] * (block.limit - block.first - 1)]
-    draft = "".join(pieces)
-    return with_cuts(draft, lambda text: laid_out(_SPACES.sub(" ", flowed(text))))
+    text, cuts = with_cuts("".join(pieces), _as_a_browser_shows)
+    for cut in cuts:
+        if cut.text and (cut.start in (0, len(text)) or text[cut.start - 1] == "\n"):
+            cut.text = f"\n{cut.text}" if cut.start == len(text) else f"{cut.text}\n"  # so it joins no syllable
+    return text, cuts
+
+
+def _as_a_browser_shows(draft: str) -> str:
+    return laid_out(_SPACES.sub(" ", flowed(draft.replace("\t", " "))))
 
 
 def fragment_text(html: str) -> tuple[str, list[Cut]]:
     """All the text of a part of a page. A line break in its source is one in the text."""
     if not (body := shown_body(LexborHTMLParser(html))):
         return "", []
-    for node in body.css(", ".join(BLOCKS - {"body"})):
-        node.insert_before(PARAGRAPH)
-        node.insert_after(PARAGRAPH)
-    for node in body.css("br"):
-        node.replace_with(LINE)
+    for node in body.css(_BREAKS):
+        if node.tag == "br":
+            node.replace_with(LINE)
+        else:
+            node.insert_before(PARAGRAPH)
+            node.insert_after(PARAGRAPH)
     return with_cuts(body.text().replace(f"{LINE}\n", LINE), laid_out)
 
 
@@ -61,22 +70,33 @@ def shown_body(tree: LexborHTMLParser) -> LexborNode | None:
     tree.strip_tags(_NEVER_SHOWN)
     if not (body := tree.body):
         return None
-    for node in reversed(body.css(_MAY_HIDE)):
-        attributes = node.attributes
-        is_hidden = "hidden" in attributes or _HIDING_STYLE.search(attributes.get("style") or "")
-        if is_hidden and node.tag != "body":  # a script shows a hidden body once it has loaded
-            node.replace_with(hidden(node.text()))
-    for node in body.css(_LABELLED):
-        node.replace_with(boilerplate(node.attributes["value"] or ""))
-    for node in reversed(body.css(_NOT_TEXT)):
-        node.replace_with(boilerplate(node.text(separator=PARAGRAPH)))
-    for node in body.css(_NOTE_LINKS):
-        if node.parent and _NOTE_MARK.fullmatch(mark := node.text()):
-            node.insert_before(boilerplate(mark))
-            node.decompose(recursive=False)
-    for node in reversed(body.css("sup, sub")):
-        node.replace_with(scripted(node.text(), node.tag or "sup"))
+    for node in reversed(body.css(_SPECIAL)):  # inner ones first
+        if (draft := _stand_in(node)) is not None:
+            node.replace_with(draft)
     return body
+
+
+def _stand_in(node: LexborNode) -> str | None:
+    tag, attributes = node.tag or "", node.attributes
+    is_hidden = attributes.get("hidden", "until-found") != "until-found"
+    if is_hidden or _HIDING_STYLE.search(attributes.get("style") or ""):
+        return None if tag == "body" else hidden(node.text())  # a script shows a hidden body once it has loaded
+    if tag in _NOT_TEXT:
+        return boilerplate(node.text(separator=PARAGRAPH))
+    if tag == "input" and (attributes.get("type") or "text").lower() in ("text", "submit", "button"):
+        return boilerplate(attributes.get("value") or "")
+    if _is_note_link(node) and _NOTE_MARK.fullmatch(mark := node.text()):
+        return boilerplate(mark)
+    return scripted(node.text(), tag) if tag in ("sup", "sub") else None
+
+
+def _is_note_link(node: LexborNode) -> bool:
+    """A link within the page that is raised, or whose class says so."""
+    link = node if node.tag == "a" else node.parent if node.tag == "sup" else None
+    if not link or link.tag != "a" or "#" not in (link.attributes.get("href") or ""):
+        return False
+    around = (node, parent := node.parent, parent and parent.parent)
+    return any(each and each.tag == "sup" for each in around) or "note" in (link.attributes.get("class") or "").lower()
 
 
 class _Role(Enum):
@@ -95,12 +115,11 @@ _MENU_NAME = re.compile(
     r"(?![a-z])",
     re.IGNORECASE,
 )
-# Writing is a run of seven syllables, a line of verse, a finished clause, or eighty letters of any script.
-_WRITING = re.compile(
-    "་(?:(?:[^་།༔\\s]++[་༌]){5}[ཀ-ཬ]|(?:རེད|ཡིན|ཡོད|འདུག|སོང་?|བྱུང་?|མེད|མིན|ཤོག)(?:[།༔\\s]|$))|[།ཀག] །|\\S.{79}"
-)
+# Writing is a run of seven syllables, a finished clause, a line of verse, or more than a phrase in any script.
+_WRITING = re.compile("་(?:(?:[^་།༔\\s]++[་༌]){5}[ཀ-ཬ]|(?:རེད|ཡིན|ཡོད|འདུག|སོང་?|བྱུང་?|མེད|མིན|ཤོག)(?:[།༔\\s]|$))|[།ཀག] །")
 _NOTICE = re.compile("©|[Cc]opyright|版权所有")
-_TITLE, _LONGEST_LABEL = 25, 200  # letters. A shorter link is a menu's, and a longer one is a paragraph
+_LONGEST_PHRASE = 80  # letters
+_TITLE, _LONGEST_LABEL = 25, 200  # a shorter link is a menu's, and a longer one is a paragraph
 
 
 @dataclass(slots=True)
@@ -169,7 +188,7 @@ class _Outline:
         block = self._open[-1]
         self.pieces.append(text.replace("\n", LINE) if block.tag == "pre" else text)
         if not (letters := len((text := uncut(text)).strip())):
-            self._line.append(" ")
+            self._line += [" "] * bool(self._line)
         elif self._links and block.tag not in ("h1", "h2"):  # a headline often links to its own page
             self._links[-1] += letters
             block.linked += letters
@@ -180,10 +199,12 @@ class _Outline:
 
     def _end_line(self, mark: str) -> None:
         self.pieces.append(mark)
-        if line := " ".join("".join(self._line)[: 2 * _LONGEST_LABEL].split()):
+        if not self._line:
+            return
+        if line := "".join(self._line).strip():
             if len(line) < _LONGEST_LABEL and _NOTICE.search(line):
                 self._open[-1].is_notice = True
-            elif _WRITING.search(line):
+            elif _WRITING.search(line) or len(" ".join(line.split())) >= _LONGEST_PHRASE:
                 self._open[-1].has_writing = True
         self._line.clear()
 

@@ -16,6 +16,8 @@ _AS_IT_IS = re.compile(
     r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}|https?://\S+|\[[^\[\]\n]{1,2000}\]", re.ASCII
 )
 _PIECE = re.compile(r"[^\n]{1,2000}[^\n ]{0,50} ?|\n+")
+_BEFORE_A_SYLLABLE = re.compile("(?<=[A-Za-z'] )(?=[A-Za-z'])")
+_OPENING_M = re.compile(r"^\s*M")  # pyewts drops all but two letters of a text that opens so
 _SYLLABLE_LETTERS = ascii_letters + "'+.-~"
 _APOSTROPHES = re.compile("[‘’ʼʹʾ]")
 _FOREIGN_NAME = re.compile(r"\b[A-Z][a-z]*?(?:[aeiou][^aeiou\W]+[aeiouy]|[aeiou]{2})")  # it has several vowels
@@ -46,7 +48,8 @@ def sound_wylie(query: str) -> str | None:
     query = _APOSTROPHES.sub("'", query)
     query = query if _FOREIGN_NAME.search(query) else _without_name_capitals(query)
     faults: list[str] = []
-    tibetan = _from_words(query, faults) if _is_in_words(query) else _in_tibetan(query, faults)
+    plain = _OPENING_M.sub("m", _with_tshegs(query) if _is_in_words(query) else query)
+    tibetan = _converter(check=True).toUnicode(plain, faults)
     return None if faults else mended(tibetan)[0]
 
 
@@ -72,7 +75,7 @@ def _moved(cut: Cut, start: int) -> Cut:
 
 
 def _pieces(text: str, as_words: bool) -> Iterator[tuple[str, Callable[[str], str]]]:
-    """Pieces as long as the text's own, each with its conversion. pyewts is slow on a long one."""
+    """Pieces as long as the text's own, each with its conversion. They are short, so a cut is placed quickly."""
     respelt = _without_name_capitals(_APOSTROPHES.sub("'", text))
     convert = _as_words if as_words else _from_words if _is_in_words(respelt) else _in_tibetan
     done = 0
@@ -88,12 +91,13 @@ def _as_it_is(text: str) -> str:
     return text[1:-1] if text.startswith("[") and not text[1:2].isdigit() else text
 
 
-def _in_tibetan(piece: str, faults: list[str] | None = None) -> str:
-    if piece.startswith("\n"):
-        return piece
-    # pyewts drops all but two letters of a text that opens with M, which can open no syllable.
-    piece = re.sub(r"^\s*M", "m", piece)
-    return str(_converter(check=faults is not None).toUnicode(piece, faults))
+def _in_tibetan(piece: str) -> str:
+    return piece if piece.startswith("\n") else "".join(map(_converted, _BEFORE_A_SYLLABLE.split(piece)))
+
+
+@lru_cache(maxsize=1 << 16)
+def _converted(syllable: str) -> str:
+    return str(_converter().toUnicode(_OPENING_M.sub("m", syllable)))
 
 
 # Capitals. EWTS keeps them for Sanskrit's letters, but only T, Th, D, N, Sh, A, I and U can open a syllable.
@@ -147,8 +151,12 @@ def _is_in_words(text: str) -> bool:
     return len(_BETWEEN_LETTERS.findall(text)) > 2 * len(_AFTER_A_CLAUSE.findall(text))
 
 
-def _from_words(piece: str, faults: list[str] | None = None) -> str:
-    return _in_tibetan(_BETWEEN_LETTERS.sub(" ", _BEFORE_AN_AFFIX.sub("", piece)), faults)
+def _with_tshegs(piece: str) -> str:
+    return _BETWEEN_LETTERS.sub(" ", _BEFORE_AN_AFFIX.sub("", piece))
+
+
+def _from_words(piece: str) -> str:
+    return _in_tibetan(_with_tshegs(piece))
 
 
 def _as_words(piece: str) -> str:
