@@ -16,8 +16,8 @@ from tsheg_pipelines.read import delimited as csv_rows
 from tsheg_pipelines.read import records, streams, survey
 from tsheg_pipelines.read.formats import read_file
 from tsheg_pipelines.read.input_file import local_file
-from tsheg_pipelines.read.splits.reading import check_fields, read_split, to_read_instead
-from tsheg_pipelines.read.splits.split import splits_of
+from tsheg_pipelines.read.splits import splits_of
+from tsheg_pipelines.read.splitters import check_fields, read_split, to_read_instead
 from tsheg_schemas.settings import InputSettings
 
 SEEDS = int(os.environ.get("TSHEG_SPLIT_SEEDS", "100"))

@@ -11,7 +11,7 @@ from tsheg_app.build.stages import Jobs, jobs_for
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.read.discover import Discovered
 from tsheg_pipelines.read.input_file import InputFile
-from tsheg_pipelines.read.splits.split import Stretch
+from tsheg_pipelines.read.splits import Stretch
 from tsheg_pipelines.read.survey import RANGE, Range, Survey, ranges_of, survey_of, survey_range
 from tsheg_schemas.manifest import Input
 from tsheg_schemas.settings import InputSettings, Settings

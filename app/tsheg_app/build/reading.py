@@ -9,9 +9,8 @@ from tsheg_app.build.head_start import meanwhile
 from tsheg_app.build.plan import Plan
 from tsheg_app.build.stored_work import sweep
 from tsheg_pipelines.engine.runner import Runner
-from tsheg_pipelines.read.groups import FileGroup, group_files
-from tsheg_pipelines.read.splits.reading import check_fields, to_read_instead
-from tsheg_pipelines.read.splits.split import splits_of
+from tsheg_pipelines.read.splits import FileGroup, group_files, splits_of
+from tsheg_pipelines.read.splitters import check_fields, to_read_instead
 from tsheg_schemas.job import Job
 from tsheg_schemas.storage.cache import entries_of
 from tsheg_schemas.storage.store import Shard

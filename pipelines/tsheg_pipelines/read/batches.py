@@ -1,7 +1,4 @@
-"""The records of a task as rows, a shard at a time.
-
-Checking first would decompress every file twice. So the rare task that meets one starts again, with care.
-"""
+"""The records of a task as rows, a shard at a time."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
@@ -14,10 +11,10 @@ from tsheg_pipelines.clean.batch import EXCERPT
 from tsheg_pipelines.clean.contacts import without_contacts
 from tsheg_pipelines.read.fields import as_json
 from tsheg_pipelines.read.formats import read_file
-from tsheg_pipelines.read.groups import ROW_OVERHEAD, FileGroup, ends_here
 from tsheg_pipelines.read.input_file import InputFile
 from tsheg_pipelines.read.origin import as_text, origin_of
 from tsheg_pipelines.read.records import FILE_REASONS, UNKNOWN_KIND, Broken, Record, Records, mended
+from tsheg_pipelines.read.splits import ROW_OVERHEAD, FileGroup, ends_here
 from tsheg_schemas.settings import InputSettings
 from tsheg_schemas.storage.folder import REQUESTS_AT_ONCE
 from tsheg_schemas.storage.shards import key_of
@@ -80,12 +77,15 @@ class _SpoiledError(Exception):
 
 
 def without_spoiled(task: Callable[[Read], Result], settings: InputSettings) -> Result:
-    """`task` reads files with the function that it is given, and may be run twice."""
+    """No record is kept of a file that fails its checksum. `task` reads files with the function that it is given.
+
+    Checking first would decompress every file twice, so the rare task that meets such a file starts again.
+    """
 
     def records(file: InputFile) -> Records:
         return read_file(file.path, settings, file.source, file.opened)
 
-    def hopefully(file: InputFile) -> Records:
+    def until_spoiled(file: InputFile) -> Records:
         last = ""
         for record in records(file):
             if _spoils(record) and last.startswith(f"{record.member}/"):
@@ -93,14 +93,14 @@ def without_spoiled(task: Callable[[Read], Result], settings: InputSettings) -> 
             last = f"{record.member}/"
             yield record
 
-    def carefully(file: InputFile) -> Records:
+    def only_sound(file: InputFile) -> Records:
         spoiled = tuple(f"{record.member}/" for record in records(file) if _spoils(record))
         return (record for record in records(file) if _spoils(record) or not f"{record.member}/".startswith(spoiled))
 
     try:
-        return task(hopefully)
+        return task(until_spoiled)
     except _SpoiledError:
-        return task(carefully)
+        return task(only_sound)
 
 
 def _spoils(record: Record | Broken) -> bool:
@@ -139,9 +139,9 @@ def batches(group: FileGroup, read: Read, mask_contacts: bool) -> Iterator[Batch
             counts["records"][file.source] += 1
             if record.member:
                 counts["members"][file.source + record.member] += 1
-            size += (own_size := len(row["text"]) + 3 * len(row.get("metadata", "")) + ROW_OVERHEAD)
+            size += (row_size := len(row["text"]) + 3 * len(row.get("metadata", "")) + ROW_OVERHEAD)
             # Content has already said where a split ends.
-            if size >= most if group.split else ends_here(row.get("doc_id", ""), own_size, size, group.megabytes):
+            if size >= most if group.split else ends_here(row.get("doc_id", ""), row_size, size, group.megabytes):
                 yield _batch(rows, broken, counts)
                 counts, size = defaultdict(Counter), 0
     if counts:

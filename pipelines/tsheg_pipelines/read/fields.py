@@ -109,9 +109,9 @@ class Fields:
             return Broken(line, "no_text", f'the "{other_side}" field {_NO_TEXT}', text, record_id, fields=fields)
         text, replaced = mended(text)
         (text, cuts), translation = self._plain(text), translation and self._plain(translation)[0].strip()
-        beside = place_of(fields, self._settings.text_field)[0] if is_nested else {}
+        siblings = place_of(fields, self._settings.text_field)[0] if is_nested else {}
         return Record(
-            line, text, record_id, fields, replaced, beside=beside, translation=translation or None, cuts=cuts
+            line, text, record_id, fields, replaced, siblings=siblings, translation=translation or None, cuts=cuts
         )
 
     def _plain(self, text: str) -> tuple[str, Sequence[Cut]]:

@@ -1,6 +1,4 @@
-"""ijson's events, from JSON as programs really write it, in a stream that can be taken up again after a broken
-record.
-"""
+"""ijson's events, from JSON as programs really write it, in a stream that goes on after a broken record."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,8 +6,6 @@ from itertools import chain, dropwhile
 from typing import Any
 
 from tsheg_pipelines.read.records import CUT_OFF, LARGEST_RECORD, TOO_LARGE, UNDECODABLE, UnreadableError, mended
-
-# JSON as programs really write it, made strict enough for ijson. Nothing is parsed here.
 
 SEAM = "\0"  # stands before an array's object, for any comma. There reading can start again after a broken one
 

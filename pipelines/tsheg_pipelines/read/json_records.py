@@ -43,7 +43,7 @@ def _unescaped(text: str) -> str:
     return mended(_ESCAPES.sub(characters, text))[0]
 
 
-# A `.json` file: an array of objects, which objects may wrap, or objects one after another. It is streamed.
+# A `.json` file: an array of objects, which objects may wrap, or objects one after another.
 
 _MOST_WRAPPERS = 3
 
@@ -84,27 +84,27 @@ class _Items:
                 self.saw_array, self.opening = True, "["
                 yield from self._array([], 0)
             elif kind == "start_map":
-                own: dict[str, Any] = {}
-                yield from self._object(own, 1)
-                if not self.saw_array or self._has_text(own):
-                    yield own
+                members: dict[str, Any] = {}
+                yield from self._object(members, 1)
+                if not self.saw_array or self._has_text(members):
+                    yield members
             else:
                 yield value
 
-    def _object(self, own: dict[str, Any], depth: int) -> Iterator[Any]:
-        """Yields the records that it wraps, and leaves its other fields in `own`."""
+    def _object(self, members: dict[str, Any], depth: int) -> Iterator[Any]:
+        """Yields the records that it wraps, and leaves its other fields in `members`."""
         may_wrap = depth <= _MOST_WRAPPERS
         while (key := next(self._events))[0] == "map_key":
             kind, value = next(self._events)
             if may_wrap and kind == "start_array" and not self._has_text({key[1]: []}):
-                own[key[1]] = held = list[Any]()
+                members[key[1]] = held = list[Any]()
                 yield from self._array(held, depth)
             elif may_wrap and kind == "start_map":
-                own[key[1]] = inner = dict[str, Any]()
+                members[key[1]] = inner = dict[str, Any]()
                 yield from self._object(inner, depth + 1)
             else:
-                own[key[1]] = self._value(kind, value, depth)
-            may_wrap = may_wrap and not self._has_text({key[1]: own[key[1]]})
+                members[key[1]] = self._value(kind, value, depth)
+            may_wrap = may_wrap and not self._has_text({key[1]: members[key[1]]})
 
     def _array(self, held: list[Any], depth: int) -> Iterator[Any]:
         """Items stay in `held` until one shows that they are records."""
@@ -130,7 +130,7 @@ class _Items:
         return members if kind == "start_map" else items
 
 
-# JSON Lines: one object a line. A broken line costs only itself.
+# JSON Lines: one object a line.
 
 _HEAD = 2000  # code points
 # An array, or an object whose first line stops before a field's name.

@@ -62,11 +62,11 @@ _ALIASES: dict[str, tuple[list[str], Callable[[str], object]]] = {
 
 
 def origin_of(record: Record) -> dict[str, str | None]:
-    own = _lowered(record.fields)
-    holders = [own]
-    if record.beside or not own.keys().isdisjoint(_HOLDERS):
-        holders += map(_lowered, filter(None, [record.beside, *map(own.get, _HOLDERS)]))
-    url, source = _found(holders, "url"), own.get("source")
+    fields = _lowered(record.fields)
+    holders = [fields]
+    if record.siblings or not fields.keys().isdisjoint(_HOLDERS):
+        holders += map(_lowered, filter(None, [record.siblings, *map(fields.get, _HOLDERS)]))
+    url, source = _found(holders, "url"), fields.get("source")
     site = _site(_without_path(url or ""), source if isinstance(source, str) else "")
     return {"url": url, "title": _found(holders, "title"), "date": _found(holders, "date"), "site": site}
 

@@ -66,8 +66,8 @@ def parquet_records(
                 if content is not None and len(content) > LARGEST_RECORD:
                     yield Broken(number, "too_large", TOO_LARGE)
                 else:
-                    own = value.as_py() if content is None else str(content, "utf-8", MARK_UNDECODABLE)
-                    yield fields.record(number, {name: own} | others)
+                    cell = value.as_py() if content is None else str(content, "utf-8", MARK_UNDECODABLE)
+                    yield fields.record(number, {name: cell} | others)
     return number
 
 

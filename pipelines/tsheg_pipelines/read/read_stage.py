@@ -6,8 +6,8 @@ from functools import partial
 from tsheg_pipelines.clean.documents import clean
 from tsheg_pipelines.read.aligned import aligned_records, tibetan_first
 from tsheg_pipelines.read.batches import Batch, Read, batches, map_ahead, without_spoiled
-from tsheg_pipelines.read.groups import FileGroup
-from tsheg_pipelines.read.splits.reading import read_split
+from tsheg_pipelines.read.splits import FileGroup
+from tsheg_pipelines.read.splitters import read_split
 from tsheg_pipelines.takedown.memory import FORGOTTEN, screened
 from tsheg_schemas.settings import available_cores
 from tsheg_schemas.stage import CLEANED, TAILS, UNUSABLE, Scope, Stage

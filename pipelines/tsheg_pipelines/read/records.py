@@ -44,7 +44,7 @@ class Record:
     fields: dict[str, Any] = field(default_factory=dict)  # all the others
     replaced_characters: int = 0
     member: str = ""  # a slash and its file's name, if it lies in an archive
-    beside: dict[str, Any] = field(default_factory=dict)  # the other fields of the object that holds a nested text
+    siblings: dict[str, Any] = field(default_factory=dict)  # the other fields of the object that holds a nested text
     translation: str | None = None  # the other side, if it is a pair
     cuts: Sequence[Cut] = ()  # in order
 

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import IO, Any, NamedTuple
 
-from tsheg_pipelines.read.groups import ends_here
 from tsheg_pipelines.read.input_file import InputFile
-from tsheg_pipelines.read.splits.formats import splitter_of
-from tsheg_pipelines.read.splits.split import Stretch, UnsplittableError, joined
+from tsheg_pipelines.read.splits import Stretch, UnsplittableError, ends_here, joined
+from tsheg_pipelines.read.splitters import splitter_of
 from tsheg_schemas.settings import InputSettings
 from tsheg_schemas.storage.shards import key_of
 
@@ -43,16 +42,16 @@ def ranges_of(file: InputFile, megabytes: float) -> list[Range]:
     return whole + [Range(file, start, min(start + RANGE, file.bytes), in_ranges, to_cut) for start in starts]
 
 
-def survey_range(own: Range, settings: InputSettings, megabytes: float) -> Survey:
-    with own.file.opened() as file:
-        checksum = _checksum(file, own.start, own.end) if own.to_hash else ""
-        if not own.to_cut or not (splitter := splitter_of(own.file)):
+def survey_range(span: Range, settings: InputSettings, megabytes: float) -> Survey:
+    with span.file.opened() as file:
+        checksum = _checksum(file, span.start, span.end) if span.to_hash else ""
+        if not span.to_cut or not (splitter := splitter_of(span.file)):
             return Survey(checksum)
         file.seek(0)
-        header = None if own.start else splitter.header(file, settings)
+        header = None if span.start else splitter.header(file, settings)
         reach = max(1, min(int(megabytes * 1e6) // 2, _LONGEST_REACH, RANGE))
         try:
-            return Survey(checksum, header, list(splitter.stretches(file, own.start, own.end, reach)))
+            return Survey(checksum, header, list(splitter.stretches(file, span.start, span.end, reach)))
         except UnsplittableError:
             return Survey(checksum)
 

@@ -1,5 +1,8 @@
-"""The kinds of file that can be split: JSONL, CSV and TSV between lines, WARC between records, Parquet between row
-groups.
+"""The kinds of file that can be split among workers, and reading one split.
+
+A survey guesses where records start, counts lines and takes checksums, in ranges of the file that workers share. Each
+split is then read by the format's own reader, which also checks the guess at its end. The first split starts where the
+file does, so if all end well, all started well. Where one does not, it is joined to the next ones and read again.
 """
 
 import codecs
@@ -7,32 +10,37 @@ import hashlib
 import io
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import dropwhile
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 import pyarrow.parquet as pq
 
+from tsheg.errors import InputError
 from tsheg_pipelines.read.delimited import SEPARATORS, Header, delimited_lines, delimited_records, header_of
 from tsheg_pipelines.read.fields import Fields
-from tsheg_pipelines.read.formats import suffixes
+from tsheg_pipelines.read.formats import read_stream, suffixes
 from tsheg_pipelines.read.input_file import InputFile
 from tsheg_pipelines.read.json_records import is_json_lines, jsonl_records
 from tsheg_pipelines.read.lines import lines_of
 from tsheg_pipelines.read.parquet import PARQUET_DAMAGE, parquet_records, text_column
-from tsheg_pipelines.read.records import Records, UnreadableError, decoded
-from tsheg_pipelines.read.splits.split import LOOK_AROUND, Cutter, MiscutError, Split, Stretch, UnsplittableError
-from tsheg_pipelines.read.streams import GZIP_MAGIC, spoils
+from tsheg_pipelines.read.records import Broken, Records, UnreadableError, decoded
+from tsheg_pipelines.read.splits import LOOK_AROUND, Cutter, MiscutError, Split, Stretch, UnsplittableError, rejoined
+from tsheg_pipelines.read.streams import GZIP_MAGIC, Window, spoils
 from tsheg_pipelines.read.warc import warc_records
 from tsheg_schemas.settings import InputSettings
 from tsheg_schemas.storage.shards import key_of
+from tsheg_schemas.storage.store import Shard
 
 _HEAD = 1 << 20
 _QUOTES = re.compile(rb'"+')
 _SEPARATORS = SEPARATORS.encode()
 _MOST_QUOTES = 10_000
+
+
+# JSONL, CSV and TSV are split between lines.
 
 
 def next_line(data: bytes, start: int, end: int) -> int | None:
@@ -96,6 +104,8 @@ def _first_line(split: Split) -> int:
     return split.line - (split.stretch.start > 0)
 
 
+# WARC is split between records.
+
 _VERSION, _GAP = b"WARC/1.", b"\r\n\r\n"
 _LAST_KIND = "end-of-split"
 _LAST_RECORD = f"WARC/1.0\r\nWARC-Type: {_LAST_KIND}\r\nContent-Length: 0\r\n\r\n".encode()
@@ -156,6 +166,8 @@ def warc_split(stream: IO[bytes], split: Split, fields: Fields, settings: InputS
     elif ending != (split.line + split.stretch.lines, _LAST_KIND, None):
         raise UnsplittableError
 
+
+# Parquet is split between row groups.
 
 _BLOCK = 1 << 22
 
@@ -234,3 +246,56 @@ _SPLITTERS = {
 
 def splitter_of(file: InputFile) -> Splitter | None:
     return _SPLITTERS.get("".join(suffixes(file.source)))
+
+
+# Reading one split, and the verdicts that need the outcomes of all a file's splits.
+
+Made = TypeVar("Made")
+_MISCUT, _UNSPLITTABLE, _MISSING = "miscut", "unsplittable", "missing_fields"
+
+
+def read_split(
+    file: InputFile, split: Split, settings: InputSettings, use: Callable[[Records], list[Made]]
+) -> tuple[list[Made], Shard]:
+    """What `use` makes of the split's records, and its outcome, in a form that a cache entry can hold."""
+    splitter, (start, end, *_) = cast(Splitter, splitter_of(file)), split.stretch
+    missing: dict[str, str] | None = {}  # as for a whole reading, a file that is cut off lacks no field
+
+    def reader(stream: IO[bytes], source: str, settings: InputSettings) -> Records:
+        nonlocal missing
+        yield from splitter.records(stream, split, fields := Fields(source, settings), settings)
+        missing = fields.missing()
+
+    def records() -> Records:
+        with file.opened() as whole:
+            part: Any = whole if splitter.lead is None else Window(whole, max(0, start - splitter.lead), end)
+            for record in read_stream(part, file.source, settings, reader, is_split=True):
+                if isinstance(record, Broken) and record.reason == "compression_bomb":
+                    raise UnsplittableError
+                yield record
+
+    try:
+        made = use(records())
+    except MiscutError:
+        return [], Shard(counts={_MISCUT: {}})
+    except UnsplittableError:
+        return [], Shard(counts={_UNSPLITTABLE: {}})
+    return made, Shard(counts={} if missing is None else {_MISSING: {f"{role} {missing[role]}": 1 for role in missing}})
+
+
+def to_read_instead(stretches: Sequence[Stretch], outcomes: Sequence[Shard]) -> list[Stretch] | None:
+    """None if these splits gave what a whole reading gives. No stretches stand for a whole reading."""
+    if any(_UNSPLITTABLE in each.counts for each in outcomes):
+        return []
+    miscut = {number for number, each in enumerate(outcomes) if _MISCUT in each.counts}
+    return rejoined(stretches, miscut) if miscut else None
+
+
+def check_fields(outcomes: Sequence[Shard]) -> None:
+    """A field's name is wrong only if no split of the file had it."""
+    lacking = [
+        dict(entry.split(" ", 1) for entry in each.counts[_MISSING]) for each in outcomes if _MISSING in each.counts
+    ]
+    for role, message in lacking[0].items() if lacking else ():
+        if all(role in each for each in lacking):
+            raise InputError(message)
