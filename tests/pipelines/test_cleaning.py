@@ -80,6 +80,18 @@ def test_an_answer_that_comes_back_after_each_question_stays():
     assert cleaned(text, "modern")["text"] == text
 
 
+def test_two_drafts_of_an_article_get_no_holes():
+    paragraphs = [made_up(number, 6) for number in range(6)]
+    revised = [f"{each} {made_up(10 + number, 1)}" for number, each in enumerate(paragraphs)]
+    text = "\n".join([*paragraphs, *revised])
+    assert cleaned(text, "modern")["text"] == text
+
+
+def test_a_page_that_is_collapsed_keeps_what_its_body_says_twice():
+    body = "\n".join(made_up(number, 4) for number in (0, 1, 2, 1, 3, 4))
+    assert cleaned(f"{body}\n{body}", "modern")["text"] == body
+
+
 def test_rows_of_a_table_that_differ_in_their_figures_are_no_repeats():
     text = "\n".join(f"{made_up(0, 1)[:-5]} {day} {made_up(1, 1)} {made_up(2, 1)[:-5]} {day * 7}།" for day in range(6))
     assert cleaned(text)["text"] == text

@@ -1,7 +1,5 @@
 """Pages that repeat their own body. Scripture and songs repeat themselves by design, and are left whole."""
 
-from collections import Counter
-
 import numpy as np
 
 from tsheg.compiled import Array, kernel
@@ -15,45 +13,35 @@ from tsheg_pipelines.dedup.figures import with_figures
 
 _SHORTEST_COPY = 24  # syllables in a row
 _LONGEST_SCRIPTURE = 20_000  # syllables; a longer Classical text is no web page
-_BODY = 0.6  # the share of a page's own text that must come again
-_WHOLE_BODY = 0.9  # the same for Classical text and for verse, in one unbroken copy
+_BODY = 0.6  # the share of a page's own text that must come again in one piece
+_WHOLE_BODY = 0.9  # the same for Classical text and for verse
 _LONGEST_VERSE, _LONGEST_SUNG_LINE = 11, 24  # syllables between shads, and in a line of its own
-_OPENING = 60  # code points by which two copies are known to be of one passage
 
 
 def repeats_in(texts: Texts, atoms: Atoms, is_modern: Array, wanted: Array) -> Edits:
-    """For each text that repeats its body, the stretches to cut: whole shad units, of which each is a copy."""
+    """For each text that repeats its body, the one stretch of whole shad units that holds the copies."""
     words = with_figures(texts.codes, atoms)  # rows of a table that differ in their figures are no copies
     keys, bounds = shingles(words)
     sizes = np.diff(bounds)
-    candidates = np.flatnonzero(wanted & (is_modern | (sizes < _LONGEST_SCRIPTURE)) & (sizes > _SHORTEST_COPY))
+    rows = np.flatnonzero(wanted & (is_modern | (sizes < _LONGEST_SCRIPTURE)) & (sizes > _SHORTEST_COPY))
+    shares = _longest_copies(keys, bounds, rows)
+    repeats = shares >= np.where(is_modern[rows], _BODY, _WHOLE_BODY)
     edits = {}
-    for text in candidates[_repeats_itself(keys, bounds, candidates, is_modern)].tolist():
-        copied, _, longest = _copies(keys[bounds[text] : bounds[text + 1]])
-        spans, is_verse = _units_to_cut(texts, atoms, text, copied)
-        whole = slices(texts.codes, texts.bounds[[text]], texts.bounds[[text + 1]])[0].as_py()
-        if is_verse and (len(spans) > 1 or longest < _WHOLE_BODY * np.count_nonzero(~copied)):
-            continue
-        if spans := _but_refrains(whole, spans):
-            edits[text] = [passage(whole, start, end, "repeat") for start, end in spans]
+    for row, share in zip(rows[repeats].tolist(), shares[repeats], strict=True):
+        copy = _copy_of_the_body(texts, atoms, row, _copied(keys[bounds[row] : bounds[row + 1]])[0], share)
+        if copy:
+            text = slices(texts.codes, texts.bounds[[row]], texts.bounds[[row + 1]])[0].as_py()
+            edits[row] = [passage(text, *copy, "repeat")]
     return edits
 
 
-def _but_refrains(text: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """A passage that comes back more than once, with new words before it each time, is the writer's own."""
-    openings = [text[start : min(end, start + _OPENING)].strip() for start, end in spans]
-    returns = Counter(openings)
-    return [span for span, opening in zip(spans, openings, strict=True) if returns[opening] == 1]
-
-
 @kernel
-def _copies(keys: Array) -> tuple[Array, int, int]:
-    """Which syllables lie in a long copy of earlier text; how many others are so copied; and the longest copy."""
+def _copied(keys: Array) -> tuple[Array, int]:
+    """Which syllables lie in a long copy of earlier text, and the length of the longest copy."""
     size = 1
     while size < 2 * len(keys):
         size *= 2
-    firsts = np.full(size, -1, np.int32)
-    copied, source = np.zeros(len(keys) + QUOTATION - 1, np.bool_), np.zeros(len(keys) + QUOTATION - 1, np.bool_)
+    firsts, copied = np.full(size, -1, np.int32), np.zeros(len(keys) + QUOTATION - 1, np.bool_)
     longest = at = 0
     while at < len(keys):
         slot = np.int64(keys[at] * np.uint64(0xD6E8FEB86659FD93) >> np.uint64(33)) & (size - 1)
@@ -68,39 +56,42 @@ def _copies(keys: Array) -> tuple[Array, int, int]:
         length = run + QUOTATION - 1
         # A short period is a chant or a rule, not a body.
         if length >= _SHORTEST_COPY and at - earlier >= _SHORTEST_COPY:
-            copied[at : at + length] = source[earlier : earlier + length] = True
-            longest = max(longest, length)
+            copied[at : at + length] = True
+            longest = max(longest, min(length, at - earlier))
         at += max(run, 1)
-    return copied, int(np.count_nonzero(source & ~copied)), longest
+    return copied, longest
 
 
 @kernel
-def _repeats_itself(keys: Array, bounds: Array, texts: Array, is_modern: Array) -> Array:
-    verdicts = np.empty(len(texts), np.bool_)
-    for number, text in enumerate(texts):
-        copied, sources, longest = _copies(keys[bounds[text] : bounds[text + 1]])
-        own = len(copied) - copied.sum()
-        verdicts[number] = sources >= _BODY * own if is_modern[text] else longest >= _WHOLE_BODY * own
-    return verdicts
+def _longest_copies(keys: Array, bounds: Array, rows: Array) -> Array:
+    """Each text's longest copy, as a share of what is no copy."""
+    shares = np.empty(len(rows))
+    for number, row in enumerate(rows):
+        copied, longest = _copied(keys[bounds[row] : bounds[row + 1]])
+        shares[number] = longest / (len(copied) - copied.sum())
+    return shares
 
 
-def _units_to_cut(texts: Texts, atoms: Atoms, text: int, copied: Array) -> tuple[list[tuple[int, int]], bool]:
-    """The stretches of whole shad units that are copies, and whether they are verse."""
-    first, limit = atoms.bounds[text : text + 2]
-    own = Atoms(np.array([0, limit - first]), *(column[first:limit] for column in atoms[1:]))
-    units, is_word = unit_bounds(texts.codes, own), own.kind <= IDEOGRAPH
-    original = np.zeros(len(is_word), bool)
-    original[is_word] = ~copied
+def _copy_of_the_body(texts: Texts, atoms: Atoms, row: int, copied: Array, share: float) -> tuple[int, int] | None:
+    """Shorter copies are quotations, and one that comes back again after new words is a refrain."""
+    first, limit = atoms.bounds[row : row + 2]
+    page = Atoms(np.array([0, limit - first]), *(column[first:limit] for column in atoms[1:]))
+    units, is_word = unit_bounds(texts.codes, page), page.kind <= IDEOGRAPH
+    is_new = np.zeros(len(is_word), bool)
+    is_new[is_word] = ~copied
     words = np.add.reduceat(is_word, units[:-1], dtype=np.int64)
-    has_words = words > 0
-    cut = has_words & ~np.logical_or.reduceat(original, units[:-1])
+    is_copy = (words > 0) & ~np.logical_or.reduceat(is_new, units[:-1])
     # A unit of only signs goes where the units on both sides of it go.
-    before = np.maximum.accumulate(np.arange(len(cut)) * has_words)
-    after = np.minimum.accumulate(np.where(has_words, np.arange(len(cut)), len(cut))[::-1])[::-1]
-    edges = np.flatnonzero(np.diff(cut[before] & np.append(cut, False)[after], prepend=False, append=False))
-    starts = np.append(own.start[units[:-1]], texts.bounds[text + 1]) - texts.bounds[text]
-    opens_line = own.gap[units[:-1]] == PARAGRAPH
-    is_line = opens_line & np.append(opens_line[1:], True)
-    is_short = words <= np.where(is_line, _LONGEST_SUNG_LINE, _LONGEST_VERSE)
-    is_verse = bool(4 * np.count_nonzero(cut & is_short) > 3 * np.count_nonzero(cut))
-    return [(start, end) for start, end in starts[edges].reshape(-1, 2).tolist()], is_verse
+    numbers = np.arange(len(words))
+    before = np.maximum.accumulate(numbers * (words > 0))
+    after = np.minimum.accumulate(np.where(words > 0, numbers, len(words))[::-1])[::-1]
+    edges = np.flatnonzero(np.diff(is_copy[before] & np.append(is_copy, False)[after], prepend=False, append=False))
+    bodies = [slice(*run) for run in edges.reshape(-1, 2) if 2 * words[slice(*run)].sum() >= is_new.sum()]
+    if len(bodies) != 1:
+        return None
+    opens_line = page.gap[units[:-1]] == PARAGRAPH
+    is_short = words <= np.where(opens_line & np.append(opens_line[1:], True), _LONGEST_SUNG_LINE, _LONGEST_VERSE)
+    if is_short[bodies[0]].mean() > 0.75 and share < _WHOLE_BODY:
+        return None
+    starts = np.append(page.start[units[:-1]], texts.bounds[row + 1]) - texts.bounds[row]
+    return int(starts[bodies[0].start]), int(starts[bodies[0].stop])
