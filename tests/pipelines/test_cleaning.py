@@ -9,6 +9,7 @@ from builds import run_build
 from cleaned import cleaned
 from samples import NEWS, TALE, made_up, write_jsonl
 
+PAGE = {"url": "https://news.example/1"}
 PROSE = " ".join(TALE.split())
 
 
@@ -72,19 +73,25 @@ def test_a_refrain_stays_however_short_the_verses_are(verses, between):
     lines = ["་".join(made_up(number, 1).split("་")[:9]) + "།" for number in range(12)]
     song = [line for verse in lines[:verses] for line in [verse, *lines[5:]]]
     for text in (between.join(song), between.join(song + lines[5:])):
-        assert cleaned(text, "modern", {"url": "https://songs.example/1"})["text"] == text
+        assert cleaned(text, "modern", PAGE)["text"] == text
+
+
+def test_a_song_that_is_sung_twice_is_collapsed_only_on_a_web_page():
+    song = "\n".join("་".join(made_up(number, 1).split("་")[:9]) + "།" for number in range(8))
+    assert cleaned(f"{song}\n{song}", "modern")["text"] == f"{song}\n{song}"
+    assert cleaned(f"{song}\n{song}", "modern", PAGE)["text"] == song
 
 
 def test_an_answer_that_comes_back_after_each_question_stays():
     text = " ".join(f"{made_up(number, 1)} {NEWS[1]}" for number in range(3))
-    assert cleaned(text, "modern")["text"] == text
+    assert cleaned(text, "modern", PAGE)["text"] == text
 
 
 def test_two_drafts_of_an_article_get_no_holes():
     paragraphs = [made_up(number, 6) for number in range(6)]
     revised = [f"{each} {made_up(10 + number, 1)}" for number, each in enumerate(paragraphs)]
     text = "\n".join([*paragraphs, *revised])
-    assert cleaned(text, "modern")["text"] == text
+    assert cleaned(text, "modern", PAGE)["text"] == text
 
 
 def test_a_page_that_is_collapsed_keeps_what_its_body_says_twice():
@@ -100,4 +107,5 @@ def test_rows_of_a_table_that_differ_in_their_figures_are_no_repeats():
 def test_cleaning_follows_the_profile():
     half = PROSE[: PROSE.index(" ", len(PROSE) * 3 // 4)]
     text = f"{PROSE} {half} {half}"
-    assert [cleaned(text, profile)["text"] for profile in ("auto", "modern")] == [text, PROSE]
+    assert [cleaned(text, profile, PAGE)["text"] for profile in ("auto", "modern")] == [text, PROSE]
+    assert cleaned(text, "modern")["text"] == text

@@ -1,15 +1,36 @@
-"""Which texts of a batch need Python's attention. Most text is plain Tibetan, which is not worth a pattern's time."""
+"""A batch of documents: the forms in which filters see it, and the few parts of it that Python needs to look at.
+
+Most text is plain Tibetan, which is not worth a regular expression's time.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg.compiled import Array, inner_kernel, kernel
+from tsheg.text.atoms import Atoms
 from tsheg.text.codepoints import Texts, from_arrow, slices, to_arrow
 from tsheg.text.runs import LANES, copy_run, within
 
 EXCERPT = 1000  # code points of a rejected text that are kept
 _ALL = (1 << LANES) - 1
+
+
+class Documents(NamedTuple):
+    """A shard's cleaned documents in three forms. The table has the columns of `CLEANED`."""
+
+    table: pa.Table
+    texts: Texts
+    atoms: Atoms
+
+
+class Rejection(NamedTuple):
+    reason: str
+    applies: Array  # for each document
+    detail: Callable[[int], str]  # given its row
 
 
 def hinted(texts: pa.Array, hint: str) -> Array:

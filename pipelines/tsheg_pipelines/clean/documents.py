@@ -12,14 +12,13 @@ from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import from_arrow
 from tsheg.text.language import describe_languages
 from tsheg.text.normalize import normalize, normalize_codes
-from tsheg_pipelines.clean.batch import EXCERPT
+from tsheg_pipelines.clean.batch import EXCERPT, Documents
 from tsheg_pipelines.clean.contacts import with_contacts_masked
 from tsheg_pipelines.clean.cuts import Draft
 from tsheg_pipelines.clean.filters import rejections
 from tsheg_pipelines.clean.footers import tails_of
 from tsheg_pipelines.clean.furniture import furniture_in, web_pages
 from tsheg_pipelines.clean.markers import unmarked
-from tsheg_pipelines.clean.rejection import Documents
 from tsheg_pipelines.clean.repeats import repeats_in
 from tsheg_pipelines.clean.whitespace import tidy
 from tsheg_schemas.settings import CleanSettings
@@ -46,7 +45,7 @@ def clean(records: pa.Table, settings: CleanSettings, models: Models, profile: s
     texts = from_arrow(draft.texts)
     atoms = atoms_of(texts)
     is_modern = models.choose_profiles(atoms, profile) == NAMES.index("modern")
-    if settings.collapse_repeats and (repeats := repeats_in(texts, atoms, is_modern, may_cut)):
+    if settings.collapse_repeats and (repeats := repeats_in(texts, atoms, is_modern, is_web_page, may_cut)):
         draft.cut(repeats)
         texts = from_arrow(draft.texts)
         atoms = atoms_of(texts)

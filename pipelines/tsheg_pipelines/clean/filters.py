@@ -5,9 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg.text.language import DZONGKHA, UNDETERMINED
+from tsheg_pipelines.clean.batch import Documents, Rejection
 from tsheg_pipelines.clean.font_damage import font_damage
 from tsheg_pipelines.clean.legacy_fonts import CURE, is_legacy_font
-from tsheg_pipelines.clean.rejection import Documents, Rejection
 from tsheg_pipelines.read.origin import domains_of
 from tsheg_schemas.settings import CleanSettings
 
@@ -42,7 +42,7 @@ def dzongkha(documents: Documents, settings: CleanSettings) -> Rejection:
     return Rejection("dzongkha", applies, lambda row: "its grammar words are Dzongkha")
 
 
-FILTERS = (blocked_site, empty, not_tibetan, font_damage, dzongkha)
+FILTERS = (blocked_site, empty, font_damage, not_tibetan, dzongkha)
 
 
 def rejections(documents: Documents, settings: CleanSettings) -> dict[int, tuple[str, str]]:

@@ -15,8 +15,8 @@ from tsheg.text.characters import ATTACHED, FOREIGN, MARK, SHAD, TSHEG, class_of
 from tsheg.text.codepoints import from_arrow
 from tsheg.text.keys import word_keys
 from tsheg.text.language import UNDETERMINED
+from tsheg_pipelines.clean.batch import Documents, Rejection
 from tsheg_pipelines.clean.legacy_fonts import CURE
-from tsheg_pipelines.clean.rejection import Documents, Rejection
 from tsheg_schemas.settings import CleanSettings
 
 _FEWEST = 4  # wrong syllables; fewer are slips of typing

@@ -81,7 +81,9 @@ _NAMES = re.compile(rf"{_TEAM}(?:{_BY}་{_DONE})?{_END}")
 _IS_NOTICE = re.compile(_NOTICE)
 _CUED = re.compile(rf"{_NOTICE}|{_ROLE}|་{_DONE}{_END}$")
 _LEANING = re.compile(r"\W*(?:ཞེས|ཅེས|[ཀག]ྱིས?|གིས?)[་ ]")
-_ASKS_WHO = re.compile(rf"(?<!{_LETTER})(?:སུས|སུའི|སུ་(?:ཡིན|རེད|ཞིག))་?[^།༔\n]*[།༔?？\s]*\Z")  # a name then answers it
+_ASKS_WHO = re.compile(
+    rf"(?<!{_LETTER})(?:སུས|སུ་(?:ཡིན|རེད|ཞིག))(?:་{_LETTER}+){{0,6}}་?[།༔?？\s]*\Z"
+)  # a name then answers it
 _DIGITS = re.compile(r"[\d\s]+")
 _LONGEST_NAME, _LONGEST_QUESTION, _LONGEST_NOTICE = 80, 80, 400  # code points
 

@@ -13,23 +13,23 @@ from tsheg_pipelines.dedup.figures import with_figures
 
 _SHORTEST_COPY = 24  # syllables in a row
 _LONGEST_SCRIPTURE = 20_000  # syllables; a longer Classical text is no web page
-_BODY = 0.6  # the share of a page's own text that must come again in one piece
-_WHOLE_BODY = 0.9  # the same for Classical text and for verse
+_BODY = 0.6  # the share of a modern web page's own text that must come again in one piece
+_WHOLE_BODY = 0.9  # the same for all other text, and for verse
 _LONGEST_VERSE, _LONGEST_SUNG_LINE = 11, 24  # syllables between shads, and in a line of its own
 
 
-def repeats_in(texts: Texts, atoms: Atoms, is_modern: Array, wanted: Array) -> Edits:
+def repeats_in(texts: Texts, atoms: Atoms, is_modern: Array, is_web_page: Array, wanted: Array) -> Edits:
     """For each text that repeats its body, the one stretch of whole shad units that holds the copies."""
     words = with_figures(texts.codes, atoms)  # rows of a table that differ in their figures are no copies
     keys, bounds = shingles(words)
     sizes = np.diff(bounds)
     rows = np.flatnonzero(wanted & (is_modern | (sizes < _LONGEST_SCRIPTURE)) & (sizes > _SHORTEST_COPY))
     shares = _longest_copies(keys, bounds, rows)
-    repeats = shares >= np.where(is_modern[rows], _BODY, _WHOLE_BODY)
+    repeats = shares >= np.where((is_modern & is_web_page)[rows], _BODY, _WHOLE_BODY)
     edits = {}
     for row, share in zip(rows[repeats].tolist(), shares[repeats], strict=True):
-        copy = _copy_of_the_body(texts, atoms, row, _copied(keys[bounds[row] : bounds[row + 1]])[0], share)
-        if copy:
+        copied, verse_too = _copied(keys[bounds[row] : bounds[row + 1]])[0], is_web_page[row] and share >= _WHOLE_BODY
+        if copy := _copy_of_the_body(texts, atoms, row, copied, verse_too):
             text = slices(texts.codes, texts.bounds[[row]], texts.bounds[[row + 1]])[0].as_py()
             edits[row] = [passage(text, *copy, "repeat")]
     return edits
@@ -72,7 +72,7 @@ def _longest_copies(keys: Array, bounds: Array, rows: Array) -> Array:
     return shares
 
 
-def _copy_of_the_body(texts: Texts, atoms: Atoms, row: int, copied: Array, share: float) -> tuple[int, int] | None:
+def _copy_of_the_body(texts: Texts, atoms: Atoms, row: int, copied: Array, verse_too: bool) -> tuple[int, int] | None:
     """Shorter copies are quotations, and one that comes back again after new words is a refrain."""
     first, limit = atoms.bounds[row : row + 2]
     page = Atoms(np.array([0, limit - first]), *(column[first:limit] for column in atoms[1:]))
@@ -91,7 +91,7 @@ def _copy_of_the_body(texts: Texts, atoms: Atoms, row: int, copied: Array, share
         return None
     opens_line = page.gap[units[:-1]] == PARAGRAPH
     is_short = words <= np.where(opens_line & np.append(opens_line[1:], True), _LONGEST_SUNG_LINE, _LONGEST_VERSE)
-    if is_short[bodies[0]].mean() > 0.75 and share < _WHOLE_BODY:
+    if is_short[bodies[0]].mean() > 0.75 and not verse_too:
         return None
     starts = np.append(page.start[units[:-1]], texts.bounds[row + 1]) - texts.bounds[row]
     return int(starts[bodies[0].start]), int(starts[bodies[0].stop])

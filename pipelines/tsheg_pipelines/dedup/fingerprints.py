@@ -16,10 +16,10 @@ from tsheg.text.atoms import Atoms, atoms_of
 from tsheg.text.codepoints import combined, from_arrow
 from tsheg.text.language import describe_languages
 from tsheg.text.reading import reading_of
+from tsheg_pipelines.clean.batch import Documents
 from tsheg_pipelines.clean.filters import rejections
 from tsheg_pipelines.clean.pairs import pair_measures
 from tsheg_pipelines.clean.quality import beyond_limits, quality_of
-from tsheg_pipelines.clean.rejection import Documents
 from tsheg_pipelines.dedup.figures import figures_of, with_figures
 from tsheg_pipelines.dedup.overlap import overlaps
 from tsheg_pipelines.dedup.sketches import sketches_of
