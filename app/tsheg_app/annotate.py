@@ -74,6 +74,10 @@ def annotate_files(
         if file != STANDARD_INPUT and (file.is_dir() or not file.exists()):
             raise InputError(f"{file}: " + ("is a folder. Name its files." if file.is_dir() else "no such file."))
     annotator = Annotator(settings.models, settings.words)
+    if annotator.models.has_network:
+        from tsheg.large.devices import time_on_cpu
+
+        say(f"note: {time_on_cpu(0 if STANDARD_INPUT in files else sum(file.stat().st_size for file in files))}")
     options = {"profile": settings.profile, "skip": settings.skip, "keep_affixes": settings.keep_affixes}
     names: deque[Any] = deque()
     broken: list[str] = []

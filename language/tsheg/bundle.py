@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,14 @@ import safetensors
 import safetensors.numpy
 
 from tsheg.compiled import Arrays
-from tsheg.errors import BundleError
+from tsheg.errors import BundleError, SettingsError
 from tsheg.folders import new_folder
 from tsheg.layers import LAYERS, NETWORK, models_of
 from tsheg.profiles import NAMES
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "models"
+LARGE, _LARGE_FOLDER = "large", Path(__file__).parent / "large" / "weights"
 SEGMENTING = (*NAMES, "profiles", "verbs")  # the models that give sentences and the baseline's words
 _REQUIRED = ("modern", "classical", "profiles", "verbs")  # without a layer's model, its columns are null
 REFINERS = {f"refiner-{name}": name for name in NAMES}  # optional; each fits one baseline
@@ -34,18 +36,21 @@ class Bundle:
     """Opening checks every model, so that damage is found before any work starts."""
 
     def __init__(self, folder: str | Path | None = None) -> None:
-        self.folder = SHIPPED if folder is None else Path(folder) if isinstance(folder, str) else folder
+        self.folder = _folder_of(folder)
         index = self.folder / _INDEX
         try:
             self.index: dict[str, Any] = json.loads(index.read_bytes())
             if (version := self.index["format_version"]) != FORMAT_VERSION:
                 raise BundleError(f"{index}: format_version {version} is unknown to this release. Upgrade tsheg.")
-            self.notes: dict[str, dict[str, Any]] = self.index["parts"]
+            # The large bundle holds only its network, and takes the other models from the shipped one.
+            shipped = json.loads((SHIPPED / _INDEX).read_bytes())["parts"] if self.index.get("extends_shipped") else {}
+            self.notes: dict[str, dict[str, Any]] = shipped | self.index["parts"]
             notes = self.notes
             # The first release's bundles lack this mark, and keep the words that they gave.
             self.reads_spellings = self.index.get("reads_spellings") is True
             self.checksums: dict[str, str] = {name: notes[name]["sha256"] for name in _names(notes)}
-            self._packed = {name: _file(self.folder, name).read_bytes() for name in self.checksums}
+            files = {name: _file(SHIPPED, name) for name in shipped}
+            self._packed = {name: files.get(name, _file(self.folder, name)).read_bytes() for name in self.checksums}
             refiners = {profile: notes[name] for name, profile in REFINERS.items() if name in notes}
             self.presets: dict[str, str] = {profile: note["preset"] for profile, note in refiners.items()}
             strays = [profile for profile, note in refiners.items() if note["baseline"] != self.checksums[profile]]
@@ -58,6 +63,8 @@ class Bundle:
                 raise BundleError(f"{_file(self.folder, name)}: damaged, or from another bundle. {_FIX}")
         if strays:
             raise BundleError(f"{index}: the {strays[0]} refiner was trained for another baseline. {_FIX}")
+        if NETWORK in self.checksums and (missing := [name for name in ("torch", "tokenizers") if not find_spec(name)]):
+            raise SettingsError(f'the large model needs {missing[0]}. In tsheg\'s folder, run: pip install ".[large]"')
 
     @cached_property
     def id(self) -> str:
@@ -89,7 +96,11 @@ class Bundle:
 
 
 def write_bundle(
-    folder: Path, models: Mapping[str, Arrays], notes: Mapping[str, Mapping[str, Any]], base: Bundle | None = None
+    folder: Path,
+    models: Mapping[str, Arrays],
+    notes: Mapping[str, Mapping[str, Any]],
+    base: Bundle | None = None,
+    made_by: Mapping[str, Any] | None = None,
 ) -> None:
     """`notes` say what each model learned from. One that is as `base` has it is copied, since packing takes seconds."""
     with new_folder(folder) as staged:
@@ -103,7 +114,16 @@ def write_bundle(
             if name in REFINERS:
                 described[name]["baseline"] = described[REFINERS[name]]["sha256"]
         index = {"format_version": FORMAT_VERSION, "reads_spellings": True, "parts": described}
+        index |= {"made_by": made_by} if made_by else {}
         (staged / _INDEX).write_text(json.dumps(index, indent=2) + "\n")
+
+
+def _folder_of(name: str | Path | None) -> Path:
+    if name is None:
+        return SHIPPED
+    if str(name) == LARGE and Path(LARGE, _INDEX).exists():
+        raise SettingsError(f"{LARGE} names both the large model and a bundle in this folder. Rename that bundle.")
+    return _LARGE_FOLDER if str(name) == LARGE else Path(name) if isinstance(name, str) else name
 
 
 def _unpacked(packed: bytes) -> bytes:

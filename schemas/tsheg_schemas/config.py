@@ -50,7 +50,7 @@ def read_toml(file: Path) -> dict[str, Any]:
     except ValueError as error:
         raise SettingsError(f"{file}: not valid TOML: {error}.") from error
     for name in ("models", "words"):
-        if isinstance(values.get(name), str):
+        if isinstance(values.get(name), str) and (name, values[name]) != ("models", "large"):
             values[name] = file.parent / Path(values[name]).expanduser()
     for name in {"exclude", "filters"} & values.keys():
         paths = values[name] if isinstance(values[name], list) else [values[name]]

@@ -151,7 +151,7 @@ class Settings(Section):
     profile: Annotated[Profile, BeforeValidator(_lower)] = Field(
         default=AUTO, description="The kind of text; auto chooses for each document."
     )
-    models: Path | None = Field(default=None, description="A model bundle's folder; the shipped one by default.")
+    models: Path | None = Field(default=None, description="large, or a bundle's folder; the shipped one by default.")
     words: Path | None = Field(default=None, description="A list of names and terms that are kept whole.")
     keep_affixes: bool = Field(default=False, description="Leave affixes on their hosts.")
     exclude: Annotated[list[str], BeforeValidator(_listed)] = Field(

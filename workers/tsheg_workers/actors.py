@@ -24,10 +24,13 @@ class Demand:
 
     gpus: int | None  # None for those that are free
     most: float  # actors of both kinds
+    gpus_alone: bool = False  # whether the work is too slow for a CPU to share it
 
     def more(self, resource: str, held: Mapping[str, int], free: Mapping[str, float], tasks: int) -> int:
         """Once all the actors that were asked for with this resource have started. `held` counts both kinds."""
-        if resource == "CPU":
+        if resource == "CPU" and self.gpus_alone:
+            wanted = 0
+        elif resource == "CPU":
             wanted = max(int(free.get("CPU", 0)), held["CPU"], 1)  # so a full cluster is asked to double
         elif self.gpus is None:
             wanted = int(free.get("GPU", 0) * _ACTORS_TO_A_GPU)
@@ -123,7 +126,7 @@ class Dispatcher:
         half = len(self._actors) // 2  # early in a stage, few have started
         for call in self._starting(lost.resource):
             self._dismiss(self._calls.pop(call)[0])
-        if lost.resource == "GPU":
+        if lost.resource == "GPU" and not self._demand.gpus_alone:
             self._demand = replace(self._demand, gpus=0)
         else:
             self._demand = replace(self._demand, most=max(1, half, len(self._actors)))

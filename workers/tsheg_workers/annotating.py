@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from tsheg.compiled import Array
 from tsheg.layers import NETWORK, REFINE, SKIPPABLE, TAG, Layer, layers_of, models_of
 from tsheg.profiles import NAMES
+from tsheg_schemas.job import Job
 from tsheg_schemas.stage import REFINED, SEGMENTED, TAGGED, Request, Resource, SameDocuments, Scope, Stage, Table
 from tsheg_schemas.storage.store import Shard
 from tsheg_schemas.tables import conform, nulls
@@ -19,6 +20,17 @@ from tsheg_schemas.task import USER_WORDS, Task, filled, refined_sentences, with
 class _Step(NamedTuple):
     layers: list[Layer]
     functions: list[Callable[..., Any]]  # of those that have their models, so that the stage's key covers them
+    device: str | None  # where a network runs in this step, which may change a near tie
+
+
+def _device(step: str, request: Request) -> str | None:
+    """The network runs once, in the first step that is not skipped."""
+    settings = request.settings
+    if NETWORK not in request.bundle.checksums or (step == TAG and REFINE not in settings.skip):
+        return None
+    from tsheg.large.devices import device_name, gpus_to_use
+
+    return device_name(gpus_to_use(settings.gpus, on_cluster=bool(settings.cluster.ray)))
 
 
 def _layers(step: str) -> Resource[Any]:
@@ -29,12 +41,17 @@ def _layers(step: str) -> Resource[Any]:
             for layer in layers
             if NETWORK in held or any(set(layer.models_for(profile, optional=False)) <= held for profile in NAMES)
         ]
-        return _Step(layers, [resolve_name(layer.annotate) for layer in able]) if able else None
+        return _Step(layers, [resolve_name(layer.annotate) for layer in able], _device(step, request)) if able else None
 
     return Resource(f"{step} layers", load)
 
 
 _REFINING, _TAGGING = _layers(REFINE), _layers(TAG)
+
+
+def network_device(job: Job) -> str | None:
+    """Where this job runs a bundle's network, if it does."""
+    return next((step.device for step in job.blank.resources.values() if isinstance(step, _Step)), None)
 
 
 def refine(task: Task) -> Shard:

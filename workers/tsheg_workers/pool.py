@@ -48,7 +48,7 @@ class ActorPool(ExitStack):
         if not self._on_cluster and not self._starting:
             self._starting = self.enter_context(starting_ray(self._workers))
 
-    def run(self, tasks: Sequence[object], gpus: int | None = 0) -> Iterator[Any]:
+    def run(self, tasks: Sequence[object], gpus: int | None = 0, gpus_alone: bool = False) -> Iterator[Any]:
         """Yield each task's result, in no order. With None for `gpus`, it takes those that are free.
 
         The task of an actor that is lost goes to another, so it must be safe to repeat.
@@ -65,7 +65,7 @@ class ActorPool(ExitStack):
 
         if gpus and not self._on_cluster and (seen := int(ray.cluster_resources().get("GPU", 0))) < gpus:
             raise SettingsError(f"--gpus is {gpus}, and Ray sees {seen} on this machine.")
-        demand = Demand(gpus, math.inf if self._on_cluster else min(self._workers, len(tasks)))
+        demand = Demand(gpus, math.inf if self._on_cluster else min(self._workers, len(tasks)), gpus_alone)
         dispatcher = Dispatcher(self._actor, self._actors, demand, tasks)
         waiting = Waiting(ray.available_resources, ray.cluster_resources) if self._on_cluster else None
         try:

@@ -11,10 +11,12 @@ from tsheg_app.build.plan import Plan
 from tsheg_app.build.reading import unread_bytes
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.read.read_stage import READ
+from tsheg_schemas.notices import notice
 from tsheg_schemas.settings import ClusterSettings, Settings, available_cores
 from tsheg_schemas.stage import Stage
 from tsheg_schemas.status import Status
 from tsheg_schemas.storage.output import Output
+from tsheg_workers.annotating import network_device
 
 SMALL_RUN = 4  # shards, which take less time than starting Beam and Ray
 _MENDING = 0.25  # of a new shard's work; most of a changed one is only copied
@@ -40,6 +42,12 @@ def for_stages(runner: Runner, plan: Plan, status: Status) -> Runner:
     """On one machine, a run stays in this process if it is small. Any other goes to Beam, and its models to Ray."""
     if plan.settings.gpus and not runner.cluster.ray:
         require_gpu()
+    if any(network_device(job) and not gpus_for(stage, plan) for stage, job in plan.jobs.items()):
+        from tsheg.large.devices import time_on_cpu
+
+        shards = _shards_of_work(plan, status)
+        cores = max(1, min(plan.settings.workers, round(shards)))
+        notice(time_on_cpu(shards * plan.settings.shard_megabytes * 1e6, cores))
     is_small = runner.in_driver and not _may_use_gpu(plan) and _shards_of_work(plan, status) <= SMALL_RUN
     return replace(runner, in_driver=is_small)
 
@@ -52,6 +60,10 @@ def gains_from_processes(runner: Runner) -> bool:
 
 def gpus_for(stage: Stage, plan: Plan) -> int | None:
     """None for those that are free. The compact refiner is as fast without one, so it gets one only on request."""
+    if network_device(plan.jobs[stage]):
+        from tsheg.large.devices import gpus_to_use
+
+        return gpus_to_use(plan.settings.gpus, on_cluster=bool(plan.settings.cluster.ray))
     if not stage.wants_gpu or (plan.settings.gpus is None and set(plan.bundle.presets.values()) <= {COMPACT}):
         return 0
     return plan.settings.gpus

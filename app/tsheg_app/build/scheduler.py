@@ -15,6 +15,7 @@ from tsheg_pipelines.engine.shuffle import grouped
 from tsheg_schemas.job import Job
 from tsheg_schemas.storage.cache import Cache, entries_of
 from tsheg_schemas.storage.store import Blob, Shard, Store, size_of
+from tsheg_workers.annotating import network_device
 from tsheg_workers.pool import ActorPool
 
 _KEY_SHARE = 16  # a document's key in the shuffle is at most about a sixteenth of its rows in a blob
@@ -63,7 +64,7 @@ class Scheduler:
     ) -> list[Shard]:
         def run(pending: list[Pending]) -> Iterable[tuple[int, Shard]]:
             tasks = [(number, job, *each) for number, each in enumerate(pending)]
-            for done, result in enumerate(pool.run(tasks, gpus), 1):
+            for done, result in enumerate(pool.run(tasks, gpus, gpus_alone=bool(gpus and network_device(job))), 1):
                 progress(done, len(tasks))
                 yield result
 

@@ -16,7 +16,7 @@ def named_profile(name: str | None) -> str | None:
 
 Config = Annotated[Path | None, typer.Option(help="A TOML file of settings. Options override it.")]
 Profile = Annotated[str | None, typer.Option(help=f"{', '.join(NAMES)}, or auto (the default): chosen per document.")]
-Models = Annotated[Path | None, typer.Option(help="A model bundle's folder. Default: the shipped bundle.")]
+Models = Annotated[Path | None, typer.Option(help="large, or a model bundle's folder. Default: the shipped bundle.")]
 Words = Annotated[Path | None, typer.Option(help="Your own names and terms, one a line. Each becomes one token.")]
 KeepAffixes = Annotated[bool | None, typer.Option("--keep-affixes", help="Leave འི, ས and the like on their hosts.")]
 TextField = Annotated[str | None, typer.Option(help='The field or column that holds the text. Default: "text".')]

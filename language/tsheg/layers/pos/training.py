@@ -229,7 +229,7 @@ def listed_flags(word_lists: Sequence[Mapping[str, str | None]]) -> dict[int, Ar
     return flags
 
 
-def _tags_of(word: CommonWord, tags: Sequence[str]) -> tuple[str, ...]:
+def tags_of(word: CommonWord, tags: Sequence[str]) -> tuple[str, ...]:
     """Those that it may have. The first is for a use that is labelled with none of them."""
     named = [tag for tag in word.xpos if tag in tags]
     found = list[str]()
@@ -241,7 +241,7 @@ def _tags_of(word: CommonWord, tags: Sequence[str]) -> tuple[str, ...]:
 
 def _common_masks(words: Sequence[CommonWord], tags: Sequence[str], first_mask: int) -> tuple[Array, Array, Array]:
     """The tagger's table of common words; and for each mask that it adds, the tags that it favours, and the first."""
-    by_word = {word.word: found for word in words if (found := _tags_of(word, tags))}
+    by_word = {word.word: found for word in words if (found := tags_of(word, tags))}
     masks = {found: mask for mask, found in enumerate(sorted(set(by_word.values())), first_mask)}
     table = table_of(dict(zip(keys_of(by_word).tolist(), map(masks.__getitem__, by_word.values()), strict=True)))
     favoured = np.array([np.isin(tags, found) for found in masks], bool).reshape(-1, len(tags))

@@ -1,0 +1,1 @@
+"""The pretrained network that `--models large` names, and how it is trained."""
