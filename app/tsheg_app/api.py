@@ -1,16 +1,17 @@
 """`tsheg.build` and `tsheg.open_build`: the commands' work, with their errors as exceptions."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import Any, Literal, TypeVar, overload
 
 import pyarrow.dataset as ds
 
-from tsheg.errors import InputError, SettingsError
+from tsheg.errors import InputError, SettingsError, checked_text
+from tsheg.text.detokenize import detokenize
 from tsheg_app.search.corpus import Searchable
 from tsheg_schemas.background import SWITCH_SECONDS
 from tsheg_schemas.config import dotted, load_settings
@@ -20,6 +21,8 @@ from tsheg_schemas.settings import Settings
 from tsheg_schemas.storage.locations import absolute, folder_at, location
 from tsheg_schemas.storage.output import Build, build_in
 
+Lines = TypeVar("Lines", str, list[str])  # one text, or a line each
+
 
 class Corpus(Searchable):
     """One build. It stays that build, whatever is published later. A table is checked when it is first used."""
@@ -28,6 +31,7 @@ class Corpus(Searchable):
         super().__init__(build)
         self.manifest: Manifest = build.manifest()
         self.id, self.folder = self.manifest.id, build.folder
+        self._encoders: dict[object, Callable[[list[str]], list[str]]] = {}
 
     def __repr__(self) -> str:
         return f"<tsheg build {self.id}: {self.manifest.counts.kept:,} documents in {self.folder}>"
@@ -52,6 +56,27 @@ class Corpus(Searchable):
     def model(self, name: str) -> Path:
         """A file that the build learned, such as bpe.codes."""
         return self.build.file(f"models/{name}")
+
+    def encode(self, text: Lines, to: str = "bpe", **settings: Any) -> Lines:
+        """Each line in the build's BPE pieces, or with `to="text"` in words. `settings` are the command's."""
+        from tsheg_app.pieces import Encoder
+
+        if to not in ("bpe", "text"):
+            raise SettingsError(f'to cannot be {to!r}. Choose "bpe" or "text".')
+        if (key := (to, *settings.items())) not in self._encoders:
+            self._encoders[key] = Encoder(self.build, to == "bpe", **settings)
+        return _by_line(self._encoders[key], text)
+
+    def decode(self, text: Lines) -> Lines:
+        """Each line of pieces or words as running Tibetan."""
+        return _by_line(detokenize, text)
+
+
+def _by_line(convert: Callable[[list[str]], list[str]], text: Lines) -> Lines:
+    if isinstance(text, str):
+        return "\n".join(convert(checked_text(text).split("\n")))
+    lines = list(text) if isinstance(text, Iterable) else [text]
+    return convert([checked_text(line) for line in lines])
 
 
 def corpus_in(folder: str | PathLike[str], build_id: str | None) -> Corpus:

@@ -16,6 +16,7 @@ from tsheg_app.commands.corpus import dashboard, datasets, export
 from tsheg_app.commands.experiments import experiment
 from tsheg_app.commands.models import evaluate, train
 from tsheg_app.commands.operate import diff, forget, prune, rollback, status, submit, verify
+from tsheg_app.commands.pieces import decode, encode
 from tsheg_app.commands.search import find, search
 from tsheg_app.commands.text import BuildCommand, annotate, build
 from tsheg_app.progress import say
@@ -29,7 +30,21 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command(cls=BuildCommand)(build)
-for command in (annotate, search, find, dashboard, export, status, verify, diff, rollback, prune, forget):
+for command in (
+    annotate,
+    encode,
+    decode,
+    search,
+    find,
+    dashboard,
+    export,
+    status,
+    verify,
+    diff,
+    rollback,
+    prune,
+    forget,
+):
     app.command()(command)
 app.command(context_settings={"allow_interspersed_args": False})(submit)
 for later_command in (datasets, train, evaluate):

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         annotate_table,
         normalize,
         search_key,
+        search_terms,
         sentences,
         shad_units,
         syllables,
@@ -31,9 +32,26 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "STOP_WORDS", "Annotator", "Argument", "Document", "Entity", "Predicate", "PredicatePart", "Sentence", "Token",
-    "TshegError", "annotate", "annotate_many", "annotate_table", "normalize", "search_key", "sentences",
-    "shad_units", "syllables", "words",
+    "STOP_WORDS",
+    "Annotator",
+    "Argument",
+    "Document",
+    "Entity",
+    "Predicate",
+    "PredicatePart",
+    "Sentence",
+    "Token",
+    "TshegError",
+    "annotate",
+    "annotate_many",
+    "annotate_table",
+    "normalize",
+    "search_key",
+    "search_terms",
+    "sentences",
+    "shad_units",
+    "syllables",
+    "words",
 ]  # fmt: skip
 _ABOVE = ("build", "open_build", "beam")  # the only imports that point up the layers
 

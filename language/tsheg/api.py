@@ -16,6 +16,7 @@ from tsheg.profiles import AUTO, NAMES
 from tsheg.segmenter.labels import tokens_of
 from tsheg.text import normalize as normalization
 from tsheg.text import search_keys
+from tsheg.text import search_terms as terms
 from tsheg.text.atoms import SYLLABLE, atoms_of
 from tsheg.text.codepoints import from_strings
 from tsheg.text.reading import Reading, reading_of, written_tokens
@@ -89,6 +90,11 @@ def _spans(text: str, reading: Reading, starts: Array, ends: Array) -> list[str]
 def search_key(word: str) -> str:
     """What `Token.key` is for a word, however it is written."""
     return search_keys.search_key(checked_text(word, "the word"))
+
+
+def search_terms(text: str) -> list[str]:
+    """Terms for a search index. A query's terms are among those of every text that holds it."""
+    return terms.search_terms(checked_text(text))
 
 
 def normalize(text: str) -> str:

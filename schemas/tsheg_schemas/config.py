@@ -1,6 +1,7 @@
 """Reading settings from a TOML file and the command line, with errors that name the mistake."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Mapping
 from itertools import takewhile
@@ -15,6 +16,7 @@ from tsheg.errors import SettingsError
 from tsheg_schemas.settings import Section
 
 Kind = TypeVar("Kind", bound=Section)
+_NO_PATH = re.compile(r".*://|published$|\d{8}T\d{6}Z-\w+$")  # a URL, or a name for a build
 _OPTIONS = {"from_wylie": "input.wylie", "beam_option": "cluster.beam_options", "filter": "filters"}
 
 
@@ -52,11 +54,12 @@ def read_toml(file: Path) -> dict[str, Any]:
     for name in ("models", "words"):
         if isinstance(values.get(name), str) and (name, values[name]) != ("models", "large"):
             values[name] = file.parent / Path(values[name]).expanduser()
-    for name in {"exclude", "filters"} & values.keys():
-        paths = values[name] if isinstance(values[name], list) else [values[name]]
-        values[name] = [
-            each if "://" in str(each) else str(file.parent / Path(str(each)).expanduser()) for each in paths
-        ]
+    for section, name in ((values, "exclude"), (values, "filters"), (values.get("learn"), "pin_pieces")):
+        if isinstance(section, dict) and name in section:
+            paths = section[name] if isinstance(section[name], list) else [section[name]]
+            section[name] = [
+                each if _NO_PATH.match(str(each)) else str(file.parent / Path(str(each)).expanduser()) for each in paths
+            ]
     return values
 
 

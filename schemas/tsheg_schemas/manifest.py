@@ -9,6 +9,7 @@ from tsheg.layers import LABELLED
 from tsheg.shapes import Links, Spans
 
 FORMAT_VERSION = 1
+PIECE_FILES = ("models/bpe.codes", "models/tokenizer.json", "models/tokenizer_config.json")
 
 
 class Counts(BaseModel):
@@ -82,6 +83,11 @@ class Manifest(BaseModel, extra="allow"):
     @property
     def cut_shares(self) -> dict[str, float]:
         return {kind: count / self.syllables_read for kind, count in self.syllables_cut.items()}
+
+    def pieces_changed_since(self, earlier: "Manifest") -> list[str]:
+        """The files that a model which was trained on the earlier build can no longer be used with."""
+        shared = [name for name in PIECE_FILES[:2] if name in self.checksums and name in earlier.checksums]
+        return [name.removeprefix("models/") for name in shared if self.checksums[name] != earlier.checksums[name]]
 
     @property
     def seconds(self) -> float:

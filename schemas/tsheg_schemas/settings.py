@@ -139,6 +139,10 @@ class LearnSettings(Section):
     )
     sample_words: int = Field(default=100_000_000, ge=1, description="The most words that BPE and vectors learn from.")
     bpe_merges: int = Field(default=20_000, ge=1, description="How many BPE merges to learn.")
+    tokenizer_pieces: int = Field(default=48_000, ge=1000, description="The most pieces in tokenizer.json.")
+    pin_pieces: Annotated[list[str], BeforeValidator(_listed)] = Field(
+        default=[], description='Keep the BPE codes and the tokenizer of "published", of a build, or of some files.'
+    )
     dimensions: int = Field(default=100, ge=2, le=1000, description="The size of a word vector.")
     window: int = Field(default=2, ge=1, description="How many words to either side are a word's context.")
     negatives: int | None = Field(default=None, ge=1, description="Negative samples for each word; 2 or 3 by default.")

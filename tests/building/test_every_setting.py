@@ -34,6 +34,8 @@ CHANGES = {
     "learn.weights": {"n*": 0, "news": 2},
     "learn.bpe_merges": 10,
     "learn.sample_words": 200,
+    "learn.tokenizer_pieces": 1000,
+    "learn.pin_pieces": ["mine.codes"],
 }
 HARMLESS = {"models": str(SHIPPED), "skip": "refine,tag,bpe,embeddings", "learn.dimensions": 4, "learn.epochs": 2}
 HARMLESS |= {"gpus": 0, "learn.negatives": 4}
@@ -48,6 +50,7 @@ def folder(tmp_path_factory):
     pages = [{"text": text, "body": made_up(page), "page": page, "source": "news"} for page, text in enumerate(texts)]
     write_jsonl(folder / "a.jsonl", [*pages, {"text": NEWS[3], "body": TALE, "url": "https://example.org/a"}])
     (folder / "test.txt").write_text("ཀ། " + NEWS[3], "utf-8")
+    (folder / "mine.codes").write_text("#version: 0.2\nཀ ་\n", "utf-8")
     (folder / "words.txt").write_text("ཇ་འདུག", "utf-8")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)

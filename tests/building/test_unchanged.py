@@ -61,6 +61,6 @@ def test_the_way_to_the_note_loads_no_compiler_or_engine():
 
 
 def test_the_note_knows_every_resource():
-    """One that reads a file outside tsheg's packages must be added to `unchanged._circumstances`."""
+    """One that reads a file outside tsheg's packages must be added to `run._circumstances`."""
     names = {each.name for stage in STAGES for each in stage.resources}
-    assert names == {"words", "exclude", "filters", "forgotten", "refine layers", "tag layers"}
+    assert names == {"words", "exclude", "filters", "forgotten", "pinned pieces", "refine layers", "tag layers"}

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from collections import Counter
-from functools import partial
+from functools import partialmethod
 from xml.etree import ElementTree
 
 import conllu
@@ -14,12 +14,13 @@ import polars
 import pyarrow as pa
 import pytest
 
-from builds import run_build, tsheg
-from samples import CORPUS, ROOT, squeezed
+from builds import command, run_build, tsheg
+from samples import CORPUS, ROOT, made_up, squeezed, write_jsonl
 from tsheg.errors import InputError, SettingsError
-from tsheg_app.exporting.choice import Choice, sides_of
+from tsheg_app.exporting.choice import Choice
 from tsheg_app.exporting.export import export_build
-from tsheg_app.exporting.selection import portions
+from tsheg_app.exporting.selection import Selection
+from tsheg_app.exporting.splits import draws_of, stable_sides
 from tsheg_schemas.storage.output import Build
 
 SHARES = {"dev": 0.2, "test": 0.2}
@@ -67,7 +68,7 @@ def test_conllu(corpus, tmp_path):
 @pytest.mark.parametrize("to", ["conllu", "vertical"])
 def test_a_document_may_span_blocks(corpus, tmp_path, monkeypatch, to):
     whole = exported(corpus, tmp_path / "whole", to, **SHARES)
-    monkeypatch.setattr("tsheg_app.exporting.export.portions", partial(portions, block_bytes=9000))
+    monkeypatch.setattr(Selection, "portions", partialmethod(Selection.portions, block_bytes=9000))
     monkeypatch.setattr("tsheg_app.exporting.choice._BLOCK_BYTES", 5000)
     for file in exported(corpus, tmp_path / "blocks", to, **SHARES).iterdir():
         assert file.read_bytes() == (whole / file.name).read_bytes()
@@ -134,7 +135,7 @@ def test_a_document_keeps_its_side_as_the_corpus_changes(corpus, tmp_path):
 def test_a_page_keeps_its_side_when_it_is_crawled_again(first, again):
     def sides(forms):
         columns = [pa.array([form and form.format(page) for page in range(200)], pa.string()) for form in forms]
-        return sides_of(pa.table(columns, ["url", "source_id", "text"]), **SHARES).tolist()
+        return stable_sides(draws_of(pa.table(columns, ["url", "source_id", "text"])), **SHARES).tolist()
 
     assert sides(first) == sides(again)
     assert all(25 < count < 140 for count in Counter(sides(first)).values())
@@ -232,10 +233,31 @@ def test_a_build_of_the_first_release_exports_in_the_new_ways(tmp_path):
     (folder,) = (ROOT / "tests" / "fixtures" / "format-1" / "corpus" / "builds").iterdir()
     choice = Choice(dev=0, test=0, unit="document", where="profile = 'modern'")
     for to in ("text", "jsonl", "dataset", "conllu", "vertical"):
-        assert export_build(Build(folder), to, choice, tmp_path / to, True) == {"train": 5}
+        assert export_build(Build(folder), to, choice, tmp_path / to, True).rows == {"train": 5}
     assert len(vertical(tmp_path / "vertical")) == 5
     assert "mi 'dug_sang nyin gnam gshis" in (tmp_path / "text" / "train.txt").read_text("utf-8")
     with pytest.raises(SettingsError, match=r'"fluency" not found.*repetition, sentence_count'):
         export_build(Build(folder), "text", Choice(where="fluency > 0.4"), tmp_path / "a", False)
     with pytest.raises(InputError, match="has no translations"):
         export_build(Build(folder), "pairs", Choice(), tmp_path / "a", False)
+
+
+def test_balanced_splits_meet_their_shares_within_each_site_and_are_described(tmp_path):
+    books = [{"source": "books|<b>", "date": "2019-05-01", "text": made_up(n, 3 + n * n // 2)} for n in range(20)]
+    news = [{"source": "news", "text": made_up(100 + n, 4)} for n in range(40)]
+    run_build([write_jsonl(tmp_path / "a.jsonl", [*books, *news, news[0]])], tmp_path / "out", profile="modern")
+    options = ["--balance", "--dev", 0.1, "--test", 0.15]
+    printed = command("export", tmp_path / "out", "--to", "jsonl", "--out", tmp_path / "a", *options).stdout
+    sides = rows(tmp_path / "a")
+    for site in ("books|<b>", "news"):
+        train, dev, test = counts = [
+            sum(row["site"] == site for row in sides[name]) for name in ("train", "dev", "test")
+        ]
+        assert [dev / sum(counts), test / sum(counts)] == pytest.approx([0.1, 0.15], abs=0.01)
+        assert f"{train:,} {dev} {test} modern {site}" in " ".join(printed.split())
+    assert len({(row["doc_id"], name) for name in sides for row in sides[name]}) == 60
+
+    command("export", tmp_path / "out", "--to", "dataset", "--out", tmp_path / "b", *options)
+    card, tokens = (tmp_path / "b" / "README.md").read_text("utf-8"), sum(len(row["tokens"]) for row in sides["test"])
+    facts = [f"| test | {len(sides['test'])} | {tokens:,} |", "| 2019 | 20 |", "| undated | 40 |", "| duplicate | 1 |"]
+    assert [fact for fact in [*facts, "| books&#124;&#60;b&#62; | modern |"] if fact not in card] == []

@@ -8,10 +8,12 @@ from tsheg_app.build.plan import Plan
 from tsheg_app.build.stages import key_with_sources
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.learn.documents import list_documents, lists_among, moved_share, named_lists
-from tsheg_schemas.manifest import Learned
+from tsheg_pipelines.learn.learner_stages import BPE
+from tsheg_pipelines.learn.pinning import PINNED, PINNED_PIECES
+from tsheg_schemas.manifest import PIECE_FILES, Learned
 from tsheg_schemas.stage import DOCUMENT_IDS, Scope, Stage
 from tsheg_schemas.storage.output import Build, Output
-from tsheg_schemas.storage.store import Shard, blobs_of, checksum_of, size_of
+from tsheg_schemas.storage.store import Blob, Shard, blobs_of, checksum_of, size_of
 
 File = tuple[Path, str]  # where it is, and its checksum
 
@@ -44,6 +46,18 @@ class Learning:
             self.files |= {name: (store.path(blob), checksum_of(blob)) for name, blob in blobs.items()}
             notes = sorted(note for files in own for note in files.notes)
             self.learned[kind] = Learned(words_from=build_id, recipe=self._key(kind), files=sorted(blobs), notes=notes)
+        if BPE in self._plan.jobs and (pinned := self._plan.jobs[BPE].blank.resource(PINNED_PIECES)):
+            self._pin({name: store.put_bytes(content, Path(name).suffix) for name, content in pinned.items()}, build_id)
+
+    def _pin(self, blobs: Mapping[str, Blob], build_id: str) -> None:
+        """They take the place of the files that were learned."""
+        self.files |= {name: (self._output.store.path(blob), checksum_of(blob)) for name, blob in blobs.items()}
+        learned = self.learned[BPE.name]
+        notes = [] if PIECE_FILES[0] in blobs else learned.notes
+        self.learned[BPE.name] = learned.model_copy(
+            update={"files": sorted({*learned.files} - {*blobs}), "notes": notes}
+        )
+        self.learned[PINNED] = Learned(words_from=build_id, recipe="", files=sorted(blobs), notes=[])
 
     def _key(self, kind: str) -> str:
         return key_with_sources(self._kinds[kind], self._plan.jobs)

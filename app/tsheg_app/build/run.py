@@ -50,7 +50,7 @@ class LastRun:
 
 def _circumstances(found: Discovered, output: Output, settings: Settings) -> bytes | None:
     """None if a file changed too lately to vouch for, or if a setting names a resource, which only its stage knows."""
-    if settings.models or settings.words or settings.exclude or settings.filters:
+    if settings.models or settings.words or settings.exclude or settings.filters or settings.learn.pin_pieces:
         return None
     files = [*found.files, *(local_file(str(path)) for path in installed_files())]
     if not all(file.stamp or file.fault for file in files):

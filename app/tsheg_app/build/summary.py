@@ -1,10 +1,13 @@
 """The few lines that end a build."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from tsheg.errors import TshegError
 from tsheg.layers import LABELLED
 from tsheg_schemas.manifest import Manifest
+from tsheg_schemas.storage.output import Output
 
 _NAMED = 3  # files or sites
 
@@ -29,13 +32,25 @@ def of_build(manifest: Manifest, out: Path, is_new: bool) -> list[str]:
     if unread := [f"{name} ({reason})" for name, reason in manifest.unread_files.items()]:
         lines.append(f"Unread   {_many(len(unread), 'file')}, in whole or in part: {_some(unread)}")
     lines += _skipped(manifest.skipped_files)
-    origins = {name: each.words_from for each in manifest.learned.values() for name in each.files}
+    learned = dict(manifest.learned)
+    if pinned := learned.pop("pinned", None):
+        lines.append(f"Pinned   {', '.join(name.removeprefix('models/') for name in pinned.files if '/' in name)}")
+    origins = {name: each.words_from for each in learned.values() for name in each.files}
     for origin in sorted(set(origins.values())):
         own = (name for name in sorted(origins) if origins[name] == origin and name.startswith("models/"))
         models = ", ".join(name.removeprefix("models/") for name in own)
         lines.append(f"Learned  {models}" if origin == manifest.id else f"Reused   {models} from {origin}")
+    if changed := _changed_pieces(manifest, out):
+        advice = "A model that was trained on its pieces needs the old ones: see learn.pin_pieces."
+        lines.append(f"Changed  {' and '.join(changed)}, since {manifest.previous}. {advice}")
     lines += [f"Note     {note}" for note in manifest.notes]
     return [*lines, f"Output   {folder}"]
+
+
+def _changed_pieces(manifest: Manifest, out: Path) -> list[str]:
+    with suppress(TshegError):  # the build before may be damaged or pruned
+        return manifest.pieces_changed_since(Output(out).build(manifest.previous).manifest())
+    return []
 
 
 def of_dry_run(facts: dict[str, Any]) -> list[str]:

@@ -54,25 +54,31 @@ def export(
     with_repeats: Annotated[bool, typer.Option("--with-repeats", help="Keep repeated sentences.")] = False,
     dev: Annotated[float, typer.Option(min=0, max=1, help="The share of documents for dev.")] = 0.01,
     test: Annotated[float, typer.Option(min=0, max=1, help="The share of documents for test.")] = 0.01,
+    balance: Annotated[
+        bool, typer.Option("--balance", help="Meet those shares in sentences, within each site and profile.")
+    ] = False,
     build: BuildId = None,
     to_wylie: ToWylie = False,
     bpe: Annotated[bool, typer.Option("--bpe", help="Cut the Tibetan side of pairs by the build's codes.")] = False,
 ) -> None:
     """Write a build's sentences, documents or pairs for other tools, split into train, dev and test."""
-    from tsheg_app.exporting.choice import SPLITS, Choice
+    from tsheg_app.exporting.choice import Choice
     from tsheg_app.exporting.export import export_build
+    from tsheg_app.exporting.splits import SPLITS, contents_table
     from tsheg_schemas.storage.locations import location
     from tsheg_schemas.storage.output import build_in
 
     chosen = build_in(location(folder), build)
     chosen.manifest()  # refuses a format that this release does not know
-    choice = Choice(source or [], profile, min_tokens, max_tokens, with_repeats, dev, test, unit, where)
-    counts = export_build(chosen, to, choice, out, to_wylie, bpe)
-    rows = "pairs" if to == "pairs" else f"{unit}s"
-    say(
-        f"Wrote {out}: " + ", ".join(f"{counts[split]:,} {split}" for split in reversed(SPLITS)) + f" {rows}",
-        sys.stdout,
+    choice = Choice(
+        source or [], profile, min_tokens, max_tokens, with_repeats, dev, test, unit, where, balance=balance
     )
+    selection = export_build(chosen, to, choice, out, to_wylie, bpe)
+    counts = ", ".join(f"{selection.rows[split]:,} {split}" for split in reversed(SPLITS))
+    say(f"Wrote {out}: {counts} {'pairs' if to == 'pairs' else f'{unit}s'}", sys.stdout)
+    for site, profile_name, *by_split in contents_table(selection.contents):
+        numbers = "".join(f"{count:>12}" for count in by_split)
+        say(f"{numbers}  {profile_name:<10} {''.join(filter(str.isprintable, site))}", sys.stdout)
 
 
 def datasets(

@@ -1,6 +1,5 @@
-"""What an export is asked for, which rows of a shard that is, and the side of the split on which each falls."""
+"""What an export is asked for, and which rows of a shard that is."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -17,8 +16,8 @@ from tsheg.segmenter.tokens import with_columns
 from tsheg.text.codepoints import from_arrow
 from tsheg.text.keys import wide_keys
 from tsheg_app.exporting.condition import Condition
+from tsheg_app.exporting.splits import IDENTITY, draws_of, lacks_names
 from tsheg_pipelines.learn.weights import matches
-from tsheg_pipelines.read.origin import bare_url
 from tsheg_pipelines.segment.published import document_rows
 from tsheg_schemas.storage.shards import open_shard, read_shard
 
@@ -49,31 +48,6 @@ def columns_in(path: Path) -> list[str]:
         return list(file.schema_arrow.names)
 
 
-# The side of the split on which a document falls. It stays put as the corpus changes or is crawled again.
-
-SPLITS = ("test", "dev", "train")  # a sentence that several have goes to the first
-IDENTITY = ["url", "source_id"]
-
-
-def lacks_names(documents: pa.Table) -> bool:
-    """Whether `sides_of` needs their `text`."""
-    return not all(_names(documents.filter(pc.equal(documents["source_id"].fill_null(""), ""))))
-
-
-def sides_of(documents: pa.Table, dev: float, test: float) -> Array:
-    """An index into SPLITS for each: by its URL, or else its own id, or else its text."""
-    names = (
-        name.encode() if name else documents["text"][row].as_buffer() for row, name in enumerate(_names(documents))
-    )
-    luck = np.array([int.from_bytes(hashlib.sha256(name).digest()[:4]) / 2**32 for name in names])
-    return np.where(luck < test, 0, np.where(luck >= 1 - dev, 1, 2)).astype(np.uint8)
-
-
-def _names(documents: pa.Table) -> Iterator[str | None]:
-    pairs = zip(*(documents[name].to_pylist() for name in IDENTITY), strict=True)
-    return (bare_url(url or "") or own_id for url, own_id in pairs)
-
-
 _BLOCK_BYTES = 4_000_000
 _SPACE, _NEWLINE = map(ord, " \n")
 
@@ -90,25 +64,31 @@ class Choice:
     unit: str = "sentence"
     where: str | None = None
     translated: bool = False  # only documents that are pairs
+    balance: bool = False
 
 
 class Chosen(NamedTuple):
     rows: Array  # of the unit's table
     keys: Array  # of their texts
-    sides: Array  # an index into SPLITS
+    owners: Array  # their rows in `documents`
+    tokens: Array  # how many each has
+    sentences: Array  # and how many sentences
+    documents: pa.Table  # all the shard's, each with its site, profile, date and draw
 
 
 def chosen(shard: Shard, choice: Choice, condition: Condition | None) -> Chosen:
     named, by_sentence = condition.columns if condition else [], choice.unit == "sentence"
     own = set(columns_in(shard.sentences)) if by_sentence else {"text"}
-    needed = {*IDENTITY, "site", "source", "profile", *["translation"] * choice.translated, *set(named) - own}
+    needed = {*IDENTITY, "site", "source", "profile", "date", *["translation"] * choice.translated, *set(named) - own}
     documents = read_shard(shard.documents, list(needed))
     if not by_sentence or lacks_names(documents):
         documents = with_columns(documents, read_shard(shard.documents, ["text"]))
     sentences = read_shard(shard.sentences, ["index", "token_count"])
     owners, lengths = document_rows(sentences).to_numpy(), sentences["token_count"].to_numpy()
+    sizes = np.ones(len(owners), np.int32)
     if not by_sentence:
-        owners, lengths = np.arange(len(documents)), np.bincount(owners, lengths, len(documents))
+        lengths, sizes = (np.bincount(owners, each, len(documents)).astype(np.int32) for each in (lengths, sizes))
+        owners = np.arange(len(documents))
     wanted = _wanted(documents, choice)[owners] & (lengths >= choice.min_tokens)
     wanted &= lengths <= (choice.max_tokens or np.inf)
     keys, done = [], 0
@@ -119,7 +99,8 @@ def chosen(shard: Shard, choice: Choice, condition: Condition | None) -> Chosen:
             wanted[here] &= condition.holds(columns, len(block))
         keys.append(_keys(*from_arrow(block["text"])))
     rows = np.flatnonzero(wanted)
-    return Chosen(rows, np.concatenate(keys)[rows], sides_of(documents, choice.dev, choice.test)[owners[rows]])
+    described = documents.select(["site", "profile", "date"]).append_column("draw", [draws_of(documents)])
+    return Chosen(rows, np.concatenate(keys)[rows], owners[rows], lengths[rows], sizes[rows], described)
 
 
 def _wanted(documents: pa.Table, choice: Choice) -> Array:

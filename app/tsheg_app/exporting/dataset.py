@@ -1,17 +1,24 @@
 """A folder that Hugging Face `datasets` opens, and that can be pushed to its hub."""
 
+import re
 from collections import Counter
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from tsheg.layers import LABELLED
 from tsheg.shapes import Links, Spans
-from tsheg_app.exporting.choice import SPLITS, Choice
+from tsheg_app.exporting.choice import Choice
 from tsheg_app.exporting.export import Export
-from tsheg_app.exporting.selection import portions
+from tsheg_app.exporting.selection import Selection
+from tsheg_app.exporting.splits import SPLITS, contents_table
+from tsheg_pipelines.read.origin import year_of
 from tsheg_schemas.manifest import Manifest
 from tsheg_schemas.storage.shards import write_shard
 
 _FILE_BYTES = 8_000_000  # of text
 _HUB_NAMES = {"train": "train", "dev": "validation", "test": "test"}
+_MARKUP = re.compile(r"[|<>&\[\]*`\\\x00-\x1f]")
 _CARD = """---
 language:
 - bo
@@ -27,13 +34,25 @@ configs:
 
 tsheg {version} made it, as build `{build}`, from {read:,} records, of which it kept {kept:,} documents.
 
-| Split | {unit}s |
-|---|---|
 {counts}
 
 {rows}
 
 {masking}
+
+## Sources
+
+These are the {unit}s of each site and profile, and the years of their documents.
+
+{sources}
+
+{years}
+
+## Records that the build rejected
+
+{reasons}
+
+## Rights
 
 The text keeps the rights of its sources, which `site` and `url` name. State a licence here before you publish it.
 """
@@ -51,13 +70,25 @@ the record's other fields as JSON, `removed` what cleaning took out, and `source
 No document is in two splits, but a sentence that two documents share may be."""
 
 
-def export_dataset(export: Export) -> Counter[str]:
-    counts, (columns, document_columns, table_of) = Counter[str](), export.records
-    for number, portion in enumerate(portions(export.build, export.choice, columns, document_columns, _FILE_BYTES)):
+def export_dataset(export: Export) -> Selection:
+    selection, (columns, document_columns, table_of) = Selection(export.build, export.choice), export.records
+    for number, portion in enumerate(selection.portions(columns, document_columns, _FILE_BYTES)):
         write_shard(table_of(portion), export.folder / "data" / f"{_HUB_NAMES[portion.split]}-{number:05}.parquet")
-        counts[portion.split] += portion.size
-    (export.folder / "README.md").write_text(_card(export.build.manifest(), export.choice, counts), "utf-8")
-    return counts
+    (export.folder / "README.md").write_text(_card(export.build.manifest(), export.choice, selection), "utf-8")
+    return selection
+
+
+def _table(header: list[str], *rows: list[str]) -> str:
+    """A site's name comes from the input, and must stay text."""
+    lines = ([_MARKUP.sub(lambda sign: f"&#{ord(sign[0])};", cell) for cell in row] for row in rows)
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *lines))
+
+
+def _years(dates: pa.ChunkedArray) -> str:
+    years = Counter[str]()
+    for date, count in zip(*(each.to_pylist() for each in pc.value_counts(dates).flatten()), strict=True):
+        years[year_of(date) or "undated"] += count
+    return _table(["Year", "Documents"], *([year, f"{count:,}"] for year, count in sorted(years.items())))
 
 
 def _described(shape: Spans | Links) -> str:
@@ -67,8 +98,10 @@ def _described(shape: Spans | Links) -> str:
     return f" Each of `{shape.column}` has a `{shape.label}`, and the indexes in\n`tokens` of {ends}."
 
 
-def _card(manifest: Manifest, choice: Choice, counts: Counter[str]) -> str:
-    splits = {_HUB_NAMES[split]: counts[split] for split in reversed(SPLITS) if counts[split]}
+def _card(manifest: Manifest, choice: Choice, selection: Selection) -> str:
+    splits = {_HUB_NAMES[split]: split for split in reversed(SPLITS) if selection.rows[split]}
+    sizes = ([name, f"{selection.rows[split]:,}", f"{selection.tokens[split]:,}"] for name, split in splits.items())
+    reasons = ([reason, f"{count:,}"] for reason, count in manifest.reasons.items())
     masked = manifest.settings["clean"]["mask_contacts"]
     sentences = _SENTENCES.format(
         repeats="A sentence may recur within one." if choice.with_repeats else "Each sentence occurs once.",
@@ -78,8 +111,11 @@ def _card(manifest: Manifest, choice: Choice, counts: Counter[str]) -> str:
     return _CARD.format(
         tasks="- token-classification\n" if choice.unit == "sentence" else "",
         files="\n".join(f"  - split: {name}\n    path: data/{name}-*.parquet" for name in splits),
-        unit=choice.unit.capitalize(),
-        counts="\n".join(f"| {name} | {count:,} |" for name, count in splits.items()),
+        unit=choice.unit,
+        counts=_table(["Split", f"{choice.unit.capitalize()}s", "Tokens"], *sizes),
+        sources=_table(*contents_table(selection.contents)),
+        years=_years(selection.dates),
+        reasons=_table(["Reason", "Records"], *reasons) if manifest.reasons else "None was rejected.",
         rows=sentences if choice.unit == "sentence" else _DOCUMENTS,
         masking="E-mail addresses and phone numbers were masked by pattern."
         if masked

@@ -1,11 +1,10 @@
 """An export appears whole or not at all."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import pyarrow as pa
 
@@ -14,7 +13,7 @@ from tsheg.folders import new_folder
 from tsheg.layers import SHAPES, TOKEN_EDGES
 from tsheg.segmenter.tokens import with_columns
 from tsheg_app.exporting.choice import Choice
-from tsheg_app.exporting.selection import Portion, portions
+from tsheg_app.exporting.selection import Portion, Selection
 from tsheg_app.formats import FORMATS
 from tsheg_app.formats.strings import bytes_of, respelt_lists, wylie_texts
 from tsheg_pipelines.read.wylie import to_wylie
@@ -46,15 +45,14 @@ class Export:
 
     def write(
         self, columns: list[str], document_columns: list[str], files: Mapping[str, Callable[[Portion], pa.StringArray]]
-    ) -> Counter[str]:
+    ) -> Selection:
         """Each split gets a file for each suffix in `files`, with the texts that its function makes of the portions."""
-        counts = Counter[str]()
-        for portion in portions(self.build, self.choice, columns, document_columns):
+        selection = Selection(self.build, self.choice)
+        for portion in selection.portions(columns, document_columns):
             for suffix, texts_of in files.items():
                 with (self.folder / f"{portion.split}.{suffix}").open("ab") as file:
                     file.write(bytes_of(texts_of(portion)))
-            counts[portion.split] += portion.size
-        return counts
+        return selection
 
     @property
     def records(self) -> Records:
@@ -74,17 +72,16 @@ class Export:
         return table.append_column("wylie", wylie_texts(table["text"])) if self.wylie else table
 
 
-def export_build(build: Build, to: str, choice: Choice, out: Path, wylie: bool, bpe: bool = False) -> Counter[str]:
-    """Return each split's number of rows."""
+def export_build(build: Build, to: str, choice: Choice, out: Path, wylie: bool, bpe: bool = False) -> Selection:
     form = FORMATS[to]
     if bpe and not form.takes_bpe:
         raise SettingsError("BPE is for sentences as text, and for --to pairs.")
     with new_folder(out) as folder:
         export = Export(build, choice, folder, wylie, bpe)
-        return Counter(resolve_name(form.export)(export)) if form.export else _sentence_by_sentence(export, to)
+        return cast(Selection, resolve_name(form.export)(export)) if form.export else _sentence_by_sentence(export, to)
 
 
-def _sentence_by_sentence(export: Export, to: str) -> Counter[str]:
+def _sentence_by_sentence(export: Export, to: str) -> Selection:
     texts_of = resolve_name(FORMATS[to].sentences)
 
     def write(portion: Portion) -> pa.StringArray:

@@ -1,17 +1,18 @@
 """The chosen rows of a whole build, by split, with no text on two sides. Sentences come a block at a time."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tsheg.compiled import Array
 from tsheg.errors import SettingsError
 from tsheg.segmenter.tokens import with_columns
-from tsheg_app.exporting.choice import SPLITS, Choice, Shard, chosen, sentence_blocks
+from tsheg_app.exporting.choice import Choice, Chosen, Shard, chosen, sentence_blocks
 from tsheg_app.exporting.condition import Condition
+from tsheg_app.exporting.splits import SPLITS, balanced_sides, groups_of, stable_sides
 from tsheg_app.formats.annotated import spaced_sentences
 from tsheg_app.formats.strings import BLOCK_BYTES
 from tsheg_pipelines.segment.published import document_rows
@@ -31,7 +32,6 @@ class Portion(NamedTuple):
     split: str
     sentences: pa.Table
     documents: pa.Table  # all the shard's
-    size: int  # in the export's unit
 
     @property
     def opened(self) -> pa.Table:
@@ -40,36 +40,70 @@ class Portion(NamedTuple):
         return self.documents if len(rows) == len(self.documents) else self.documents.take(rows)
 
 
-def portions(
-    build: Build, choice: Choice, columns: list[str], document_columns: list[str], block_bytes: int = BLOCK_BYTES
-) -> Iterator[Portion]:
-    if choice.dev + choice.test > 1:
-        raise SettingsError("--dev and --test are shares of the documents, and add up to more than all of them.")
-    shards = [Shard(path, path.parent.parent / "documents" / path.name) for path in build.shards("sentences")]
-    condition = None if choice.where is None else Condition(choice.where, shards[0].columns(choice.unit))
-    rows, keys, claims = zip(*(chosen(shard, choice, condition) for shard in shards), strict=True)
-    if not sum(map(len, rows)):
-        raise SettingsError(f"no {choice.unit} passes the filters. Check --where, --source, --profile and the lengths.")
-    settled = _settled(np.concatenate(keys), np.concatenate(claims), choice)
-    for shard, own, sides in zip(shards, rows, np.split(settled, np.cumsum(list(map(len, rows)))), strict=False):
-        if (sides != _LEFT_OUT).any():
-            documents = read_shard(shard.documents, list(dict.fromkeys(["doc_id", *document_columns])))
-            places = _places(shard, own, sides, choice.unit)
-            for block in sentence_blocks(shard, columns, block_bytes):
-                block, places = with_columns(block, places[: len(block)]), places[len(block) :]
-                for side in np.setdiff1d(block["side"], _LEFT_OUT):
-                    sentences = block.filter(block["side"].to_numpy() == side)
-                    size = len(sentences) if choice.unit == "sentence" else pc.sum(sentences["opens"]).as_py()
-                    yield Portion(SPLITS[side], sentences, documents, size)
+class Selection:
+    """What each split holds: `rows` and `tokens` by split, `contents` by site, profile and split, and its `dates`."""
+
+    def __init__(self, build: Build, choice: Choice) -> None:
+        if choice.dev + choice.test > 1:
+            raise SettingsError("--dev and --test are shares of the corpus, and add up to more than all of it.")
+        shards = [Shard(path, path.parent.parent / "documents" / path.name) for path in build.shards("sentences")]
+        condition = None if choice.where is None else Condition(choice.where, shards[0].columns(choice.unit))
+        found = [chosen(shard, choice, condition) for shard in shards]
+        rows = _joined(found)
+        if not len(rows.keys):
+            raise SettingsError(
+                f"no {choice.unit} passes the filters. Check --where, --source, --profile and the lengths."
+            )
+        groups, names = groups_of(rows.documents, np.bincount(rows.owners, rows.sentences, len(rows.documents)))
+        sides = _settled(rows.keys, _claims(rows, groups, choice)[rows.owners], choice)
+        by_shard = np.split(sides, np.cumsum([len(each.rows) for each in found[:-1]], dtype=int))
+        self.unit, self._shards = choice.unit, list(zip(shards, (each.rows for each in found), by_shard, strict=True))
+
+        self.rows, self.tokens, self.contents = Counter[str](), Counter[str](), Counter[tuple[str, str, str]]()
+        for side, split in enumerate(SPLITS):
+            if (here := sides == side).any():
+                self.rows[split], self.tokens[split] = int(here.sum()), int(rows.tokens[here].sum())
+                counts = np.bincount(groups[rows.owners[here]]).tolist()
+                self.contents.update({(*names[group], split): count for group, count in enumerate(counts) if count})
+        self.dates = rows.documents["date"].take(np.unique(rows.owners[sides != _LEFT_OUT]))
+
+    def portions(
+        self, columns: list[str], document_columns: list[str], block_bytes: int = BLOCK_BYTES
+    ) -> Iterator[Portion]:
+        for shard, rows, sides in self._shards:
+            if (sides != _LEFT_OUT).any():
+                documents = read_shard(shard.documents, list(dict.fromkeys(["doc_id", *document_columns])))
+                places = _places(shard, rows, sides, self.unit)
+                for block in sentence_blocks(shard, columns, block_bytes):
+                    block, places = with_columns(block, places[: len(block)]), places[len(block) :]
+                    for side in np.setdiff1d(block["side"], _LEFT_OUT):
+                        yield Portion(SPLITS[side], block.filter(block["side"].to_numpy() == side), documents)
+
+
+def _joined(shards: list[Chosen]) -> Chosen:
+    firsts = np.cumsum([0, *(len(each.documents) for each in shards[:-1])])
+    moved = (each._replace(owners=each.owners + first) for each, first in zip(shards, firsts, strict=True))
+    *arrays, documents = zip(*moved, strict=True)
+    return Chosen._make([*map(np.concatenate, arrays), pa.concat_tables(documents)])
+
+
+def _claims(rows: Chosen, groups: Array, choice: Choice) -> Array:
+    """Each document's side."""
+    draws = rows.documents["draw"].to_numpy()
+    if not choice.balance:
+        return stable_sides(draws, choice.dev, choice.test)
+    _, copy_of, copies = np.unique(rows.keys, return_inverse=True, return_counts=True)
+    sizes = rows.sentences if choice.with_repeats else rows.sentences / copies[copy_of]  # each is written once
+    return balanced_sides(draws, groups, np.bincount(rows.owners, sizes, len(draws)), choice.dev, choice.test)
 
 
 def _settled(keys: Array, sides: Array, choice: Choice) -> Array:
     """A text belongs to the first side that has it. Documents with one text are pairs, so they move and none goes."""
     order = np.lexsort((sides, keys))
     is_first = np.append(True, keys[order[1:]] != keys[order[:-1]])
-    homes, settled = sides[order[is_first]][np.cumsum(is_first) - 1], np.empty_like(sides)
-    kept = True if choice.unit == "document" else sides[order] == homes if choice.with_repeats else is_first
-    settled[order] = np.where(kept, homes, _LEFT_OUT)
+    first_sides, settled = sides[order[is_first]][np.cumsum(is_first) - 1], np.empty_like(sides)
+    kept = True if choice.unit == "document" else sides[order] == first_sides if choice.with_repeats else is_first
+    settled[order] = np.where(kept, first_sides, _LEFT_OUT)
     return settled
 
 

@@ -8,6 +8,8 @@ from tsheg_app.forgetting.revising import Replacement, Revision
 from tsheg_app.operating.bugs import TRACEBACK
 from tsheg_app.operating.metrics import write_metrics
 from tsheg_pipelines.learn.documents import lists_among
+from tsheg_pipelines.learn.learner_stages import BPE
+from tsheg_pipelines.learn.pinning import PINNED
 from tsheg_pipelines.takedown.memory import NAMES, Memory
 from tsheg_schemas.status import stored_status
 from tsheg_schemas.storage.cache import keep_only
@@ -32,11 +34,13 @@ class Erasure:
     def suspect_models(self, build: Build) -> list[str]:
         """They may have been learned long ago, from a page that no build holds any more."""
         lists = {kind: build.files(lists_among(each.files)) for kind, each in build.manifest().learned.items()}
-        return [
+        suspects = [
             kind
             for kind, paths in lists.items()
             if not all(_all_in(read_shard(path)["doc_id"], self._harmless) for path in paths)
         ]
+        # Pinned pieces stand in for those of the BPE stage, which must then be learned in their place.
+        return sorted({*suspects, *({BPE.name} & lists.keys() if PINNED in suspects else ())})
 
     def touched_builds(self) -> list[str]:
         return [

@@ -16,6 +16,7 @@ from tsheg_app.operating.bugs import TRACEBACK
 from tsheg_app.progress import Stages
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.learn.documents import list_documents, named_lists
+from tsheg_pipelines.learn.pinning import PINNED
 from tsheg_pipelines.learn.vocabulary_stage import COUNT_WORDS
 from tsheg_pipelines.learn.words import WORD_COLUMNS, learning_words, save_words
 from tsheg_pipelines.read.origin import bare_url
@@ -47,11 +48,13 @@ def relearn(output: Output, fence: Fence) -> None:
     counted, lists = COUNT_WORDS.run(task, runner), list_documents(ids, store, runner)
     replacement = Replacement(build, output)
     learned: dict[str, Learned] = {}
+    pinned = manifest.learned[PINNED].files if PINNED in manifest.learned else []
     for stage in learners:
         with Stages().run(stage.name):
             made = stage.run(replace(task, stage=stage, shards=counted))
         kind = stage.skip or stage.name
         blobs = {f"models/{name}": blob for name, blob in made.blobs.items()} | named_lists(kind, lists)
+        blobs = {name: blob for name, blob in blobs.items() if name not in pinned}
         for name, blob in blobs.items():
             replacement.take(name, store.path(blob), checksum_of(blob))
         own_kind = learned.setdefault(kind, Learned(words_from=replacement.id, recipe="", files=[], notes=[]))

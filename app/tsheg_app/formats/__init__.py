@@ -14,7 +14,7 @@ class Format(NamedTuple):
     # whether it is `spaced`, with white space or the document's end after it.
     sentences: str = ""
     annotate: str = ""  # (Annotated, whether words are to be in Wylie) -> bytes
-    export: str = ""  # (Export) -> each split's number of rows
+    export: str = ""  # (Export) -> the Selection that it wrote
     takes_bpe: bool = False
     needs_whole_input: bool = False  # so a pipe is not answered piece by piece
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -22,7 +21,7 @@ from tsheg_pipelines.read.wylie import to_wylie
 
 if TYPE_CHECKING:  # `annotate` needs none of what an export loads
     from tsheg_app.exporting.export import Export
-    from tsheg_app.exporting.selection import Portion
+    from tsheg_app.exporting.selection import Portion, Selection
 
 _ESCAPED = ["\\", '"', *map(chr, range(0x20)), *"\x85\u2028\u2029"]  # the backslash first
 
@@ -114,7 +113,7 @@ def _objects(sentences: pa.Table, wylie: bool) -> pa.StringArray:
     return json_objects(columns, ", ")
 
 
-def export_jsonl(export: Export) -> Counter[str]:
+def export_jsonl(export: Export) -> Selection:
     records = export.records
 
     def write(portion: Portion) -> pa.StringArray:

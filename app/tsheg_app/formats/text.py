@@ -5,12 +5,9 @@
 
 from __future__ import annotations
 
-import io
 import re
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -36,10 +33,11 @@ from tsheg_app.formats.strings import (
     wylie_texts,
     wylie_word,
 )
+from tsheg_app.pieces import bpe_speller
 
 if TYPE_CHECKING:  # `annotate` needs none of what an export loads
     from tsheg_app.exporting.export import Export
-    from tsheg_app.exporting.selection import Portion
+    from tsheg_app.exporting.selection import Portion, Selection
 
 
 def tagged_lines(sentences: pa.Table, wylie: bool) -> pa.StringArray:
@@ -78,7 +76,7 @@ def _names(forms: pa.StringArray, tokens: Tokens, sources: Array) -> pa.StringAr
     return glued(bare.dictionary.take(words[sources]), where(earlier > 0, glued("#", spelt(earlier + 1))))
 
 
-def export_text(export: Export) -> Counter[str]:
+def export_text(export: Export) -> Selection:
     if export.choice.unit == "sentence":
         spell = _speller(export)
         return export.write(["tokens"], [], {"txt": lambda portion: glued(_spaced_words(portion, spell), "\n")})
@@ -92,7 +90,7 @@ def export_text(export: Export) -> Counter[str]:
     return export.write([], ["text"], {"txt": documents})
 
 
-def export_bpe(export: Export) -> Counter[str]:
+def export_bpe(export: Export) -> Selection:
     return export_text(replace(export, bpe=True))
 
 
@@ -110,7 +108,7 @@ def _other_language(export: Export) -> str | None:
     return "translation" if len(languages) > 1 or "und" in languages else next(iter(languages), None)
 
 
-def export_pairs(export: Export) -> Counter[str]:
+def export_pairs(export: Export) -> Selection:
     """The other side's files are named for its field or its language: `translation.en` gives train.en."""
     if (language := _other_language(export)) is None:
         raise InputError(f"{export.build.folder}: has no translations. Build again with --translation-field NAME.")
@@ -129,17 +127,11 @@ def export_pairs(export: Export) -> Counter[str]:
 
 
 def _speller(export: Export) -> Callable[[str], str]:
-    """The codes were learned from words without their last tsheg, so they are applied to such words."""
     if not export.bpe:
         return wylie_word if export.wylie else in_one_piece
-    from subword_nmt.apply_bpe import BPE
-
     if export.wylie:
         raise InputError("the build's BPE codes are for Tibetan script, so BPE text cannot be Wylie.")
-    if "models/bpe.codes" not in export.build.manifest().checksums:
-        raise InputError(f"{export.build.folder}: has no BPE codes. Build again without --skip bpe.")
-    bpe = BPE(io.StringIO(export.build.file("models/bpe.codes").read_bytes().decode()))
-    return lru_cache(1 << 17)(lambda token: " ".join(bpe.segment_tokens([in_one_piece(token).rstrip("་") or "་"])))
+    return bpe_speller(export.build)
 
 
 def _spaced_words(portion: Portion, spell: Callable[[str], str]) -> pa.StringArray:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from functools import lru_cache
 from typing import Any
 from xml.sax.saxutils import escape
@@ -16,7 +15,7 @@ from tsheg.layers import TOKEN_VALUES, TOKENS
 from tsheg.segmenter.tokens import tokens_in
 from tsheg.text.search_keys import token_keys
 from tsheg_app.exporting.export import Export
-from tsheg_app.exporting.selection import Portion
+from tsheg_app.exporting.selection import Portion, Selection
 from tsheg_app.formats.conllu import IN_COLUMNS
 from tsheg_app.formats.strings import glued, in_one_piece, placed, respelt, where, wylie_word
 
@@ -28,7 +27,7 @@ _NOT_IN_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 _NAME = re.compile("[a-z][a-z0-9_]{0,63}")
 
 
-def export_vertical(export: Export) -> Counter[str]:
+def export_vertical(export: Export) -> Selection:
     spell = wylie_word if export.wylie else in_one_piece
 
     @lru_cache(1 << 17)

@@ -80,6 +80,7 @@ def build_changes(before: Build, after: Build, new: Manifest, runner: Runner | N
         "documents": {"added": new.counts.kept - both, "removed": old.counts.kept - both, "unchanged": both},
         "inputs": input_changes(old.inputs, new.inputs),
         "settings": value_changes(how_made(old), how_made(new)),
+        "pieces": new.pieces_changed_since(old),
         "numbers": {
             name: pair for name, pair in value_changes(numbers[0], numbers[1], 0).items() if ".newly_" not in name
         },
@@ -96,6 +97,8 @@ def described(changes: Mapping[str, Any]) -> Iterator[str]:
     for kind, paths in changes["inputs"].items():
         if names := [" to ".join(path) if kind == "renamed" else path for path in paths]:
             yield f"Inputs {kind} ({len(names):,}): {some_of(names)}"
+    if pieces := changes.get("pieces"):
+        yield f"Pieces changed: {' and '.join(pieces)}"
     for name, (old, new) in changes["settings"].items():
         yield f"{name}: {old!r} to {new!r}"
     for name, (old, new) in changes.get("numbers", {}).items():

@@ -9,10 +9,10 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from tsheg.errors import PassingError, TshegError
-from tsheg_pipelines.learn.bpe import learn_bpe
 from tsheg_pipelines.learn.files import (
     VOCABULARY_FILE,
     Learner,
@@ -21,6 +21,8 @@ from tsheg_pipelines.learn.files import (
     stored_counts,
     write_lines,
 )
+from tsheg_pipelines.learn.pinning import PINNED_PIECES
+from tsheg_pipelines.learn.tokenizer import learn_pieces
 from tsheg_pipelines.learn.vectors import learn_fasttext, learn_word2vec
 from tsheg_schemas.settings import LearnSettings
 from tsheg_schemas.stage import (
@@ -93,6 +95,6 @@ def _stage(name: str, learner: Learner, skip: str, settings: list[str], *more: T
 
 
 _OF_VECTORS = ["dimensions", "window", "negatives", "min_count", "epochs"]
-BPE = _stage("bpe", learn_bpe, "bpe", ["bpe_merges"])
+BPE = replace(_stage("bpe", learn_pieces, "bpe", ["bpe_merges", "tokenizer_pieces"]), resources=[PINNED_PIECES])
 FASTTEXT = _stage("fasttext", learn_fasttext, "embeddings", _OF_VECTORS, SAMPLE_LINES)
 WORD2VEC = _stage("word2vec", learn_word2vec, "embeddings", _OF_VECTORS, SAMPLE_LINES)
