@@ -47,8 +47,8 @@ def font_damage(documents: Documents, settings: CleanSettings) -> Rejection:
 # glyph for ི becomes ྱི, all through the book. Either fault may come alone.
 
 _VOWELS = np.array(list(map(ord, "\u0f72\u0f74\u0f7a\u0f7c")))
-_NEVER_ON_TOP = tuple(map(ord, "ཅཆཞའ"))  # Sanskrit lacks these, and Tibetan puts nothing under them
-_MAY_BE_UNDER = tuple(map(ord, "\u0fad\u0fb7\u0f96\u0faa"))  # a wa-zur, and what spells a foreign sound, as in ཅྪ
+_NEVER_ON_TOP = tuple(map(ord, "ཅཆཞའཡ"))  # of a stack, in Tibetan or in Sanskrit
+_MAY_BE_UNDER = tuple(map(ord, "\u0fad\u0fb7\u0f96\u0faa\u0fbb"))  # a wa-zur, and what spells a foreign sound, as in ཅྪ
 _ELSEWHERE, _BARE, _STACKED = range(3)  # where a vowel stands: on another letter, or on one of those
 
 

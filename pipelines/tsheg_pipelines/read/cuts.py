@@ -90,6 +90,8 @@ def with_cuts(draft: str, layout: Callable[[str], str]) -> tuple[str, list[Cut]]
     starts = _places(whole, text, [len(each) for each in kept[:-1]], [kind == "marker" for kind in kinds])
     cuts: list[Cut] = []
     for start, kind, inner, label in zip(starts, kinds, parts[2::4], parts[3::4], strict=True):
+        if kind == "boilerplate" and "ཀ" <= inner[-1:] <= "ྼ":
+            inner += "\n"  # or it would join the next syllable when it is put back
         if kind != "hidden":
             cuts.append(Cut(kind, start, mended(inner)[0], len(inner), mended(label)[0] or None))
         elif cuts and (cuts[-1].kind, cuts[-1].start) == (kind, start):

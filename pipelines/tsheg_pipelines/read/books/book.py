@@ -1,5 +1,6 @@
 """What the readers of books share: the record, XML that is parsed safely, and the ZIP file round it."""
 
+import io
 import posixpath
 import re
 from collections import defaultdict
@@ -155,10 +156,8 @@ ENCRYPTED = "it is encrypted. Save a copy with no password or DRM"
 
 
 class Package:
-    """The parts of a ZIP file. `room` is how many more bytes may be read from them."""
-
     def __init__(self, archive: ZipFile, stream: IO[bytes]) -> None:
-        self._archive, self._stream, self.room = archive, stream, LARGEST_MARKUP
+        self._archive, self._stream, self._room = archive, stream, LARGEST_MARKUP
         self._parts = {member_name(part).lower(): part for part in archive.infolist()}
 
     def __contains__(self, name: str) -> bool:
@@ -170,13 +169,22 @@ class Package:
     def read(self, name: str) -> bytes:
         if not (part := self._parts.get(name.lower())):
             raise UnreadableError(f"it is damaged, or of another kind: it has no {name[:100]}")
-        self.room -= part.file_size
-        if self.room < 0:
+        self._room -= part.file_size
+        if self._room < 0:
             raise UnreadableError(TOO_MUCH_MARKUP, "too_large")
         return open_member(self._archive, part, self._stream).read(part.file_size + 1)
 
     def xml(self, name: str) -> Element:
         return parsed(self.read(name))
+
+    @contextmanager
+    def embedded(self, content: bytes) -> Iterator["Package"]:
+        """A package within this one. What is read from it counts against the same limits."""
+        with opened_zip(io.BytesIO(content)) as archive:
+            inner = Package(archive, self._stream)
+            inner._room = self._room
+            yield inner
+            self._room = inner._room
 
     def about(self, name: str) -> dict[str, str]:
         """The title and the author, from a part that may be missing."""

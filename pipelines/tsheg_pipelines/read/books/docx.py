@@ -16,7 +16,6 @@ from tsheg_pipelines.read.books.book import (
     inherited,
     linked,
     name_of,
-    opened_package,
     parsed,
     rewrite,
 )
@@ -155,11 +154,8 @@ class _Document:
         if content.startswith(b"PK"):
             if self._is_embedded:
                 raise UnreadableError("it embeds a document that embeds another. Save it again in Word", "too_deep")
-            with opened_package(io.BytesIO(content)) as package:
-                package.room = self._package.room
-                draft = _Document(package, is_embedded=True).draft()
-                self._package.room = package.room
-            return draft
+            with self._package.embedded(content) as package:
+                return _Document(package, is_embedded=True).draft()
         if rtf.is_rtf(content):
             return rtf.draft_of(content)[0]
         if name.lower().endswith(".txt"):

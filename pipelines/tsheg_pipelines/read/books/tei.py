@@ -16,7 +16,7 @@ from tsheg_pipelines.read.books.book import (
     text_of,
 )
 from tsheg_pipelines.read.cuts import boilerplate, hidden, page_mark
-from tsheg_pipelines.read.lines import LINE, PARAGRAPH, flowed, is_prose, laid_out
+from tsheg_pipelines.read.lines import LINE, PARAGRAPH, flowed, is_prose, laid_out, scripted
 from tsheg_pipelines.read.records import Records, UnreadableError
 
 _PRINTED_LINE, _NO_BREAK = "\x85", "\u1680"  # white space that no text uses, so that the layout may remove it
@@ -28,6 +28,7 @@ _MARKS = dict.fromkeys(_BLOCKS.split(), PARAGRAPH) | {"l": LINE, "line": _PRINTE
 _BREAKS, _CHOICES, _NOTES = any_space("lb pb cb milestone"), any_space("choice app subst"), any_space("note figure")
 _EDITORIAL = any_space("fw figDesc gap witDetail wit index listApp")
 _AS_IN_THE_SOURCE = any_space("lem sic orig abbr")
+_SCRIPT = re.compile(r"\b(su[pb])(?:er)?(?:script)?\b")
 _PAGES = re.compile("page|pb|fol|leaf|side", re.IGNORECASE)  # a milestone's units
 
 
@@ -57,6 +58,9 @@ def _draft(body: Element) -> str:
         choice.text = None
         for reading in choice:
             reading.tail = None
+    for styled in body.iter("{*}hi"):
+        if not len(styled) and (script := _SCRIPT.search(styled.get("rend", styled.get("rendition", "")))):
+            styled.text = scripted(styled.text or "", script[1])
     mark(body, _MARKS)
     cut_out((each for each in body.iter("{*}del") if name_of(each.getparent()) != "restore"), hidden)
     cut_out(body.iter(*_EDITORIAL), boilerplate)

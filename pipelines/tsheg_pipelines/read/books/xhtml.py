@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from tsheg_pipelines.read.cuts import END_OF_NOTE, NOTE, boilerplate, page_mark
+from tsheg_pipelines.read.cuts import END_OF_NOTE, NOTE, boilerplate, page_mark, uncut
 from tsheg_pipelines.read.html import TOO_DEEP, decoded_page, is_too_deep
 from tsheg_pipelines.read.lines import LINE, PARAGRAPH
 from tsheg_pipelines.read.page_text import BLOCKS, shown_body
@@ -64,7 +64,13 @@ def draft_of(page: str, labels: Mapping[str, str] | None = None) -> str:
         node.replace_with(node.text().replace("\n", LINE))
     for node in body.css("nav:not(nav *)"):
         node.replace_with(boilerplate(node.text()))
-    return body.text().replace(f"{LINE}\n", LINE)
+    draft, links = body.text().replace(f"{LINE}\n", LINE), body.css('a[href*="htm" i]:not([href*=":"]):not(a *)')
+    is_contents = len(links) > 1 and 5 * sum(_letters(link.text()) for link in links) > 4 * _letters(draft)
+    return boilerplate(draft) if is_contents else draft  # an older book does not mark its table of contents
+
+
+def _letters(draft: str) -> int:
+    return len("".join(uncut(draft).split()))
 
 
 def _mark_pages(tree: LexborHTMLParser, labels: Mapping[str, str]) -> None:
