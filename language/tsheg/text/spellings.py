@@ -32,7 +32,7 @@ class Spelling(NamedTuple):
 _OLD = {"སྩོགས": "སོགས", "གསྩན": "གསན", "བསྩགས": "བསགས", "སྩོག": "སོག", "བརྩན": "བཙན", "དངས": "དྭངས", "ཁྱང": "ཀྱང", "རྣཾ": "རྣམ"}
 _OTHER_BREATH = str.maketrans("ཀཅཏཔཙཁཆཐཕཚ", "ཁཆཐཕཚཀཅཏཔཙ")
 _SANSKRIT_R = "(?:[ཀཏནཔམཝཤཧ]|ཛ|.*ས[ྐྨ])ྲྀ|.*[ཌདབགཛ]ྷ|.*(?:[ཱཊ-ཎཥཾྂྃྚ-ྞྵ]|[ྲླ]ྀ.[ྐ-ྼ])"
-_ODD = f"(?!{SYLLABLE}$)"
+_ODD = "(?#odd)"  # opens a pattern that is tried only on what is no Tibetan syllable as it stands
 
 # In order. What a pattern's first group matches is replaced, and \2 is its second.
 _RULES = (
@@ -63,6 +63,7 @@ _RULES = (
     (f"{OPEN}འོ()འ[ངམ]", "་"),  # a particle after the final one
 )
 
+_SYLLABLE = re.compile(SYLLABLE)
 _SPACED = re.compile(r"(?s)(.+)[ \xa0]([ཀ-ཬ].*)")
 # A space does the work of a shad after ཀ, ག and ཤ, and some typists put one alone after any clause.
 _TWO_CLAUSES = re.compile(f"(?!(?:གི|ཤེ) ས).*[ཀགཤ]{VOWEL}? (?:[ཀ-ཬ]|ངས)|(?:ནི|ཏེ|[ཏནསངལདརབམ]ོ|.+འ[ིོ]) (?:ངས?|མ)")
@@ -71,8 +72,8 @@ _MAY_BE_SANSKRIT = re.compile("(?!(?:ལ|ནི|གི|ཀྱི|གྱི|ཡ�
 
 
 @cache
-def _rules() -> list[tuple[re.Pattern[str], str]]:
-    return [(re.compile(pattern), new) for pattern, new in _RULES]
+def _rules() -> list[tuple[re.Pattern[str], str, bool]]:
+    return [(re.compile(pattern), new, pattern.startswith(_ODD)) for pattern, new in _RULES]
 
 
 @lru_cache(maxsize=1 << 16)
@@ -80,14 +81,14 @@ def usual_spelling(syllable: str) -> Spelling:
     """`syllable` has no last tsheg. It may come back as two, or with a sign after it."""
     if spaced := _SPACED.fullmatch(syllable):  # before what may be its suffix
         first, second = usual_spelling(spaced[1]), spaced[2]
-        if _TWO_CLAUSES.fullmatch(f"{first.text} {second}") or not re.fullmatch(SYLLABLE, first.text + second):
+        if _TWO_CLAUSES.fullmatch(f"{first.text} {second}") or not _SYLLABLE.fullmatch(first.text + second):
             return _followed(first, syllable[spaced.end(1) :], spaced.end(1))
     elif late := _LATE_VOWEL.fullmatch(syllable):  # the shad before it is read after it, unless another follows
         return _followed(_by_rules(late[1] + late[2]), late[3] or "།", late.end(2))
     elif syllable.endswith("ཿ"):  # after a Tibetan word it stands for the terma mark, which looks like it
         word = usual_spelling(syllable[:-1]) if len(syllable) > 1 else Spelling("", ())
         last = word.text.rpartition("་")[2]
-        is_tibetan = not last or (re.fullmatch(SYLLABLE, last) and not _MAY_BE_SANSKRIT.fullmatch(last))
+        is_tibetan = not last or (_SYLLABLE.fullmatch(last) and not _MAY_BE_SANSKRIT.fullmatch(last))
         return _followed(word, "༔" if is_tibetan else "ཿ", len(syllable) - 1)
     elif "།" in syllable:
         return _followed(Spelling("", ()), syllable, 0)
@@ -105,15 +106,17 @@ def _by_rules(syllable: str) -> Spelling:
         origins[start:end] = [origins[start]] * len(new)
         return text[:start] + new + text[end:]
 
-    for pattern, new in _rules():
-        while found := pattern.fullmatch(text):
+    is_odd = not _SYLLABLE.fullmatch(text)
+    for pattern, new, only_if_odd in _rules():
+        while (is_odd or not only_if_odd) and (found := pattern.fullmatch(text)):
             text = replace(*found.span(1), found.expand(new))
+            is_odd = not _SYLLABLE.fullmatch(text)
     if text in _OLD:
         text = replace(0, len(text), _OLD[text])
-    elif len(text) > 2 and text[0] in "གདབམའ" and not re.fullmatch(SYLLABLE, text):
+    elif len(text) > 2 and text[0] in "གདབམའ" and is_odd:
         # Old Tibetan writes an aspirate and its plain letter alike. After a prefix, only one of them can stand.
         other = text[1].translate(_OTHER_BREATH)
-        text = replace(1, 2, other) if re.fullmatch(SYLLABLE, text[0] + other + text[2:]) else text
+        text = replace(1, 2, other) if _SYLLABLE.fullmatch(text[0] + other + text[2:]) else text
     return Spelling(text, (0, *(max(origin, 1) for origin in origins[1:-1])))
 
 
