@@ -26,6 +26,12 @@ def exported(to):
     return next(Path(to).iterdir()).read_text("utf-8")
 
 
+def pipeline():
+    nlp = spacy.blank("xx", config={"nlp": {"tokenizer": {"@tokenizers": "tsheg.Tokenizer.v1"}}})
+    nlp.add_pipe("tsheg_tagger")
+    return nlp
+
+
 def numbers_in(sentences, text=TEXT):
     return [(text[span["start"] : span["end"]], span["type"]) for each in sentences for span in each["numbers"]]
 
@@ -58,10 +64,24 @@ def follow_into_annotate():
 def follow_into_python():
     spans = tsheg.annotate(TEXT).sentences[-1].extra["numbers"]
     assert [(TEXT[span.start : span.end], span.type) for span in spans] == NUMBERS
-    nlp = spacy.blank("xx", config={"nlp": {"tokenizer": {"@tokenizers": "tsheg.Tokenizer.v1"}}})
-    nlp.add_pipe("tsheg_tagger")
-    doc = nlp(TEXT)
+    doc = pipeline()(TEXT)
     assert [(span.text, span.label_) for span in doc.spans["numbers"]] == NUMBERS
+
+
+def follow_the_other_shapes():
+    (first, _) = json.loads(output_of("annotate a.txt --to jsonl"))["sentences"]
+    assert (first["tokens"][0]["length"], first["tokens"][0]["xpos"]) == ("4", "first")
+    assert first["followers"] == [{"source": 0, "target": 1, "type": "second"}]
+    untagged = tsheg.annotate(TEXT, skip=["pos"]).sentences[0]
+    assert (untagged.tokens[0].xpos, untagged.extra["lengths"][0]) == (None, "4")
+    (gold,) = read_conllu(Path("a.conllu"))
+    assert (gold.values["lengths"][0, 4], gold.links["followers"][0]) == ("4", ((0, 4), gold.words[1], "second"))
+    assert exported("vertical").splitlines()[2].split("\t")[-3:] == ["first", "4", "མི"]
+    nlp = pipeline()
+    nlp.add_pipe("entity_ruler", first=True).add_patterns([{"label": "RULED", "pattern": [{"NORM": "མི"}]}])
+    doc = nlp(TEXT)
+    assert (doc[0]._.length, doc.spans["followers"].attrs["sources"][0]) == ("4", 0)
+    assert [(entity.text, entity.label_) for entity in doc.ents] == [("མྱི་", "RULED"), ("ཁོང་ཚོ", "FIRST")]
 
 
 if __name__ == "__main__":
@@ -69,3 +89,4 @@ if __name__ == "__main__":
     follow_into_annotate()
     follow_into_python()
     follow_into_a_build()
+    follow_the_other_shapes()

@@ -10,6 +10,7 @@ import sys
 import pyarrow.parquet as pq
 import pytest
 
+import other_shapes
 from builds import Published, tsheg
 from samples import ROOT
 
@@ -29,7 +30,7 @@ ENTRIES = {
         "READERS: dict[str, Reader] = {",
         'from .paragraphs import read_paragraphs\nREADERS = {".lines": read_paragraphs,',
     ),
-    "tsheg/layers/__init__.py": (")\nSKIPPABLE", f"{line_in_guide('Layer(')})\nSKIPPABLE"),
+    "tsheg/layers/__init__.py": (")\nSKIPPABLE", f"{line_in_guide('Layer(')}{other_shapes.ENTRY})\nSKIPPABLE"),
     "tsheg_app/formats/__init__.py": ("}\nFOR_ANNOTATE", line_in_guide('"words"') + "}\nFOR_ANNOTATE"),
     "tsheg_app/build/stages.py": (
         "    ASSEMBLE,\n",

@@ -40,10 +40,9 @@ def through_spellings(
     if moves_tokens:
         tokens = tokens_in(annotated, reading.texts)
         starts, ends = written_tokens(reading, tokens.start, tokens.end)
-        unmoved = not reading.differs and len(starts) == len(tokens.start)
-        return (
-            annotated if unmoved else with_edges(with_columns(sentences, annotated.select(writes)), texts, starts, ends)
-        )
+        if not reading.differs and len(starts) == len(tokens.start):
+            return annotated
+        return with_edges(with_columns(sentences, annotated.select(writes)), texts, starts, ends)
     written = annotated.select(writes)
     if reading.differs:
         written = _with_moved(written, mover(reading.as_written, reading.texts, reading.written))

@@ -12,9 +12,8 @@ from tsheg.rows import sentence_of
 
 
 @pytest.mark.parametrize("options", [{}, {"skip": ["lemmas"]}, {"keep_affixes": True}, {"pretokenized": True}])
-def test_the_table_and_the_objects_say_the_same(options, monkeypatch):
-    monkeypatch.setattr("tsheg.annotator._BATCH", 900)
-    texts = [NEWS[0], "", TALE, "ཁོ གཤེགསོ །", NEWS[1]]
+def test_the_table_and_the_objects_say_the_same(options):
+    texts = [NEWS[0], " " * 1_000_000, TALE, "ཁོ གཤེགསོ །", NEWS[1]]  # the spaces fill a batch
     rows = tsheg.annotate_table(pa.array(texts), **options).to_pylist()
     for number, document in enumerate(tsheg.annotate_many(texts, **options)):
         own = [row for row in rows if row["document"] == number]
@@ -46,12 +45,16 @@ def test_words_are_the_documents_tokens(text):
     assert tsheg.words(text) == [token.text for token in tsheg.annotate(text, tag=False).tokens]
 
 
-def test_a_long_document_is_the_same_in_blocks(monkeypatch):
-    texts = [NEWS[0], f"{TALE} མྱི་གཤེགསོ། །{TALE}"]
-    whole = tsheg.annotate(texts[1], keep_affixes=True).sentences
-    monkeypatch.setattr("tsheg.annotator._BLOCK", 5)
-    _, document = tsheg.annotate_many(texts, keep_affixes=True)
-    assert document.sentences == whole
+def test_the_end_of_a_very_long_document_is_annotated_like_its_start():
+    pair = "མྱི་གཤེགསོ། །རྒྱལ་པོས་ཆོས་གསུངས་སོ། །\n"
+    sentences = tsheg.annotate(pair * 4000, keep_affixes=True).sentences
+    assert len(sentences) == 8000
+
+    def described(sentence):
+        tokens = [(token.text, token.xpos) for token in sentence.tokens]
+        return tokens, sentence.arguments, [(each.end - sentence.start, each.head) for each in sentence.predicates]
+
+    assert list(map(described, sentences[2:-2])) == list(map(described, sentences[2:4])) * 3998
 
 
 def test_a_null_in_an_arrow_column_has_no_sentences():

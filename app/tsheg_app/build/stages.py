@@ -16,9 +16,8 @@ from tsheg_pipelines.learn.learner_stages import BPE, FASTTEXT, WORD2VEC
 from tsheg_pipelines.learn.vocabulary_stage import COUNT_WORDS
 from tsheg_pipelines.learn.words import WORDS
 from tsheg_pipelines.read.read_stage import READ
-from tsheg_pipelines.segment.assemble_stage import ASSEMBLE
 from tsheg_pipelines.segment.repeat_stage import FIND_REPEATS
-from tsheg_pipelines.segment.segment_stage import SEGMENT
+from tsheg_pipelines.segment.segment_stage import ASSEMBLE, SEGMENT
 from tsheg_schemas.job import Job
 from tsheg_schemas.settings import ClusterSettings
 from tsheg_schemas.stage import Request, SameDocuments, Scope, Stage

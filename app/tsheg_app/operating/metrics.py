@@ -6,6 +6,7 @@ from contextlib import suppress
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from tsheg.errors import InputError, OutputError
+from tsheg.layers import LABELLED
 from tsheg_pipelines.read.formats import source_name
 from tsheg_schemas.manifest import Manifest
 from tsheg_schemas.status import Status
@@ -53,9 +54,12 @@ def metrics_text(output: Output, manifest: Manifest | None, status: Status) -> b
         gauges("documents", "Its documents.", "profile", manifest.profiles)
         gauges(
             "annotations",
-            "Its sentences, tokens, predicates and arguments.",
+            "Its sentences, its tokens, and each layer's spans or links.",
             "kind",
-            {kind: manifest.totals.get(kind, 0) for kind in ("sentences", "tokens", "predicates", "arguments")},
+            {
+                kind: manifest.totals.get(kind, 0)
+                for kind in ("sentences", "tokens", *(shape.column for shape in LABELLED))
+            },
         )
         gauges("stage_seconds", "How long each of its stages took.", "stage", manifest.timings)
     return generate_latest(registry)

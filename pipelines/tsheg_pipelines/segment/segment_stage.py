@@ -1,4 +1,4 @@
-"""Drop each shard's duplicates, segment the rest, and write its `documents`."""
+"""The stages that write a shard's `documents`, as they segment it, and its `sentences`, once those are annotated."""
 
 import numpy as np
 import pyarrow as pa
@@ -6,12 +6,14 @@ import pyarrow as pa
 from tsheg.bundle import SEGMENTING
 from tsheg.compiled import Array
 from tsheg.loaded import Models
+from tsheg.segmenter.tokens import with_columns
+from tsheg.segmenter.user_words import with_affixes_kept
 from tsheg.text.codepoints import from_arrow
 from tsheg.text.keys import wide_keys
 from tsheg_pipelines.clean.documents import rejected_rows
 from tsheg_pipelines.clean.shares import cut_counts
 from tsheg_pipelines.dedup.fingerprint_stage import measured_documents
-from tsheg_pipelines.segment.published import document_counts, encoded_documents
+from tsheg_pipelines.segment.published import document_counts, encoded_documents, published_sentences, sentence_counts
 from tsheg_schemas.stage import (
     CLEANED,
     CUTS,
@@ -19,14 +21,18 @@ from tsheg_schemas.stage import (
     DOCUMENTS,
     DROPPED,
     FINGERPRINTS,
+    REFINED,
+    REPEATS,
     SEGMENTED,
+    SENTENCES,
+    TAGGED,
     VERDICTS,
     SameDocuments,
     Stage,
 )
 from tsheg_schemas.storage.store import Shard
 from tsheg_schemas.tables import conform
-from tsheg_schemas.task import Task, filled
+from tsheg_schemas.task import USER_WORDS, Task, filled, refined_sentences, with_user_words
 
 
 def segment_documents(documents: pa.Table, models: Models, profile: str) -> pa.Table:
@@ -37,6 +43,7 @@ def segment_documents(documents: pa.Table, models: Models, profile: str) -> pa.T
 
 
 def segment_shard(task: Task) -> Shard:
+    """Drop the duplicates, and segment the rest."""
     documents = measured_documents(task)
     rows, *verdicts = task.read(VERDICTS).to_pydict().values()
     dropped = Shard()
@@ -72,4 +79,24 @@ SEGMENT = Stage(
     settings=["profile"],
     models=SEGMENTING,
     reuses=SameDocuments(FINGERPRINTS, SEGMENTED),
+)
+
+
+def assemble_shard(task: Task) -> Shard:
+    """Join the stored annotations with what depends on the whole corpus."""
+    flags = task.read(REPEATS)["duplicate"].to_numpy()
+    rows = with_user_words(task, refined_sentences(task))
+    rows = with_columns(rows, task.read(TAGGED)) if task.blobs(TAGGED) else rows
+    rows = with_affixes_kept(rows) if task.settings.keep_affixes else rows
+    sentences = published_sentences(rows, task.read(DOCUMENT_IDS)["doc_id"], flags)
+    return task.save({SENTENCES: sentences}, **sentence_counts(sentences))
+
+
+ASSEMBLE = Stage(
+    "assemble",
+    assemble_shard,
+    reads=[SEGMENTED, REFINED, TAGGED, DOCUMENT_IDS, REPEATS],
+    writes=[SENTENCES],
+    settings=["keep_affixes"],
+    resources=[USER_WORDS],
 )
