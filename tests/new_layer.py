@@ -69,18 +69,19 @@ def follow_into_python():
 
 
 def follow_the_other_shapes():
+    """A layer reads the usual spelling, in which the first word is a letter shorter."""
     (first, _) = json.loads(output_of("annotate a.txt --to jsonl"))["sentences"]
-    assert (first["tokens"][0]["length"], first["tokens"][0]["xpos"]) == ("4", "first")
+    assert (first["tokens"][0]["length"], first["tokens"][0]["xpos"]) == ("3", "first")
     assert first["followers"] == [{"source": 0, "target": 1, "type": "second"}]
     untagged = tsheg.annotate(TEXT, skip=["pos"]).sentences[0]
-    assert (untagged.tokens[0].xpos, untagged.extra["lengths"][0]) == (None, "4")
+    assert (untagged.tokens[0].xpos, untagged.extra["lengths"][0]) == (None, "3")
     (gold,) = read_conllu(Path("a.conllu"))
-    assert (gold.values["lengths"][0, 4], gold.links["followers"][0]) == ("4", ((0, 4), gold.words[1], "second"))
-    assert exported("vertical").splitlines()[2].split("\t")[-3:] == ["first", "4", "མི"]
+    assert (gold.values["lengths"][0, 4], gold.links["followers"][0]) == ("3", ((0, 4), gold.words[1], "second"))
+    assert exported("vertical").splitlines()[2].split("\t")[-3:] == ["first", "3", "མི"]
     nlp = pipeline()
     nlp.add_pipe("entity_ruler", first=True).add_patterns([{"label": "RULED", "pattern": [{"NORM": "མི"}]}])
     doc = nlp(TEXT)
-    assert (doc[0]._.length, doc.spans["followers"].attrs["sources"][0]) == ("4", 0)
+    assert (doc[0]._.length, doc.spans["followers"].attrs["sources"][0]) == ("3", 0)
     assert [(entity.text, entity.label_) for entity in doc.ents] == [("མྱི་", "RULED"), ("ཁོང་ཚོ", "FIRST")]
 
 
