@@ -114,9 +114,9 @@ class Memory:
         """A line that was too broken to have fields may still spell a forgotten address."""
         broken = np.flatnonzero(is_broken(rejects))
         texts = zip(broken, unescaped(rejects["text"].take(broken)).to_pylist(), strict=True)
-        urls = [{"row": row, "url": url[0], "site": url[1]} for row, text in texts for url in _URL.finditer(text)]
-        named = self.named(pa.Table.from_pylist(urls))
-        return np.isin(np.arange(len(rejects)), [url["row"] for url in compress(urls, named)])
+        urls = [(row, url) for row, text in texts for url in _URL.finditer(text)]
+        named = self.named(pa.Table.from_pylist([{"url": url[0], "site": url[1]} for _, url in urls]))
+        return np.isin(np.arange(len(rejects)), [row for row, _ in compress(urls, named)])
 
 
 def is_broken(rejects: pa.Table) -> Array:
