@@ -49,7 +49,7 @@ def read_xml(stream: IO[bytes], source: str, settings: InputSettings) -> Records
     from tsheg_pipelines.read.books import book, ocr, tei
 
     root = book.parsed(stream.read(book.LARGEST_MARKUP + 1))
-    return (ocr if book.name_of(root) in ocr.FORMATS else tei).records_of(root)
+    return ocr.records_of(root) if book.name_of(root) in ocr.FORMATS else tei.records_of(root)
 
 
 def read_markdown(stream: IO[bytes], source: str, settings: InputSettings) -> Records:

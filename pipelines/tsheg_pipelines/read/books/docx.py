@@ -63,7 +63,8 @@ class _Document:
         """The part, with all that its properties hide, join or set aside written as such."""
         root = self._package.xml(part)
         drop(root, _NO_TEXT)
-        unseen, contents = set(), []
+        unseen: set[Element] = set()
+        contents = []
         for element in list(root.iterdescendants(*_PROPERTIES)):
             name, properties = name_of(element), element.getparent()
             if (owner := properties.getparent()) is None:
