@@ -6,13 +6,14 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 
 import pyarrow.parquet as pq
 import pytest
 
 import other_shapes
 from builds import Published, tsheg
-from samples import ROOT
+from samples import ROOT, made_up, write_jsonl
 
 GUIDE = (ROOT / "CONTRIBUTING.md").read_text("utf-8")
 
@@ -34,7 +35,8 @@ ENTRIES = {
     "tsheg_app/formats/__init__.py": ("}\nFOR_ANNOTATE", line_in_guide('"words"') + "}\nFOR_ANNOTATE"),
     "tsheg_app/build/stages.py": (
         "    ASSEMBLE,\n",
-        '    ASSEMBLE, __import__("tsheg_pipelines.segment.longest_stage", fromlist=["_"]).FIND_LONGEST,\n',
+        '    ASSEMBLE, __import__("tsheg_pipelines.segment.longest_stage", fromlist=["_"]).FIND_LONGEST,'
+        ' __import__("tsheg_pipelines.segment.frequency_stage", fromlist=["_"]).FIND_FREQUENCIES,\n',
     ),
     "tsheg/profiles/__init__.py": (
         "}\nNAMES",
@@ -81,3 +83,14 @@ def test_a_filter_an_input_format_a_stage_and_a_profile_each_take_a_file_and_an_
     assert pq.read_table(built.folder / "longest")["tokens"].to_pylist() == [len(sentence["tokens"])]
     assert (built.manifest["totals"]["measured_documents"], "longest" in built.manifest["timings"]) == (1, True)
     assert [(row["line"], row["reason"]) for row in built.rejected] == [(2, "too_short")]
+
+
+def test_a_step_across_shards_takes_a_file_and_an_entry(extended, tmp_path):
+    write_jsonl(tmp_path / "a.jsonl", [{"text": made_up(number)} for number in range(12)])
+    (tmp_path / "a.toml").write_text("shard_megabytes = 0.005\nworkers = 3\nskip = 'refine,tag,bpe,embeddings'")
+    done = tsheg("build", "a.jsonl", "--out", "out", "--config", "a.toml", cwd=tmp_path, env=extended)
+    assert done.returncode == 0, done.stderr
+    built = Published(tmp_path / "out")
+    assert len(list((built.folder / "frequencies").iterdir())) == 3
+    counted = zip(*pq.read_table(built.folder / "frequencies").to_pydict().values(), strict=True)
+    assert sorted(counted) == sorted(Counter(token for row in built.sentences for token in row["tokens"]).items())

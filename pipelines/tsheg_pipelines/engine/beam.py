@@ -1,6 +1,6 @@
 """Steps as a Beam pipeline, and Beam's embedded runner.
 
-A pipeline keeps to what every runner does alike: Create, FlatMap, GroupByKey and one sink.
+A pipeline keeps to what every runner does alike: Create, ParDo, GroupByKey and at most one sink.
 """
 
 import logging
@@ -8,7 +8,6 @@ import pickle
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, Future
 from functools import partial
-from queue import SimpleQueue
 from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
@@ -24,72 +23,83 @@ try:
 finally:
     logging.disable(logging.NOTSET)
 
-# It warns that threads add no speed. They do here: kernels and Arrow release the GIL.
-# Its errors reach the driver as exceptions.
-logging.getLogger("apache_beam").setLevel(logging.CRITICAL)
+logging.getLogger("apache_beam").setLevel(logging.CRITICAL)  # its errors reach the driver as exceptions
 
 __all__ = ["FnApiRunner", "PipelineOptions", "apply_steps", "beam", "embedded"]
 
-_THREADS_TO_A_WORKER = 4
+Group = tuple[int, Iterable[Any]]
 
 
-def apply_steps(pipeline: beam.Pipeline, groups: Sequence[list[Any]], steps: Sequence[Step]) -> beam.PCollection:
+class _Call(beam.DoFn):
+    def __init__(self, function: Callable[[int, list[Any]], Any]) -> None:
+        self._function = function
+
+    def process(self, group: Group) -> Iterable[Any]:
+        yield from self._function(group[0], list(group[1]))
+
+
+class _Submit(_Call):
+    """Its function returns a future, so all the groups of a bundle are under way at once."""
+
+    def start_bundle(self) -> None:
+        self._calls: list[Future[list[Keyed]]] = []
+
+    def process(self, group: Group) -> Iterable[Any]:
+        self._calls.append(self._function(group[0], list(group[1])))
+        return ()
+
+    def finish_bundle(self) -> Iterable[Any]:
+        for call in self._calls:
+            yield from map(beam.window.GlobalWindows.windowed_value, call.result())
+
+
+def apply_steps(
+    pipeline: beam.Pipeline, groups: Sequence[list[Any]], steps: Sequence[Step], calling: type[_Call] = _Call
+) -> beam.PCollection:
     # As bytes, since engines walk through an element several times, to find its type, its hash and its size.
     packed = [(key, pickle.dumps(values)) for key, values in enumerate(groups)]
-    keyed = pipeline | beam.Create(packed) | beam.Map(_unpacked)
+    keyed = pipeline | beam.Create(packed, reshuffle=calling is _Call) | beam.Map(_unpacked)
     for number, step in enumerate(steps):
-        label = f"{number + 1}. {step.name}"
+        label, gives = f"{number + 1}. {step.name}", beam.typehints.KV[int, step.value_type]
         if number:
             keyed |= f"group for {label}" >> beam.GroupByKey()
-        transform = beam.FlatMap(partial(_apply, step.function))
-        keyed |= label >> transform.with_output_types(tuple[int, step.value_type])  # type: ignore[name-defined]
+        keyed |= label >> beam.ParDo(calling(step.function)).with_output_types(gives)
     return keyed
 
 
-def _unpacked(group: tuple[int, bytes]) -> tuple[int, Iterable[Any]]:
+def _unpacked(group: tuple[int, bytes]) -> Group:
     return group[0], pickle.loads(group[1])
 
 
-def _apply(function: Callable[[int, list[Any]], list[Keyed]], group: tuple[int, Iterable[Any]]) -> list[Keyed]:
-    return function(group[0], list(group[1]))
-
-
 def embedded(runner: Runner, groups: Sequence[list[Any]], steps: Sequence[Step]) -> Results:
-    """On threads, since Beam's other modes open ports on every interface, with no authentication.
+    """Beam runs on one thread and hands its tasks to a pool, where each worker takes the next as it comes free.
 
-    Beam deals elements to its threads beforehand, which would leave cores idle at the end. So it has more threads
-    than there are workers, and they queue for a pool.
+    Beam's own threads have their elements dealt out beforehand, which leaves cores idle at the end. Its processes open
+    ports on every interface, with no authentication.
     """
     results: list[Future[list[Keyed]]] = [Future() for _ in groups]
-    failures: SimpleQueue[Exception] = SimpleQueue()
 
-    def in_pool(function: Callable[..., list[Keyed]], key: int, values: list[Any]) -> list[Keyed]:
-        call = partial(_in_process, runner.processes, function) if runner.processes else function
+    def task(step: Step, key: int, values: list[Any]) -> list[Keyed]:
+        call = partial(_in_process, runner.processes, step.function) if runner.processes else step.function
         try:
-            return pool.submit(call, key, values).result()
+            made = call(key, values)
         except Exception as error:
-            failures.put(error)  # Beam would change its type and its message
-            pool.shutdown(wait=False, cancel_futures=True)
+            results[key].set_exception(error)  # Beam would change its type and its message
             raise
+        if step is steps[-1]:
+            results[key].set_result(made)
+        return made
 
     def run() -> list[Keyed]:
-        threads = min(len(groups), _THREADS_TO_A_WORKER * runner.workers)
-        options = PipelineOptions([], direct_num_workers=threads, direct_running_mode="in_memory")
-        pipeline = beam.Pipeline(FnApiRunner(), options)  # DirectRunner would first try to download another runner
-        pooled = [step._replace(function=_Shared(partial(in_pool, step.function))) for step in steps]
-        sink = _Shared(lambda result: results[result[0]].set_result([result]))
-        _ = apply_steps(pipeline, groups, pooled) | "collect" >> beam.Map(sink)
-        try:
-            pipeline.run(test_runner_api=False).wait_until_finish()
-        except Exception:
-            if failures.empty():
-                raise
-        if not failures.empty():
-            raise failures.get()
+        # Named outright, because DirectRunner would first try to download another runner.
+        pipeline = beam.Pipeline(FnApiRunner(), PipelineOptions([]))
+        pooled = [step._replace(function=_Shared(partial(pool.submit, task, step))) for step in steps]
+        apply_steps(pipeline, groups, pooled, _Submit)
+        pipeline.run(test_runner_api=False).wait_until_finish()
         return []
 
     with thread_pool(runner.workers) as pool:
-        yield from finished([started(run), *results])
+        yield from finished([*results, started(run)])
 
 
 def _in_process(processes: Executor, function: Callable[..., list[Keyed]], *group: object) -> list[Keyed]:
