@@ -24,6 +24,8 @@ OF_TIBET = ["བོད་ཀྱི", "བོད་ཀྱི", "བོད་ ཀ�
         ("\ufeffབོད༌ཀྱི་", OF_TIBET),
         ("བོད ཀྱི", OF_TIBET),
         ("Bod kyi", OF_TIBET),
+        ("Nam mkha'", SKY),
+        ('"Sngon_po"', ["སྔོན་པོ་"]),
         ("ཁོ", ["ཁོས"]),
         ("ཆོ", []),
         ("མཁའ", ["མཁའ", "མཁའི", "མཁས"]),
@@ -31,7 +33,11 @@ OF_TIBET = ["བོད་ཀྱི", "བོད་ཀྱི", "བོད་ ཀ�
         ("ཡོ", []),
         ("འདུག་ས", []),
         ("འདུག ས", ["འདུག ས"]),
-        ("བཏུངས། ང", []),
+        ("བཏུངས། ང", ["བཏུངས། ངས"]),
+        ("བཏུངས། །ངས་ཆང་མ་བཏུངས། བོད", ["བཏུངས། ངས་ཆང་མ་བཏུངས། བོད"]),
+        ("ཡོད། ནམ་མཁའ", []),
+        ("COVID བོད", ["COVID བོད"]),
+        ("འཐུང། COVID བོདཀྱི", []),
         ("COVID", ["COVID"]),
         ("COV", []),
         ("'; --", []),
@@ -45,6 +51,15 @@ OF_TIBET = ["བོད་ཀྱི", "བོད་ཀྱི", "བོད་ ཀ�
         ('[lemma="བཏུངས"]', ["བཏུངས", "བཏུངས", "འཐུང"]),
         ('[lemma="\'thung|ston"]', ["བཏུངས", "བཏུངས", "འཐུང", "བསྟན"]),
         ('[lemma="ཆོས"]', ["ཆོས་", "ཆོས་"]),
+        ('[lemma="(བཏུངས|བསྟན)"]', ["བཏུངས", "བཏུངས", "འཐུང", "བསྟན"]),
+        ('[lemma="བ(?:ཏུངས|སྟན)་"]', ["བཏུངས", "བཏུངས", "འཐུང", "བསྟན"]),
+        ('[lemma="ཆོས་པ"]', []),
+        ('[lemma="སྟོན་པ"]', []),
+        ('[word=="."]', []),
+        ('[word=="ཇ་"] [word!=="བཏུངས"]', ["ཇ་འཐུང"]),
+        (r'[word="སྤ\w+"]', ["སྤྲིན"]),
+        (r'[word="ཞི[\w་]+" & word!="[[:alpha:]]+"]', ["ཞིམ་པོ་"]),
+        ('[upos="INTJ"]', []),
         ('[word="bod.+"]', ["བོད་ཀྱི་ཇ་", "བོད་ ཀྱིས་"]),
         ('[word="བོད.+"%l]', []),
         ('[xpos="pron.*"] []{1,3} [upos="VERB"] within s;', ["ཁོས་ཇ་བཏུངས", "ངས་ཆང་མ་བཏུངས"]),
@@ -52,6 +67,12 @@ OF_TIBET = ["བོད་ཀྱི", "བོད་ཀྱི", "བོད་ ཀ�
         ('[upos!="PUNCT"] </s>', ["COVID"]),
         ('[negated="true"]', ["མ་བཏུངས"]),
         ('[predicate="linking" | headword="འདུག"]', ["རེད", "འདུག"]),
+        ('[entity="place"]', ["བོད་", "ནམ་མཁར་", "ཆོས་"]),
+        ('[entity="ORG"] [upos="PUNCT"]', ["བོད་ ཀྱི༵་མཁས་པ།"]),
+        ('[entity=".*" & word="ཀྱི"]', ["བོད་ ཀྱི༵་མཁས་པ"]),
+        ('[entity="PLACE"]{2}', ["ནམ་མཁར་ཆོས་"]),
+        ('[entity="PERSON" | word="ཆང"]', ["ཆང་", "ནམ་མཁ"]),
+        ('[word="ཀྱི" & entity!="ORG"]', ["ཀྱི་"]),
         ('[role="arg1"]', ["ཁོ", "ང"]),
         ('[arg2="ཇ" & arg1=".+"]', ["བཏུངས"]),
     ],
@@ -70,6 +91,12 @@ def test_a_query_finds(written, query, matches):
         ('[] [▶lema="ཇ"]', "Try lemma"),
         ('[word="▶(ཇ"]', "not a regular expression"),
         ('[word="▶a)|(b"]', "not a regular expression"),
+        ('[upos="▶NOUNS"]', "Its values are ADJ, ADP,"),
+        ('[upos!="▶VERB|NOUNS"]', "no upos is NOUNS"),
+        ('[xpos="▶v.past"]', "Its values are adj.x, adp.x,"),
+        ('[role="▶object"]', "Its values are arg1, arg2, arg3,"),
+        ('[negated="▶yes"]', "true, false"),
+        (r'[word="▶\bཇ"]', "ASCII"),
         ("[]▶{3,1}", "smaller number"),
         ("[]▶{x}", "a repeat"),
         ("[]▶{999999}", "repeats too much"),
@@ -83,6 +110,32 @@ def test_a_bad_query_is_an_error_that_points_at_the_place(written, query, cause)
     with pytest.raises(QueryError, match=re.escape(cause)) as raised:
         written.count(query.replace("▶", ""))
     assert str(raised.value).endswith(query[: query.index("▶") + 31])
+
+
+def test_a_quotation_is_found_where_row_groups_meet_and_among_repeats(tmp_path):
+    sentences = [f"ཀ་{number}_ ཡིན །" for number in range(130)]
+    corpus = Searchable(write_build(tmp_path, [[{"sentences": sentences}, {"sentences": sentences[5::-5]}]]))
+    assert [line.sentence for line in corpus.lines("ཡིན། །ཀ")] == [*range(129), 0]
+
+
+def test_a_word_with_a_suffix_stands_for_a_verb_only_if_the_corpus_uses_it_so(tmp_path):
+    sentences = ["ལོ་/NOUN ལོ་/NOUN ལོ་མ/VERB/ལོ", "བྱས་པ་/VERB/བྱེད བྱེད/VERB"]
+    corpus = Searchable(write_build(tmp_path, [[{"sentences": sentences}]]))
+    assert [corpus.count(f'[lemma="{word}"]') for word in ("ལོ་མ", "བྱས་པ")] == [0, 2]
+
+
+@pytest.mark.parametrize(
+    ("query", "note"),
+    [
+        ('[word="ཁོས"]', "1 match of the plain query ཁོས,"),
+        ('[word="ཁོས"] [upos="NOUN"]', "1 match of the plain query ཁོས,"),
+        ('"ནམ" "མཁའ"', "4 matches of the plain query ནམ་མཁའ,"),
+        ('[word="ཇ"] [upos="PRON"]', None),
+    ],
+)
+def test_a_word_that_is_cut_otherwise_gets_a_hint(written, query, note):
+    found = written.search(query)
+    assert (found.total, [each[: len(note or "")] for each in found.notes]) == (0, [note] if note else [])
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import math
+import re
 import shutil
 
 import pytest
@@ -39,6 +40,57 @@ def test_pages_join_up_to_all_lines_in_order(tmp_path, sort):
     assert lines == list(corpus.lines("ཡོད", sort))
     outwards = [line.left.split("་")[::-1] if sort == "left" else line.right.split("་") for line in lines]
     assert (outwards == sorted(outwards)) == bool(sort)
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_lines_are_sorted_as_in_a_dictionary(tmp_path, side):
+    words = ["ཀ", "སྐར", "ཁང", "རྒྱལ", "ཆུ", "རྟ", "མེ", "ས"]
+    corpus = Searchable(write_build(tmp_path, [[{"sentences": [f"{word}་ ན་ {word}"]} for word in sorted(words)]]))
+    assert [getattr(line, side).strip("་") for line in corpus.lines("ན", side)] == words
+
+
+@pytest.mark.parametrize("to", ["jsonl", "csv", "text"])
+def test_a_line_can_be_cited(written, to):
+    printed = command(written.build.folder, "ནམ་མཁའ", "--record", "sutra/*", "--to", to)
+    assert re.findall(r"made-up\.jsonl|sutra/1|7[ab]", printed) == ["made-up.jsonl", "sutra/1", "7b"]
+
+
+def test_a_page_is_that_of_the_last_mark_before_the_match(written):
+    assert [line.page for line in written.lines("[]", record="sutra/1")] == ["7b", "7b", "8a", "8a", "8a"]
+    assert {line.page for line in written.lines("ཇ")} == {None}
+
+
+def test_matches_are_counted_by_record(written):
+    assert [row[:3] for row in rows(written.distribution("ཆོས", "record"))] == [
+        ("made-up.jsonl:2", "made-up.jsonl", 1),
+        ("sutra/1", "made-up.jsonl", 1),
+    ]
+    with pytest.raises(SettingsError, match="matches no record"):
+        written.count("ཆོས", record="sutra/2")
+
+
+def test_a_date_filter_says_what_it_cannot_place(tmp_path):
+    dates = [None, "2013", "2014", "2014-02", "2014-03-09", "2015"]
+    build = write_build(tmp_path, [[{"date": date, "sentences": [f"ཇ་ {date}"]} for date in dates]])
+    corpus, found = Searchable(build), Searchable(build).search("ཇ", since="2014-03")
+    assert (found.total, found.notes[0][:14]) == (2, "2 more matches")
+    assert [line.date for line in corpus.lines("ཇ", since="2014-03", undated=True)] == [None, "2014"]
+    for options, note in (["--count"], "2 more matches"), ([], "2 more matches"), (["--show=keywords"], "2 documents"):
+        assert note in CliRunner().invoke(app, ["search", str(tmp_path), "ཇ", "--since=2014-03", *options]).stderr
+    with pytest.raises(SettingsError, match="since 2015 is after until 2014-12"):
+        corpus.count("ཇ", since="2015", until="2014-12")
+    assert corpus.count("ཇ", since="2014-03", until="2014") == 1
+
+
+def test_keywords_say_that_they_use_no_query(written):
+    arguments = ["search", str(written.build.folder), "ཇ", "--show=keywords", "--profile=classical"]
+    assert "The query is not used" in CliRunner().invoke(app, arguments).stderr
+
+
+def test_arguments_can_be_narrowed_to_one_role(written):
+    assert [row[:3] for row in rows(written.arguments("འཐུང", role="arg1"))] == [("arg1", "ཁོ", 1), ("arg1", "ང", 1)]
+    with pytest.raises(SettingsError, match="arg1, arg2"):
+        written.arguments("འཐུང", role="object")
 
 
 def test_a_line_is_its_documents_text_and_runs_on_into_other_sentences(written):
@@ -119,7 +171,9 @@ def test_the_command_searches_a_build_of_the_first_release_and_writes_nothing(tm
     assert command(out, '[upos="VERB"]', "--count") == f"{verbs}\n"
     assert command(out, '[upos="VERB"]').count("⟦") == verbs > 20
     assert json.loads(command(out, "--show", "frequencies", "--limit", 1, "--to", "jsonl"))["count"] > 5
-    assert tsheg.open_build(out).count('[upos="VERB"]') == verbs
+    assert [line.page for line in tsheg.open_build(out).lines('[upos="VERB"]')] == [None] * verbs
     with pytest.raises(InputError, match="no arguments, since an earlier release"):
         tsheg.open_build(out).count('[role="arg1"]')
+    with pytest.raises(InputError, match="no entities, since an earlier release"):
+        tsheg.open_build(out).count('[entity="PLACE"]')
     assert before == {path: path.stat().st_mtime_ns for path in out.rglob("*")}

@@ -26,12 +26,15 @@ def corpus(tmp_path_factory):
     """Two builds with every stage, of crawled text that looks like markup and SQL, in a folder with an odd name."""
     folder = tmp_path_factory.mktemp("corpus")
     out, learn = folder / 'out[1]"', {"bpe_merges": 60, "dimensions": 8, "min_count": 2, "epochs": 1}
-    run_build([CORPUS], out)
+    run_build([CORPUS, write_jsonl(folder / "old.jsonl", [{"text": made_up("old")}])], out)
     records = [
         {"id": MARKUP, "title": MARKUP, "source": MARKUP, "text": f"{made_up('b')} {MARKUP} {made_up('a')}"},
         {"id": MARKUP, "text": MARKUP},
+        {"source": "twice.example", "text": "\n\n".join([made_up("twice", 20)] * 2)},
     ]
-    records += [{"id": number, "source": "made-up", "text": f"{made_up(number)}\n\nཇ་ཡོད།"} for number in range(60)]
+    for number, date in enumerate([None, "2014", "2014-02-09", "2014-05-01", "2015-01-01"] * 12):
+        text = f"[1a]{made_up(number, 6)} [1b]{made_up(-number - 1, 6)}\n\nཇ་ཡོད།"
+        records.append({"id": number, "source": "made-up", "date": date, "text": text})
     built = run_build(
         [CORPUS, write_jsonl(folder / "<b>.jsonl", records)], out, ["refine"], learn=learn, input={"html": False}
     )

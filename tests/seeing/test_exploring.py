@@ -72,9 +72,35 @@ def test_filters_hold_through_sorting_statistics_and_a_download(page, url):
     with page.expect_download() as download:
         page.click("text=TSV")
     assert download.value.path().read_text("utf-8-sig").count("\n") == 3
+    assert download.value.suggested_filename == "nam-mkha-2017-lines.tsv"
     page.click("text=Distribution")
     page.click("text=month")
     assert page.locator(".statistics tr").last.inner_text().split() == ["2017-05", "2", "13", "153,846.15"]
+
+
+def test_a_tab_keeps_what_was_typed_and_a_new_query_drops_the_row_that_was_followed(page, url):
+    page.goto(f"{url}/concordance")
+    page.fill("input[name=q]", "བཏུངས")
+    page.fill("input[name=site]", "news.example")
+    page.click("text=Arguments")
+    page.click(".summary >> text=arg1")
+    assert page.locator(".statistics [lang=bo]").all_inner_texts() == ["ཁོ", "ང"]
+    page.click(".statistics >> text=ཁོ")
+    page.click("text=Frequencies")
+    assert page.locator(".statistics .counted").all_inner_texts() == ["1"]
+    page.fill("input[name=q]", "ཇ")
+    page.press("input[name=q]", "Enter")
+    assert page.locator(".statistics .counted").all_inner_texts() == ["1", "1"]
+
+
+def test_a_collocate_is_marked_in_its_lines(page, url):
+    search(page, url, "བཏུངས")
+    page.click("text=Collocations")
+    page.click(".statistics >> text=ས")
+    assert page.locator(".match").all_inner_texts() == ["བཏུངས"] * 2
+    page.goto(f"{url}/concordance?q=yin&show=collocations")
+    page.click(".statistics >> text=དཔེ")
+    assert set(page.locator(".left mark").all_inner_texts()) == {"དཔེ"}
 
 
 def test_from_a_verb_to_its_usual_argument_and_its_arcs(page, url):
@@ -84,14 +110,14 @@ def test_from_a_verb_to_its_usual_argument_and_its_arcs(page, url):
     page.click(".origin a")
     sentence = page.locator(".sentence:has(#hit)")
     assert sentence.locator(".arc b").all_inner_texts() == ["arg1", "arg2"]
-    ends = sentence.locator(".cell:has(.arg2.opens), .cell:has(.arg2.closes)").locator("[lang=bo]")
+    ends = sentence.locator(".cell:has([data-label=arg2]:is(.opens, .closes))").locator("[lang=bo]")
     assert ends.all_inner_texts() == ["ཆང་", "བཏུངས"]
-    heights = [sentence.locator(f".{role}.opens").bounding_box()["y"] for role in ("arg1", "arg2")]
+    heights = [sentence.locator(f"[data-label={role}].opens").bounding_box()["y"] for role in ("arg1", "arg2")]
     assert heights[0] < heights[1]
 
 
 @pytest.mark.parametrize(
-    ("way", "query", "shown"), [("lemma", "བཏུངས", "འཐུང"), ("tag", "pron", "ང"), ("predicate", "negated", "མ་བཏུངས")]
+    ("way", "query", "shown"), [("lemma", "བཏུངས", "འཐུང"), ("upos", "pron", "ང"), ("negated", "true", "མ་བཏུངས")]
 )
 def test_the_commonest_patterns_need_no_brackets(page, url, way, query, shown):
     page.goto(f"{url}/concordance?by={way}&q={query}")

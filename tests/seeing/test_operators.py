@@ -13,11 +13,12 @@ from typer.testing import CliRunner
 from annotated import FIRST_RELEASE
 from builds import run_build
 from samples import made_up, write_jsonl
-from tsheg.errors import RefusedError
+from tsheg.errors import InputError, RefusedError
 from tsheg_app.cli import app
 from tsheg_app.operating.history import roll_back
 from tsheg_app.pages.report import report_page
 from tsheg_app.records.differences import differences
+from tsheg_app.records.fates import fates
 from tsheg_pipelines.takedown.memory import Memory
 from tsheg_schemas.status import Status
 from tsheg_schemas.storage.build import _parsed
@@ -38,7 +39,13 @@ def story(serve, tmp_path_factory):
     crawl = tmp_path_factory.mktemp("operating") / "crawl"
     out = crawl.parent / "out"
     write_jsonl(crawl / "pages.jsonl", PAGES)
-    write_jsonl(crawl / "tales.jsonl", [{"id": f"tale-{number}", "text": made_up(number + 1)} for number in range(3)])
+    write_jsonl(
+        crawl / "tales.jsonl",
+        [
+            {"id": f"tale-{number}", "url": f"copy.example/{path}", "text": made_up(number + 1)}
+            for number, path in enumerate(["ne", "a", "b"])
+        ],
+    )
     (crawl / "photo.xcf").write_bytes(b"\0")
     first = run_build([crawl], out)
     write_jsonl(crawl / "late.jsonl", [{"text": made_up(f"late {number}")} for number in range(5)])
@@ -54,7 +61,7 @@ def story(serve, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("typed", "fates"),
+    ("typed", "expected"),
     [
         ("http://www.News.example/ཇ/1/#top", ["kept"]),
         ("ཇའི་སྐོར", ["kept"]),
@@ -65,11 +72,50 @@ def story(serve, tmp_path_factory):
         ("tale-1", ["gone"]),
         ("http://gone.example/a?utm_source=b", ["forgotten"]),
         ("%'; --", []),
+        ("https://copy.example/ne", ["gone"]),
+        ("https://copy.example/n", ["merged", "rejected"]),
+        ("./crawl/photo.xcf", ["skipped"]),
+        ("crawl/.notes.txt", ["skipped"]),
+        ("This is Eng", ["rejected"]),
     ],
 )
-def test_the_command_says_what_happened_to_a_page(story, typed, fates):
+def test_the_command_says_what_happened_to_a_page(story, typed, expected):
     found = json.loads(CliRunner().invoke(app, ["find", str(story.out), typed, "--json"]).stdout)
-    assert [each["fate"] for each in found["records"]] == fates
+    assert [each["fate"] for each in found["records"]] == expected
+
+
+def test_a_file_is_found_by_any_path_and_by_its_old_name_and_each_broken_line_has_its_text(
+    page, serve, tmp_path, monkeypatch
+):
+    def found(typed):
+        output = Output(tmp_path / "out")
+        return [(each.fate, each.source) for each in fates(output, output.build(), typed, 99).first]
+
+    monkeypatch.chdir(tmp_path)
+    write_jsonl(tmp_path / "in" / "a.jsonl", [{"text": made_up(0)}])
+    write_jsonl(tmp_path / "in" / "lines.jsonl", [{"text": BODY}, *(f"broken {number}" for number in range(2, 47))])
+    (tmp_path / "in" / "bad.pdf").write_text("no PDF")
+    run_build(["in"], tmp_path / "out")
+    assert found(f"{tmp_path}/in/bad.pdf") == found("./in/bad.pdf") == [("rejected", "in/bad.pdf")]
+    for old, new in {"a.jsonl": "a.jsonl.jsonl", "bad.pdf": "worse.pdf"}.items():
+        (tmp_path / "in" / old).rename(tmp_path / "in" / new)
+    run_build(["in"], tmp_path / "out")
+    assert found("a.jsonl") + found("./in/bad.pdf") == [("kept", "in/a.jsonl.jsonl"), ("rejected", "in/worse.pdf")]
+    page.goto(f"{serve(tmp_path / 'out')}/find?q=broken 45")
+    page.click("text=See its text")
+    assert page.locator(".reject .text").all_inner_texts() == ['"broken 45"']
+
+
+def test_a_refusal_names_the_limit_and_leads_to_the_documents_at_stake(page, serve, tmp_path):
+    crawl = write_jsonl(tmp_path / "a.jsonl", [{"text": made_up(length, length)} for length in (1, 2, 8, 9)])
+    run_build([crawl], tmp_path / "out")
+    with pytest.raises(RefusedError, match=r"to 2, by quality\.min_syllables = 50: .*a\.jsonl line 1, .* line 2\."):
+        run_build([crawl], tmp_path / "out", quality={"min_syllables": 50})
+    page.goto(serve(tmp_path / "out"))
+    page.click("#run a")
+    assert page.inner_text("#total") == "2 documents"
+    with pytest.raises(InputError, match=r"Check quality\.min_fluency = 1"):
+        run_build([crawl], tmp_path / "out", quality={"min_fluency": 1})
 
 
 def test_a_dropped_documents_id_leads_to_its_twin_and_to_where_they_differ(page, story):

@@ -73,12 +73,12 @@ def _build(
         work.run(through=READ)
         check_read(work.shards, plan, store, runner)
         work.run(through=DEDUPLICATE)
-        check_kept(work.shards)
+        check_kept(work.shards, plan)
         overruled = whole = None
         if before := last_readable(output):
             whole, cleaned = before.checked(runner.each_file), blobs_of(work.shards, CLEANED.name)
             lost = lost_documents(whole, store, cleaned, runner) if whole else Counter[str]()
-            overruled = objection((whole or before).manifest(), lost, plan, work.shards)
+            overruled = objection((whole or before).manifest(), lost, plan, work.shards, store)
         if overruled and not force:
             raise RefusedError(f"not published: {overruled} If that is right, pass --force.")
         work.run(through=SEGMENT)

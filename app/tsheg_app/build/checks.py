@@ -1,21 +1,40 @@
 """What a build has counted so far, and the checks that keep a broken input from replacing a good corpus."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, islice
+from operator import attrgetter
 
 from tsheg.errors import InputError, SettingsError
 from tsheg_app.build.plan import Plan
 from tsheg_app.operating.changes import input_changes, some_of
+from tsheg_pipelines.clean.quality import LIMITS
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.learn.weights import check_weights, matches
 from tsheg_pipelines.read.read_stage import READ
 from tsheg_pipelines.takedown.memory import FORGOTTEN
 from tsheg_schemas.manifest import Counts, Input, Manifest
 from tsheg_schemas.notices import notice
-from tsheg_schemas.stage import CLEANED, TAILS, UNUSABLE
+from tsheg_schemas.settings import Settings
+from tsheg_schemas.stage import CLEANED, TAILS, UNUSABLE, VERDICTS
 from tsheg_schemas.storage.store import Blob, Shard, Store, blobs_of, summed
+
+_HARMLESS = ("duplicate", "near_duplicate", "excluded", "forgotten")  # these lose no text that the user wants
+_PLACE = ["source", "line"]
+_SETTINGS = {
+    "blocked_site": "clean.blocked_sites",
+    "not_tibetan": "clean.min_tibetan_share",
+    "font_damage": "clean.max_impossible_share",
+    "bad_encoding": "input.max_replaced_share",
+    "near_duplicate": "corpus.similarity",
+    **{reason: f"quality.{setting}" for setting, (_, reason) in LIMITS.items()},
+}
+
+
+def _setting_behind(reason: str, settings: Settings) -> str | None:
+    name = _SETTINGS.get(reason)
+    return name and f"{name} = {attrgetter(name)(settings)}"
 
 
 def counts_of(shards: Sequence[Shard]) -> Counts:
@@ -47,16 +66,15 @@ def _some_sites(store: Store, patterns: Sequence[str], tails: Blob) -> list[str]
     return [*sites[:1], *(site for each in patterns for site in islice(filter(partial(matches, each), sites), 1))]
 
 
-def check_kept(shards: Sequence[Shard]) -> None:
+def check_kept(shards: Sequence[Shard], plan: Plan) -> None:
     if not counts_of(shards).kept:
-        raise InputError(f"no usable text ({_reasons(shards)}). Check --exclude and any filter.")
+        settings = filter(None, (_setting_behind(reason, plan.settings) for reason in summed(shards, "reasons")))
+        suspects = ", ".join([*settings, "--exclude"])
+        raise InputError(f"no usable text ({_reasons(shards)}). Check {suspects} and any filter.")
 
 
 def _reasons(shards: Sequence[Shard]) -> str:
     return ", ".join(f"{count:,} {reason}" for reason, count in summed(shards, "reasons").most_common())
-
-
-_HARMLESS = ("duplicate", "near_duplicate", "excluded", "forgotten")  # these lose no text that the user wants
 
 
 def fault_share(counts: Counts, reasons: Mapping[str, int]) -> float:
@@ -70,15 +88,38 @@ def _where_lost(lost_from: Counter[str], before: Manifest, inputs: Iterable[Inpu
     return f" Most were in {some_of([name for name, _ in lost_from.most_common()])}." if lost_from else ""
 
 
-def objection(before: Manifest, lost_from: Counter[str], plan: Plan, shards: Sequence[Shard]) -> str | None:
-    """Why the new build should not replace it."""
+def _rejected_as(reason: str, shards: Sequence[Shard], store: Store) -> Iterator[str]:
+    """By file and line alone: a build that is forced keeps this message, and a page may later be taken down."""
+    for shard in (shard for shard in shards if summed([shard], "reasons")[reason]):
+        found = [store.read(blob, [*_PLACE, "reason"]) for blob in blobs_of([shard], UNUSABLE.name)]
+        for verdicts in map(store.read, blobs_of([shard], VERDICTS.name)):
+            judged = store.read(shard.blobs[CLEANED.name], _PLACE).take(verdicts["row"])
+            found.append(judged.append_column("reason", verdicts["reason"]))
+        rows = (row for table in found for row in table.to_pylist())
+        yield from (f"{row['source']} line {row['line']}" for row in rows if row["reason"] == reason)
+
+
+def _rise(reason: str, before: Manifest, plan: Plan, shards: Sequence[Shard], store: Store) -> str:
+    now, then = summed(shards, "reasons")[reason], before.reasons.get(reason, 0)
+    by = f", by {setting}" if (setting := _setting_behind(reason, plan.settings)) else ""
+    some = some_of(list(islice(_rejected_as(reason, shards, store), 6)))
+    return f" Records rejected as {reason} rose from {then:,} to {now:,}{by}: {some}."
+
+
+def objection(
+    before: Manifest, lost_from: Counter[str], plan: Plan, shards: Sequence[Shard], store: Store
+) -> str | None:
+    """Why the new build should not replace the published one."""
     counts, reasons = counts_of(shards), summed(shards, "reasons")
     settings, lost = plan.settings.publish, max(before.counts.kept - counts.kept, lost_from.total())
+    risen = [reason for reason, _ in (reasons - Counter(before.reasons)).most_common()]
     if lost > settings.max_lost_share * before.counts.kept:
         where = _where_lost(lost_from, before, plan.inputs.values())
-        return f"{lost:,} of the {before.counts.kept:,} published documents would be lost.{where}"
+        why = _rise(risen[0], before, plan, shards, store) if risen else ""
+        return f"{lost:,} of the {before.counts.kept:,} published documents would be lost.{where}{why}"
     old_share, new_share = fault_share(before.counts, before.reasons), fault_share(counts, reasons)
     if new_share - old_share > settings.max_rejection_rise:
         worst = max(reasons.keys() - set(_HARMLESS), key=lambda reason: reasons[reason] - before.reasons.get(reason, 0))
-        return f"the share of rejected records rose from {old_share:.0%} to {new_share:.0%}, mostly as {worst}."
+        why = _rise(worst, before, plan, shards, store) if worst in risen else ""
+        return f"the share of rejected records rose from {old_share:.0%} to {new_share:.0%}, mostly as {worst}.{why}"
     return None

@@ -1,5 +1,6 @@
 """The pages about builds: their history, each one's report, and the metrics."""
 
+import re
 from contextlib import suppress
 from functools import lru_cache
 
@@ -7,9 +8,10 @@ from flask import Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from tsheg.errors import DamagedError
-from tsheg_app.dashboard.site import Site
+from tsheg_app.dashboard.site import Site, link
 from tsheg_app.operating.metrics import metrics_text, published_manifest
 from tsheg_app.pages.report import report_values
+from tsheg_app.pages.statistics import SCORES
 from tsheg_pipelines.engine.runner import this_process
 from tsheg_schemas.manifest import Manifest
 from tsheg_schemas.status import KILLED, read_status
@@ -32,6 +34,16 @@ def _replaced(build: Manifest, builds: list[Manifest]) -> Manifest | None:
     return next((each for each in builds if build.previous and each.id.startswith(build.previous)), None)
 
 
+def _at_stake(error: str) -> dict[str, str]:
+    """For a quality limit that a failure names, a link to the published documents that it would drop."""
+    limits = (
+        (name, re.search(rf"{score.setting} = (\d[\d.]*\d|\d)", error))
+        for name, score in SCORES.items()
+        if score.setting
+    )
+    return {limit[0]: link("/documents", score=name, limit=limit[1]) for name, limit in limits if limit}
+
+
 def history(site: Site) -> str:
     shown, outlines = list(site.output.builds().items())[-_SHOWN_BUILDS:], dict[str, Manifest]()
     current = site.output.current_id()
@@ -48,7 +60,8 @@ def history(site: Site) -> str:
     }
     return site.page(
         "history",
-        status=read_status(site.output),
+        status=(status := read_status(site.output)),
+        at_stake=_at_stake(status.error or "") if current else {},
         killed_error=KILLED,
         published=outlines.get(current or ""),
         builds=builds[::-1],

@@ -13,7 +13,9 @@ import pyarrow.csv
 from tsheg import search_key
 from tsheg.compiled import Array
 from tsheg_app.dashboard.site import Site, asked
-from tsheg_app.search.queries import escaped, from_wylie, normalized
+from tsheg_app.search.attributes import ATTRIBUTES, Inventory
+from tsheg_app.search.queries import escaped, exactly, from_wylie, normalized
+from tsheg_app.search.row_groups import places_in
 from tsheg_app.search.syllables import GAPS
 
 _SHOWN = 15
@@ -37,7 +39,7 @@ def _vectors(path: Path, checksum: str) -> tuple[list[str], Array]:
 
 def _by_word2vec(path: Path, checksum: str, word: str) -> Neighbours:
     words, vectors = _vectors(path, checksum)
-    if (word := word if word in words else search_key(word)) not in words:
+    if word not in words:
         return []
     cosines = vectors @ vectors[words.index(word)]
     return [(words[row], float(cosines[row])) for row in np.argsort(-cosines)[: _SHOWN + 1] if words[row] != word]
@@ -62,9 +64,13 @@ _MODELS = {"word2vec": ("models/word2vec.txt", _by_word2vec), "fastText": ("mode
 
 
 def neighbours(site: Site) -> str:
+    """fastText has neighbours for any spelling at all, so the corpus is first asked whether it has the word."""
     build, typed = site.build, normalized(asked("q"))
     word, checksums = (from_wylie(typed) or typed).strip(GAPS), build.manifest().checksums
     models = {name: model for name, model in _MODELS.items() if model[0] in checksums}
-    answers = ((name, find(build.file(file), checksums[file], word)) for name, (file, find) in models.items() if word)
+    key = search_key(word) if word and models else ""
+    is_used = bool(key) and Inventory(places_in(build)).has(ATTRIBUTES["word"], f"^{escaped(key)}$")
+    answers = ((name, find(build.file(file), checksums[file], key)) for name, (file, find) in models.items() if is_used)
     model, nearest = next(((name, found) for name, found in answers if found), ("", []))
-    return site.page("neighbours", has_vectors=bool(models), word=word, model=model, nearest=nearest, escaped=escaped)
+    values = {"word": key, "is_used": is_used, "model": model, "nearest": nearest}
+    return site.page("neighbours", has_vectors=bool(models), **values, exactly=exactly)

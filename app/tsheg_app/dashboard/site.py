@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from flask import request
+from flask import abort, request
 
 from tsheg import Annotator
 from tsheg_app.pages.rendering import FONT, render
@@ -23,23 +23,29 @@ def number(name: str, default: int = 0) -> int:
     return min(max(request.args.get(name, default, int), 0), 2**53)
 
 
-def link(path: str, **fields: object) -> str:
+def decimal(name: str) -> float | None:
+    if (value := request.args.get(name, None, float)) is None and asked(name):
+        abort(400, f"{name}: {asked(name)!r} is not a number such as 0.45.")
+    return value
+
+
+def link(path: str, /, **fields: object) -> str:
     """It stays within the build that the page shows."""
     fields = {name: value for name, value in ({"build": asked("build")} | fields).items() if value not in ("", None)}
-    return f"{path}?{urlencode(fields)}" if fields else path
+    return f"{path}?{urlencode(fields, doseq=True)}".rstrip("?")
 
 
 def changed(**fields: object) -> str:
     """This page with other fields, from its first row."""
-    return link(request.path, **request.args.to_dict() | {"start": None} | fields)
+    kept = {name: [value for value in values if value] for name, values in request.args.lists()}
+    return link(request.path, **kept | {"start": None} | fields)
 
 
-def pages(start: int, has_more: bool, total: int | None = None) -> dict[str, str]:
+def pages(start: int, total: int) -> dict[str, str]:
     """Links to other pages, by their `rel`."""
-    last = (total - 1) // PAGE * PAGE if total else None
-    starts = {"first": 0, "prev": max(min(start - PAGE, start if last is None else last), 0)} if start else {}
-    starts |= {"next": start + PAGE} if has_more else {}
-    starts |= {"last": last} if has_more and last else {}
+    last = max(total - 1, 0) // PAGE * PAGE
+    starts = {"first": 0, "prev": max(min(start - PAGE, last), 0)} if start else {}
+    starts |= {"next": start + PAGE, "last": last} if start + PAGE < total else {}
     return {name: changed(start=at) for name, at in starts.items()}
 
 

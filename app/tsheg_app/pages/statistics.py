@@ -1,20 +1,21 @@
-"""The figures of a report, and how each quality measure is spread. Those that would need every sentence come from a
-sample.
-"""
+"""The figures of a report that come from samples, and what each score means and how it is spread."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg.document import Sentence
+from tsheg.layers import LABELLED, SHAPES
 from tsheg.rows import sentence_of
 from tsheg.text.codepoints import combined
+from tsheg_pipelines.clean.quality import LIMITS
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_schemas.storage.locations import folder_at
 from tsheg_schemas.storage.output import Build
@@ -23,6 +24,40 @@ from tsheg_schemas.tables import QUALITY
 
 _SAMPLED_SHARDS, _SAMPLED_ROWS = 12, 4096
 _SAMPLE_REJECTS, _SAMPLE_SENTENCES = 3, 6
+_BINS, _SAMPLES, _EXCERPT = 20, 2, 200
+_EDGES = [at / _BINS for at in range(1, _BINS)]
+_ENDS = {"Lowest": "ascending", "Highest": "descending"}
+
+Sample = dict[str, Any]
+Tally = dict[str, Any]
+
+
+class Score(NamedTuple):
+    meaning: str
+    setting: str  # that drops the documents beyond a limit, if there is one
+
+
+_SETTINGS = {column: f"quality.{setting}" for setting, (column, _) in LIMITS.items()}
+_SETTINGS["tibetan_share"] = "clean.min_tibetan_share"
+SCORES = {
+    name: Score(meaning, _SETTINGS.get(name, ""))
+    for name, meaning in {
+        "syllable_count": "Its length in syllables",
+        "known_share": "The share of its words that the dictionary has",
+        "sanskrit_share": "The share of its syllables that are spelt as only Sanskrit is",
+        "finished_share": "The share of its sentences that end in a final particle or a finite verb",
+        "repeated_line_share": "The share of its lines that repeat an earlier one",
+        "fluency": "How much it reads like running text. Mantras and other languages score low too",
+        "tibetan_share": "The share of its letters that are Tibetan",
+        "repetition": "The share of its runs of five syllables that repeat an earlier one",
+    }.items()
+}
+
+
+class Bar(NamedTuple):
+    label: str
+    size: int
+    fields: Mapping[str, object] | None = None  # those of the page that lists what it counts
 
 
 def binned(values: Any, doublings: int = 1) -> list[int]:
@@ -30,9 +65,13 @@ def binned(values: Any, doublings: int = 1) -> list[int]:
     return list(map(int, np.bincount(np.log2(np.maximum(values, 1)).astype(int) // doublings, minlength=32)))
 
 
-def named_bins(bins: Any, doublings: int = 1) -> dict[str, int]:
-    filled = np.flatnonzero(bins).tolist()
-    return {f"from {2 ** (at * doublings):,}": int(bins[at]) for at in range(filled[0], filled[-1] + 1)}
+def length_bars(bins: Any, doublings: int = 1, score: str | None = None) -> list[Bar]:
+    filled, bars = np.flatnonzero(bins).tolist(), []
+    for at in range(filled[0], filled[-1] + 1):
+        least, below = 2 ** (at * doublings) if at else 0, 2 ** ((at + 1) * doublings)
+        fields = {"score": score, "least": least, "below": below, "first": "lowest"}
+        bars.append(Bar(f"{least:,} to {below - 1:,}", int(bins[at]), fields if score else None))
+    return bars
 
 
 def sample_rejects(build: Build, runner: Runner) -> dict[str, list[dict[str, Any]]]:
@@ -71,7 +110,7 @@ def about_sentences(build: Build) -> dict[str, Any]:
     steps = np.unique(np.linspace(1, len(words), 60).astype(int))
     growth = [(0, 0), *zip(steps.tolist(), words[steps - 1].tolist(), strict=True)]
     return {
-        "sentence_lengths": named_bins(binned(rows["token_count"].to_numpy())),
+        "sentence_lengths": length_bars(binned(rows["token_count"].to_numpy())),
         "growth": growth,
         "sampled_sentences": len(rows),
     }
@@ -79,21 +118,15 @@ def about_sentences(build: Build) -> dict[str, Any]:
 
 def sample_sentences(build: Build) -> list[Sentence]:
     """Of a readable length where there are such, and from different shards."""
-    columns = ["start", "text", "token_starts", "token_ends", "upos", "xpos", "lemmas", "predicates", "arguments"]
+    columns = ["start", "text", "token_starts", "token_ends", *(shape.column for shape in SHAPES)]
 
-    def merit(row: dict[str, Any]) -> tuple[bool, bool, int]:
-        return 8 <= len(row["token_starts"]) <= 20, bool(row["predicates"]), -abs(len(row["token_starts"]) - 14)
+    def merit(row: dict[str, Any]) -> tuple[bool, int, int]:
+        length, layers = len(row["token_starts"]), sum(bool(row.get(shape.column)) for shape in LABELLED)
+        return 8 <= length <= 20, layers, -abs(length - 14)
 
     best = [sorted(batch.to_pylist(), key=merit, reverse=True) for batch in _sampled(build, columns, 48)]
     rows = [own[place] for place in range(_SAMPLE_SENTENCES) for own in best if place < len(own)]
     return [sentence_of(row["text"], row, row["start"]) for row in rows[:_SAMPLE_SENTENCES] if len(row["text"]) < 2000]
-
-
-_BINS, _SAMPLES, _EXCERPT = 20, 2, 90
-_ENDS = {"Lowest": "ascending", "Highest": "descending"}
-
-Sample = dict[str, Any]
-Tally = dict[str, Any]
 
 
 def quality_tally(names: list[str], tables: list[pa.Table]) -> dict[str, Tally]:
@@ -105,7 +138,9 @@ def quality_tally(names: list[str], tables: list[pa.Table]) -> dict[str, Tally]:
         values, own = rows[name].to_numpy(), rows.select(["shard", "row", "doc_id", name])
         ends = (pc.select_k_unstable(own, _SAMPLES, [(name, way), ("doc_id", way)]) for way in _ENDS.values())
         tallies[name] = {
-            "counts": np.histogram(values, _BINS, (0, 1))[0].tolist(),
+            "counts": np.bincount(
+                np.searchsorted(np.array(_EDGES, np.float32), values, "right"), minlength=_BINS
+            ).tolist(),
             "hundredths": np.histogram(values, 101, (-0.005, 1.005))[0].tolist(),
             "samples": [row | {"shard": names[row["shard"]]} for end in ends for row in own.take(end).to_pylist()],
         }
@@ -125,7 +160,11 @@ def quality_plots(build: Build, tallies: list[dict[str, Tally]]) -> list[dict[st
         for sample in (each for own in ends.values() for each in own):
             wanted[sample["shard"]].append(sample)
         median = np.searchsorted(np.cumsum(hundredths), hundredths.sum() / 2) / 100
-        plots.append({"name": name, "counts": counts.tolist(), "median": float(median), "ends": ends})
+        bars = [
+            Bar(f"from {least or 0:.2f}", count, {"score": name, "least": least, "below": below, "first": "lowest"})
+            for count, least, below in zip(counts.tolist(), [None, *_EDGES], [*_EDGES, None], strict=True)
+        ]
+        plots.append({"name": name, "score": SCORES[name], "bars": bars, "median": float(median), "ends": ends})
     folder_at(build.folder).each(lambda shard: _add_excerpts(build.folder / shard, wanted[shard]), list(wanted))
     return plots
 
@@ -139,6 +178,6 @@ def _add_excerpts(shard: Path, samples: list[Sample]) -> None:
             if inside := [sample for sample in samples if first <= sample["row"] < first + size]:
                 rows = file.read_row_group(group, ["source", "source_id", "line", "text"], use_threads=False)
                 for sample in inside:
-                    sample |= (own := rows.slice(sample["row"] - first, 1).to_pylist()[0])
-                    sample["text"] = own["text"][:_EXCERPT] + "…" * (len(own["text"]) > _EXCERPT)
+                    sample |= rows.slice(sample["row"] - first, 1).to_pylist()[0]
+                    sample["text"] = sample["text"][:_EXCERPT]
             first += size

@@ -1,36 +1,70 @@
 """Questions about a build's tables, through DuckDB. What a user typed is only ever a bound parameter."""
 
 import glob
+import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 
 from tsheg_app.search.queries import normalized
+from tsheg_app.search.scope import period_of
 from tsheg_pipelines.read.origin import bare_url
+from tsheg_schemas.manifest import Manifest
 from tsheg_schemas.storage.locations import absolute, folder_at
 from tsheg_schemas.storage.output import Build
+from tsheg_schemas.tables import DOCUMENTS, REJECTED
 
 Row = dict[str, Any]
-_COLUMNS = {"rejected": "doc_id site url title similarity whole_text".split()}
+ORIGIN = "doc_id, source, line, source_id, site, url, title"
+_COLUMNS = {"documents": DOCUMENTS.names, "rejected": REJECTED.names}
 _NAMES = "[lower(each) for each in [source_id, source, title, site, url, try(url_decode(url))]]"
-_IS_NAMED = f"""(starts_with(doc_id, $name) and length($name) >= 8
-    or len([each for each in {_NAMES} if contains(each, $name) or contains(each, $typed)]) > 0)"""
+_FITTING_NAMES = f"[each for each in {_NAMES} if contains(each, $name) or contains(each, $typed)]"
+_IS_NAMED = f"(starts_with(doc_id, $name) and length($name) >= 8) or len({_FITTING_NAMES}) > 0"
 # A record that could not be read has its address, if anywhere, in its text or its cause.
-_IS_CITED = "(doc_id is null and regexp_matches($name, '[./]') and contains(lower(detail || ' ' || text), $name))"
-_EXACT_FIRST = f"len([each for each in {_NAMES} if ends_with(rtrim(each, '/'), $name)]) = 0, source, line"
-_MENTIONS = f"($typed = '' or {_IS_NAMED} or contains(text, $text))"
-_SUMMARY = "doc_id, source, line, source_id, site, url, title, profile, syllable_count"
+_IS_CITED = "doc_id is null and regexp_matches($name, '[./]') and contains(lower(detail || ' ' || text), $name)"
+CLOSEST_FIRST = (
+    f"list_min([[length(split_part(each, '?', 1)), length(each)] for each in {_FITTING_NAMES}]), source, line"
+)
+
+
+class Where(NamedTuple):
+    sql: str = "true"
+    parameters: dict[str, object] = {}  # noqa: RUF012
+
+    def __and__(self, other: "Where") -> "Where":
+        return Where(f"({self.sql}) and ({other.sql})", self.parameters | other.parameters)
+
+    def __or__(self, other: "Where") -> "Where":
+        return Where(f"({self.sql}) or ({other.sql})", self.parameters | other.parameters)
+
+
+def where(sql: str, **parameters: object) -> Where:
+    """It holds for every row if one of the parameters was left empty."""
+    return Where() if any(value in ("", None) for value in parameters.values()) else Where(sql, parameters)
 
 
 def plain_name(typed: str) -> str:
     return bare_url(normalized(typed)).lower() or typed
 
 
-def _names(typed: str) -> dict[str, str]:
-    return {"name": plain_name(typed), "typed": typed.lower()}
+def as_given(typed: str, manifest: Manifest) -> str:
+    """A path from the root or from here, spelt as the build was given it. Any other text stays as it is."""
+    if not (path := typed.removeprefix("file://")).startswith(("/", "./", "../", "~/")):
+        return typed
+    files = [*(each.path for each in manifest.inputs), *manifest.skipped_files]
+    relative = [f"{file.removeprefix('./').replace('../', '')}/" for file in files if not file.startswith("/")]
+    parts = posixpath.normpath(path).split("/")
+    for tail in ("/".join(parts[first:]) + "/" for first in range(len(parts))):
+        if any(file.startswith(tail) or tail.startswith(file) for file in relative):
+            return tail.rstrip("/")
+    return "/".join(part for part in parts if part not in ("..", "~")) or typed
+
+
+def _files(shards: Sequence[Path]) -> list[str]:
+    return [glob.escape(str(absolute(shard))) for shard in shards]
 
 
 class Tables:
@@ -39,39 +73,51 @@ class Tables:
 
     def rows(self, sql: str, table: str, shards: Sequence[Path] = (), **parameters: object) -> list[Row]:
         """In `sql`, `shards` is the table. A column that an earlier release did not write is null."""
-        files = [glob.escape(str(absolute(shard))) for shard in shards or self.build.shards(table)]
+        files = _files(shards or self.build.shards(table))
         source = "read_parquet($files, hive_partitioning = false)"
-        present = {
-            name for name, *_ in self._connection.execute(f"describe from {source}", {"files": files}).fetchall()
-        }
-        absent = "".join(f", null::varchar as {name}" for name in _COLUMNS.get(table, ()) if name not in present)
-        sql = sql.replace("from shards", f"from (select *, parse_filename(filename) as shard{absent} from {source})")
+        described = self._connection.execute(f"describe from {source}", {"files": files}).fetchall()
+        absent = set(_COLUMNS.get(table, ())) - {name for name, *_ in described}
+        added = ", ".join(["parse_filename(filename) as shard", *(f"null as {name}" for name in absent)])
+        sql = sql.replace("from shards", f"from (select *, {added} from {source})")
         result = self._connection.execute(sql, {"files": files} | parameters)
         names = [column[0] for column in result.description]
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
-    def documents(self, query: str, profile: str, removed: str, start: int, count: int) -> list[Row]:
-        sql = f"""select {_SUMMARY}, left(text, 200) as text from shards where $profile in ('', profile)
-            and ($removed = '' or list_contains([each.kind for each in removed], $removed)) and {_MENTIONS}
-            limit $count offset $start"""
-        filters = {"profile": profile, "removed": removed, "text": normalized(query)}
-        return self.rows(sql, "documents", (), **_names(query), **filters, start=start, count=count)
+    def page(
+        self, table: str, columns: str, chosen: Where, start: int, count: int, order: str = ""
+    ) -> tuple[int, list[Row]]:
+        """How many rows are chosen, and some of them."""
+        source, ordered = f"from shards where {chosen.sql}", f"order by {order}" if order else ""
+        sql = f"select {columns} {source} {ordered} limit $count offset $start"
+        rows = self.rows(sql, table, (), **chosen.parameters, start=start, count=count)
+        if len(rows) < count and (rows or not start):
+            return start + len(rows), rows
+        return self.rows(f"select count(*) as total {source}", table, (), **chosen.parameters)[0]["total"], rows
 
-    def rejects(self, query: str, reason: str, start: int, count: int) -> list[Row]:
-        sql = f"select * from shards where $reason in ('', reason) and ({_MENTIONS} or {_IS_CITED})"
-        sql += " limit $count offset $start"
-        filters = {"reason": reason, "text": normalized(query)}
-        return self.rows(sql, "rejected", (), **_names(query), **filters, start=start, count=count)
+    def named(self, table: str, typed: str) -> Where:
+        """The records with that in their address, title, id, site or file."""
+        typed = as_given(typed, self.build.manifest())
+        sql = _IS_NAMED if table == "documents" else f"{_IS_NAMED} or ({_IS_CITED})"
+        return where(sql, name=plain_name(typed), typed=typed.lower())
 
-    def named(self, table: str, typed: str, count: int) -> list[Row]:
-        """The records with that in their address, title, id, site or file. `total` counts them all."""
-        columns, condition = _SUMMARY, _IS_NAMED
-        if table == "rejected":
-            columns, condition = "* exclude (text, whole_text)", f"{_IS_NAMED} or {_IS_CITED}"
-        sql = f"select {columns}, count(*) over () as total from shards where {condition} order by {_EXACT_FIRST}"
-        return self.rows(f"{sql} limit $count", table, (), **_names(typed), count=count)
+    def quoting(self, table: str, typed: str) -> Where:
+        text = "text" if table == "documents" else "coalesce(whole_text, text)"
+        return where(f"contains({text}, $text)", text=normalized(typed) or typed)
 
-    def by_id(self, ids: Sequence[str], columns: str = _SUMMARY) -> dict[str, Row]:
+    def of_year(self, year: str) -> Where:
+        if not year:
+            return Where()
+        dates = [
+            row["date"] for row in self.rows("select distinct coalesce(date, '') as date from shards", "documents")
+        ]
+        fitting = [date for date in dates if period_of(date, "year") == year]
+        return Where("coalesce(date, '') in (select unnest($dates::varchar[]))", {"dates": fitting})
+
+    def absent_from(self, other: Build) -> Where:
+        sql = "doc_id not in (select doc_id from read_parquet($others, hive_partitioning = false))"
+        return Where(sql, {"others": _files(other.shards("documents"))})
+
+    def by_id(self, ids: Sequence[str], columns: str = ORIGIN) -> dict[str, Row]:
         """Each document, with the name of its shard."""
         chosen = "from shards where list_contains($ids, doc_id)"
         names = {row["shard"] for row in self.rows(f"select shard {chosen}", "documents", ids=ids)} if ids else ()
@@ -79,22 +125,22 @@ class Tables:
         rows = self.rows(f"select {columns}, shard {chosen}", "documents", shards, ids=ids) if shards else []
         return {row["doc_id"]: row for row in rows}
 
-    def sentences(self, document: Row, start: int, count: int) -> list[Row]:
+    def sentences(self, document: Row, start: int, end: int) -> list[Row]:
         sql = "select * from shards where doc_id = $id and index >= $start and index < $end order by index"
         shards = [self.build.file(f"sentences/{document['shard']}")]
-        return self.rows(sql, "sentences", shards, id=document["doc_id"], start=start, end=start + count)
+        return self.rows(sql, "sentences", shards, id=document["doc_id"], start=start, end=end)
 
 
 @contextmanager
-def opened(build: Build) -> Iterator[Tables]:
-    """The connection can read this build and nothing else, and it downloads no extension."""
+def opened(build: Build, *others: Build) -> Iterator[Tables]:
+    """The connection can read these builds and nothing else, and it downloads no extension."""
     with duckdb.connect(
         config={"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     ) as connection:
         if filesystem := folder_at(build.folder).filesystem:
             connection.register_filesystem(filesystem)
-        folder = f"{absolute(build.folder)}/"
+        folders = [f"{absolute(each.folder)}/" for each in (build, *others)]
         connection.execute("set temp_directory = ''")
-        connection.execute("set allowed_directories = $folders", {"folders": [folder, glob.escape(folder)]})
+        connection.execute("set allowed_directories = $folders", {"folders": [*folders, *map(glob.escape, folders)]})
         connection.execute("set enable_external_access = false")
         yield Tables(build, connection)

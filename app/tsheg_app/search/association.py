@@ -1,4 +1,4 @@
-"""Which words go together: with a query's matches, with a verb, or with one part of the corpus."""
+"""Which words go together: with a query's matches, by a link, or with one part of the corpus."""
 
 from collections.abc import Callable, Iterable
 
@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tsheg_app.search.attributes import ATTRIBUTES, Values, field_tokens
+from tsheg.shapes import Links
+from tsheg_app.search.attributes import LEMMA, Values, field_tokens
 from tsheg_app.search.counting import best, per_million, summed, tally
-from tsheg_app.search.row_groups import Array, Place, Query, RowGroup, Spans, scan
+from tsheg_app.search.row_groups import Array, Place, Query, RowGroup, Spans, scan, view
 from tsheg_app.search.scope import Scope
 
 Attribute = Callable[[RowGroup], Values]
@@ -23,11 +24,16 @@ def _covered(size: int, starts: Array, ends: Array) -> Array:
     return np.cumsum(np.bincount(starts, minlength=size + 1) - np.bincount(ends, minlength=size + 1))[:-1] > 0
 
 
+def windows(group: RowGroup, found: Spans, left: int, right: int) -> tuple[Array, Array]:
+    """The first token within reach of each match, and the one after the last. A window ends with its sentence."""
+    limits = group.bounds[np.searchsorted(group.bounds, found.end)]
+    return np.maximum(found.start - left, group.bounds[found.row]), np.minimum(found.end + right, limits)
+
+
 def _beside(group: RowGroup, found: Spans, left: int, right: int) -> Array:
     """A token near two matches counts once."""
-    starts = np.append(np.maximum(found.start - left, group.bounds[found.row]), found.end)
-    ends = np.append(found.start, np.minimum(found.end + right, group.bounds[found.row + 1]))
-    return _covered(group.bounds[-1], starts, ends)
+    first, limit = windows(group, found, left, right)
+    return _covered(group.bounds[-1], np.append(first, found.end), np.append(found.start, limit))
 
 
 def collocations(
@@ -46,24 +52,26 @@ def collocations(
     return best(table.append_column("log_dice", [scores]), "log_dice", "collocate")
 
 
-def arguments(places: Iterable[Place], scope: Scope, verb: Query) -> pa.Table:
-    """`in_role` counts a lemma's links in that role to any verb."""
+def linked(places: Iterable[Place], scope: Scope, query: Query, shape: Links) -> pa.Table:
+    """What the matches link to, by label. A column such as `in_role` counts a lemma's links with that label in all."""
+    in_all = f"in_{shape.label}"
 
     def links(group: RowGroup) -> pa.Table:
-        found, lemmas = verb.in_tokens(group, verb.find(group)), group.derived(ATTRIBUTES["lemma"].values)
-        verbs, heads = (field_tokens(group, "arguments", field) for field in ("verb", "head"))
+        found, lemmas = query.in_tokens(group, query.find(group)), group.derived(LEMMA.values)
+        sources, targets = (field_tokens(group, shape.column, field) for field in shape.token_indexes)
+        is_matched = _covered(group.bounds[-1], found.start, found.end)[sources]
         table = {
-            "role": group.column("arguments").flatten().field("role"),
-            "value": lemmas.names.take(lemmas.codes[heads]),
-            "count": _covered(group.bounds[-1], found.start, found.end)[verbs].astype(np.int64),
-            "in_role": np.ones(len(verbs), np.int64),
+            shape.label: group.column(shape.column).flatten().field(shape.label),
+            "value": lemmas.names.take(lemmas.codes[targets]),
+            "count": is_matched.astype(np.int64),
+            in_all: np.ones(len(sources), np.int64),
         }
-        return pa.table(table).filter(group.chosen[group.rows_of(verbs)])
+        return pa.table(table).filter(group.chosen[group.rows_of(sources)])
 
     table = summed(scan(places, scope, links), keys=2).filter(pc.field("count") > 0)
-    count, roles = table["count"].to_numpy(), table["role"].combine_chunks().dictionary_encode().indices.to_numpy()
-    scores = log_dice(count, np.bincount(roles, count)[roles], table["in_role"].to_numpy())
-    return best(table.append_column("log_dice", [scores]), "count", "head")
+    count, labels = table["count"].to_numpy(), view(table[shape.label].combine_chunks().dictionary_encode().indices)
+    scores = log_dice(count, np.bincount(labels, count)[labels], table[in_all].to_numpy())
+    return best(table.append_column("log_dice", [scores]), "count", shape.target)
 
 
 def keywords(places: Iterable[Place], scope: Scope, by: Attribute) -> pa.Table:

@@ -1,48 +1,53 @@
 """The questions that a build answers. The command, the Python API and the dashboard all ask them here."""
 
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TypedDict, Unpack
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from tsheg.errors import InputError, SettingsError
+from tsheg.errors import SettingsError
+from tsheg.layers import LEMMAS, LINKS, TOKEN_VALUES
 from tsheg_app.search import association, counting
-from tsheg_app.search.attributes import ATTRIBUTES
-from tsheg_app.search.concordance import Concordance, Line, found_in, lines_of, page_of
+from tsheg_app.search.attributes import ATTRIBUTES, Inventory
+from tsheg_app.search.concordance import Concordance, Line, Search
+from tsheg_app.search.narrowing import Narrowed, Narrowing
 from tsheg_app.search.queries import query_of
-from tsheg_app.search.row_groups import Place, Query, RowGroup, places_in, scan
-from tsheg_app.search.scope import Scope
+from tsheg_app.search.row_groups import Place, Query, RowGroup, places_in, scan, whole_shards
+from tsheg_app.search.scope import PARTS, Scope, documents_in, one_of
 from tsheg_schemas.storage.output import Build
 
 SIDES = ("left", "right")
-LISTS = ("word", "lemma", "upos", "xpos")
+LISTS = ("word", *sorted(shape.attribute for shape in TOKEN_VALUES))
+LINK_TABLES = {shape.column: shape for shape in LINKS}
 _WIDEST_WINDOW = 100
 
 
 class Filters(TypedDict, total=False):
     site: str | None
+    record: str | None
     since: str | None
     until: str | None
+    undated: bool
     profile: str | None
     with_repeats: bool
 
 
-def _one_of(name: str, value: str, choices: Collection[str]) -> str:
-    if value not in choices:
-        raise SettingsError(f"{name}: {value!r} is not one of {', '.join(choices)}.")
-    return value
+def side_of(sort: str | None) -> str | None:
+    return one_of("sort", sort, SIDES) if sort else None
 
 
 class Searchable:
-    """Every method takes the filters `site`, `since`, `until`, `profile` and `with_repeats`."""
+    """Every method takes the `Filters`. With `only`, it answers for what lies behind those rows of tables."""
 
-    def __init__(self, build: Build) -> None:
-        self.build = build
+    def __init__(self, build: Build, only: Sequence[Narrowing] = ()) -> None:
+        self.build, self._only = build, only
 
     def count(self, query: str, **filters: Unpack[Filters]) -> int:
         """The number of matches."""
-        return self.search(query, limit=0, **filters).total
+        return self.prepare(query, **filters).count()
 
     def search(
         self, query: str, start: int = 0, limit: int = 40, sort: str | None = None, **filters: Unpack[Filters]
@@ -50,28 +55,22 @@ class Searchable:
         """The total, and a page of lines. `sort` is "left" or "right"."""
         if min(start, limit) < 0:
             raise SettingsError("start and limit cannot be negative.")
-        parsed, scope = self._query(query), self._scope(filters)
-        if not sort:
-            return page_of(self._places, scope, parsed, start, start + limit)
-        from tsheg_app.search.sorting import lines_at, ranked
-
-        total, first = ranked(self._places, scope, parsed, _one_of("sort", sort, SIDES), start + limit)
-        return Concordance(total, list(lines_at(self._places, scope, first[start:])), parsed.notes)
+        search = self.prepare(query, **filters)
+        lines = list(search.lines(start, start + limit, side_of(sort)))
+        return Concordance(search.total, lines, list(map(str, search.notes())))
 
     def lines(self, query: str, sort: str | None = None, **filters: Unpack[Filters]) -> Iterator[Line]:
         """Every line, without holding them all."""
-        parsed, scope = self._query(query), self._scope(filters)
-        if not sort:
-            found = ((group, spans) for group, spans in found_in(self._places, scope, parsed) if len(spans.row))
-            return (line for group, spans in found for line in lines_of(group, parsed.in_characters(group, spans)))
-        from tsheg_app.search.sorting import lines_at, ranked
+        return self.prepare(query, **filters).lines(0, sys.maxsize, side_of(sort))
 
-        _, matches = ranked(self._places, scope, parsed, _one_of("sort", sort, SIDES), sys.maxsize)
-        return lines_at(self._places, scope, matches)
+    def prepare(self, query: str, **filters: Unpack[Filters]) -> Search:
+        """A search that has been checked, and not yet run."""
+        return Search(*self._asked(query, filters))
 
     def frequencies(self, query: str | None = None, by: str = "word", **filters: Unpack[Filters]) -> pa.Table:
         """The commonest words, lemmas or tags: of the matches, or of all the text."""
-        attribute, parsed, sizes = self._attribute(by), self._query(query) if query else None, []
+        places, scope, parsed = self._asked(query, filters) if query else (*self._part(filters), None)
+        attribute, sizes = _attribute(by, places), []
 
         def tally(group: RowGroup) -> pa.Table:
             sizes.append(counting.words_by_sentence(group).sum())
@@ -79,13 +78,12 @@ class Searchable:
                 return counting.spelt_out(group.derived(attribute), parsed.in_tokens(group, parsed.find(group)))
             return counting.tally(group.derived(attribute), count=group.per_token(group.chosen))
 
-        table = counting.best(counting.summed(scan(self._places, self._scope(filters), tally)), "count", by)
+        table = counting.best(counting.summed(scan(places, scope, tally)), "count", by)
         return table.append_column("per_million", [counting.per_million(table["count"], sum(sizes))])
 
     def distribution(self, query: str, by: str = "site", **filters: Unpack[Filters]) -> pa.Table:
-        """The matches in each site, year, month or profile, and per million of its words."""
-        part = _one_of("by", by, counting.PARTS)
-        return counting.distribution(self._places, self._scope(filters), self._query(query), part)
+        """The matches in each site, year, month, profile or record, and per million of its words."""
+        return counting.distribution(*self._asked(query, filters), one_of("by", by, PARTS))
 
     def collocations(
         self, query: str, by: str = "word", left: int = 5, right: int = 5, least: int = 2, **filters: Unpack[Filters]
@@ -93,50 +91,54 @@ class Searchable:
         """What stands within so many tokens of the matches at least `least` times, by logDice."""
         if not 0 <= min(left, right) <= max(left, right) <= _WIDEST_WINDOW:
             raise SettingsError(f"left and right are numbers of tokens, from 0 to {_WIDEST_WINDOW}.")
-        parsed, attribute = self._query(query), self._attribute(by)
-        return association.collocations(self._places, self._scope(filters), parsed, attribute, (left, right), least)
+        places, scope, parsed = self._asked(query, filters)
+        return association.collocations(places, scope, parsed, _attribute(by, places), (left, right), least)
 
-    def arguments(self, verb: str, **filters: Unpack[Filters]) -> pa.Table:
-        """A verb's arguments in each role, the commonest first. `verb` is any of its stems, or a token pattern."""
-        self._require(["arguments"])
-        return association.arguments(self._places, self._scope(filters), self._query(verb, "lemma"))
+    def links(self, column: str, query: str, label: str | None = None, **filters: Unpack[Filters]) -> pa.Table:
+        """What a lemma or a token pattern links to, the commonest first, with every label or with one."""
+        shape = LINK_TABLES[one_of("links", column, LINK_TABLES)]
+        labels = [one_of(shape.label, label, shape.labels)] if label else shape.labels
+        places, scope, parsed = self._asked(query, filters, LEMMAS.attribute)
+        Inventory(places).require(column)
+        return association.linked(places, scope, parsed, shape).filter(pc.field(shape.label).isin(labels))
+
+    def arguments(self, verb: str, role: str | None = None, **filters: Unpack[Filters]) -> pa.Table:
+        """A verb's arguments, the commonest first. `verb` is any of its stems, or a token pattern."""
+        return self.links("arguments", verb, role, **filters)
 
     def keywords(self, by: str = "word", **filters: Unpack[Filters]) -> pa.Table:
         """What marks out the part of the corpus that the filters choose from the rest."""
-        if not (scope := self._scope(filters)).is_narrowed:
+        places, scope = self._part(filters)
+        if not scope.is_narrowed:
             raise SettingsError(
-                "keywords compare a part of the corpus with the rest. Choose a site, dates or a profile."
+                "keywords compare a part of the corpus with the rest. Choose a site, a record, dates or a profile."
             )
-        return association.keywords(self._places, scope, self._attribute(by))
+        return association.keywords(places, scope, _attribute(by, places))
 
-    @property
-    def _places(self) -> list[Place]:
-        return places_in(self.build)
+    def undated_documents(self, **filters: Unpack[Filters]) -> int:
+        """How many are left out only because their dates cannot be placed."""
+        if not Scope(**filters).omits_undated:
+            return 0
+        places, scope = self._part(filters)
+        return sum(map(replace(scope, undated=True).holds, documents_in({place.documents for place in places})))
 
-    def _scope(self, filters: Filters) -> Scope:
-        if (scope := Scope(**filters)).site:
-            scope.check_site({place.documents for place in self._places})
-        return scope
+    def _part(self, filters: Filters) -> tuple[list[Place], Scope]:
+        parts = [(each.name, each.value) for each in self._only if each.kind == "in"]
+        places, scope = places_in(self.build), Scope(**filters, parts=parts)
+        scope.check_names({place.documents for place in places})
+        return places, scope
 
-    def _query(self, query: str, attribute: str | None = None) -> Query:
-        parsed = query_of(query, self._stem_of, attribute)
-        self._require(parsed.columns)
-        return parsed
+    def _asked(self, query: str, filters: Filters, attribute: str | None = None) -> tuple[list[Place], Scope, Query]:
+        places, scope = self._part(filters)
+        parsed = query_of(query, inventory := Inventory(places), attribute)
+        if narrowings := [each for each in self._only if each.kind != "in"]:
+            for each in narrowings:
+                inventory.require(ATTRIBUTES[each.name].column)
+            parsed = Narrowed(parsed, narrowings)
+        return whole_shards(places) if parsed.crosses_sentences else places, scope, parsed
 
-    def _stem_of(self, form: str) -> str | None:
-        from tsheg_app.search.attributes import present_stem
 
-        self._require(["lemmas"])
-        return present_stem(form, self._places)
-
-    def _attribute(self, name: str) -> association.Attribute:
-        self._require([ATTRIBUTES[_one_of("by", name, LISTS)].column])
-        return ATTRIBUTES[name].values
-
-    def _require(self, columns: Iterable[str]) -> None:
-        for name in sorted(set(columns) - {"text", "tokens"}):
-            first = RowGroup(self._places[0], Scope())
-            if name not in first.place.footer.schema.to_arrow_schema().names:
-                raise InputError(f"this build has no {name}, since an earlier release made it. Build it again.")
-            if first.column(name).null_count == len(first.chosen):
-                raise InputError(f"this build has no {name}: they were skipped, or its models cannot find them.")
+def _attribute(name: str, places: Sequence[Place]) -> association.Attribute:
+    attribute = ATTRIBUTES[one_of("by", name, LISTS)]
+    Inventory(places).require(attribute.column)
+    return attribute.values

@@ -8,18 +8,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tsheg_app.search.attributes import Values, words
+from tsheg_app.search.attributes import Values, tokens_in, words
 from tsheg_app.search.row_groups import Array, Place, Query, RowGroup, Spans, scan
-from tsheg_app.search.scope import Scope, iso_date
+from tsheg_app.search.scope import Scope, part_of
 
-PARTS = ("site", "year", "month", "profile")
 _PENDING_ROWS = 2_000_000
-UNDATED = "undated"
 
 
 def tally(values: Values, **tokens: Array) -> pa.Table:
     """Each `value` that is a word, with its uses among each selection of the tokens."""
-    counts = {name: np.bincount(values.codes[own], minlength=len(values.names)) for name, own in tokens.items()}
+    counts = {name: np.bincount(values.codes[which], minlength=len(values.names)) for name, which in tokens.items()}
     return pa.table({"value": values.names, **counts}).filter(values.is_word & np.any(list(counts.values()), axis=0))
 
 
@@ -53,40 +51,38 @@ def words_by_sentence(group: RowGroup) -> Array:
     return np.add.reduceat(values.is_word.take(values.codes), group.bounds[:-1], dtype=np.int64) * group.chosen
 
 
+def spellings(values: Values, found: Spans) -> pa.StringArray:
+    """For each match, its tokens' values with spaces between them."""
+    tokens, bounds = tokens_in(found)
+    return pc.binary_join(pa.ListArray.from_arrays(bounds, values.names.take(values.codes[tokens])), " ")
+
+
 def spelt_out(values: Values, found: Spans) -> pa.Table:
-    """The matches, counted by their tokens' values."""
-    lengths = found.end - found.start
-    if (lengths == 1).all():
+    """The matches, counted by their spellings."""
+    if (found.end - found.start == 1).all():
         counts = np.bincount(values.codes[found.start], minlength=len(values.names))
         return pa.table({"value": values.names, "count": counts}).filter(counts > 0)
-    bounds = np.append(0, np.cumsum(lengths))
-    tokens = np.arange(bounds[-1]) + np.repeat(found.start - bounds[:-1], lengths)
-    counted = pc.value_counts(
-        pc.binary_join(pa.ListArray.from_arrays(bounds, values.names.take(values.codes[tokens])), " ")
-    )
+    counted = pc.value_counts(spellings(values, found))
     return pa.table({"value": counted.field(0), "count": counted.field(1)})
 
 
-def _part(document: dict[str, Any], by: str) -> str:
-    if by in ("year", "month"):
-        day, length = iso_date(document["date"] or "") or "", 4 if by == "year" else 7
-        return day[:length] if len(day) >= length else UNDATED
-    return str(document[by] or document["source"])
-
-
 def distribution(places: Iterable[Place], scope: Scope, query: Query, by: str) -> pa.Table:
+    """Only the records that have a match are listed, each with its file, since two files may use one id."""
+
     def by_document(group: RowGroup) -> Iterable[tuple[dict[str, Any], int, float]]:
         counts = np.bincount(group.owners[query.find(group).row], minlength=len(group.documents))
         sizes = np.bincount(group.owners, words_by_sentence(group))
         return zip(group.documents, counts.tolist(), sizes.tolist(), strict=True)
 
-    counts, sizes = Counter[str](), Counter[str]()
+    names = [by, "source"] if by == "record" else [by]
+    counts, sizes = Counter[tuple[str, ...]](), Counter[tuple[str, ...]]()
     for documents in scan(places, scope, by_document):
         for document, count, size in documents:
-            counts[_part(document, by)] += count
-            sizes[_part(document, by)] += int(size)
-    parts = sorted(+sizes, key=None if by in ("year", "month") else lambda part: (-counts[part], part))
+            part = tuple(part_of(document, name) for name in names)
+            counts[part] += count
+            sizes[part] += int(size)
+    listed = +counts if by == "record" else counts + sizes
+    parts = sorted(listed, key=None if by in ("year", "month") else lambda part: (-counts[part], part))
     found, of = (np.array([each[part] for part in parts], np.int64) for each in (counts, sizes))
-    return pa.table(
-        {by: pa.array(parts, pa.string()), "count": found, "words": of, "per_million": per_million(found, of)}
-    )
+    labels = {name: pa.array([part[at] for part in parts], pa.string()) for at, name in enumerate(names)}
+    return pa.table(labels | {"count": found, "words": of, "per_million": per_million(found, of)})

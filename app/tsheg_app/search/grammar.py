@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from operator import and_, or_
 
 import numpy as np
@@ -11,8 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from lark import Lark, ParseTree, Token, UnexpectedCharacters, UnexpectedToken
 
-from tsheg.text.search_keys import search_keys
-from tsheg_app.search.attributes import ATTRIBUTES
+from tsheg_app.search.attributes import ATTRIBUTES, Inventory
 from tsheg_app.search.queries import escaped, from_wylie, normalized
 from tsheg_app.search.row_groups import Array, QueryError, RowGroup
 
@@ -93,7 +92,22 @@ Condition = Callable[[RowGroup], Array]
 
 _ALIASES = {"pos": "upos", "tag": "xpos"}
 _LAST_TSHEG = re.compile(r"(?<=[ཀ-\u0fbc])་(?=$|[|)])")
-_WYLIE_RUN = re.compile(r"[A-Za-z'’](?:[A-Za-z'’~ ]|\+(?=[A-Za-z])|(?<=g)\.(?=y))*")
+_GROUP = re.compile(r"\(([^()]*)\)(?![*+{])(\??)")
+_MOST_ALTERNATIVES = 200
+# RE2's own classes know only ASCII, and those of CWB and Sketch Engine know every script.
+_CLASSES = {
+    r"\w": r"\pL\pM\pN_",
+    r"\W": r"\pP\pS\pZ\pC",
+    r"\d": r"\p{Nd}",
+    r"\D": r"\P{Nd}",
+    "[:alpha:]": r"\pL\pM",
+    "[:alnum:]": r"\pL\pM\pN",
+    "[:digit:]": r"\p{Nd}",
+    "[:punct:]": r"\pP",
+}
+_CLASS = re.compile(r"\\.|\[:\w+:\]")
+_ESCAPE_OR_SET = re.compile(r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*+\]")
+_WYLIE_RUN = re.compile(r"[A-Za-z'’](?:[A-Za-z'’~ ]|[+_](?=[A-Za-z'])|(?<=g)\.(?=y))*")
 
 
 def any_token(group: RowGroup) -> Array:
@@ -104,18 +118,54 @@ def joined(operator: Callable[[Array, Array], Array], conditions: Sequence[Condi
     return lambda group: reduce(operator, (condition(group) for condition in conditions))
 
 
-class Conditions:
-    """`stem_of` gives the lemma that a verb's other stem stands for, or None."""
+def _for_every_script(pattern: str) -> str:
+    def widened(found: re.Match[str]) -> str:
+        if found[0].startswith("["):
+            return _CLASS.sub(lambda inner: _CLASSES.get(inner[0], inner[0]), found[0])
+        return f"[{_CLASSES[found[0]]}]" if found[0] in _CLASSES else found[0]
 
-    def __init__(self, query: str, stem_of: Callable[[str], str | None]) -> None:
-        self._query, self._stem_of = query, stem_of
+    return _ESCAPE_OR_SET.sub(widened, pattern)
+
+
+def _alternatives(pattern: str) -> list[str]:
+    """The pattern with its groups multiplied out, and cut at each |. There are none if that cannot be done."""
+    pending, found = [pattern.replace("(?:", "(")], list[str]()
+    while pending and len(found) <= _MOST_ALTERNATIVES:
+        if group := _GROUP.search(each := pending.pop()):
+            choices = group[1].split("|") + [""] * bool(group[2])
+            pending += [each[: group.start()] + choice + each[group.end() :] for choice in choices]
+        elif re.search(r"[(\[\\]", each):
+            return []
+        else:
+            found += each.split("|")
+    return list(dict.fromkeys(found))
+
+
+def _tibetan_words(pattern: str) -> list[str]:
+    return [each.rstrip("་") for each in _alternatives(pattern) if re.fullmatch("[ༀཀ-ཬ][ༀ-\u0fbc]*", each)]
+
+
+class Conditions:
+    """Turns a query's tests into conditions, and keeps what it learns of the query on the way."""
+
+    def __init__(self, query: str, inventory: Inventory) -> None:
+        self._query, self._inventory = query, inventory
         self.columns: set[str] = set()
         self.notes: list[str] = []
+        self.words: dict[str, Callable[[], bool]] = {}  # each Tibetan word asked for, and whether any token is it
+
+    def wanted_columns(self, tree: ParseTree) -> list[str]:
+        """Those that a test asks a token to have a value of, and not to lack one."""
+        if tree.data == "comparison":
+            name, relation, *_ = (child for child in tree.children if isinstance(child, Token))
+            return [] if relation[0] == "!" else [ATTRIBUTES[self._attribute(name)].column]
+        parts = (child for child in tree.children if not isinstance(child, Token) and tree.data != "negation")
+        return [column for part in parts for column in self.wanted_columns(part)]
 
     def of(self, tree: ParseTree) -> Condition:
         if tree.data == "comparison":
             name, relation, *value = (child for child in tree.children if isinstance(child, Token))
-            equal = self.comparison(self._attribute(name), *value)
+            equal = self.comparison(self._attribute(name), *value, is_exact=relation.endswith("=="))
             return (lambda group: ~equal(group)) if relation[0] == "!" else equal
         parts = [self.of(child) for child in tree.children if not isinstance(child, Token)]
         if tree.data == "negation":
@@ -128,37 +178,63 @@ class Conditions:
         choices = " or ".join(get_close_matches(known, ATTRIBUTES, 1) or [f"one of {', '.join(ATTRIBUTES)}"])
         raise QueryError(f"tokens have no {name}. Try {choices}", self._query, place_of(name))
 
-    def comparison(self, name: str, value: Token, flags: str = "") -> Condition:
-        attribute, text = ATTRIBUTES[name], normalized(value[1:-1]) or value[1:-1]
-        pattern = escaped(text) if "l" in flags else text
-        spellings = self._spellings(name, pattern) if attribute.is_tibetan else [pattern]
-        case = "(?i)" if "c" in flags or name == "word" or not attribute.is_tibetan else ""
-        whole = f"(?s){case}^(?:{'|'.join(spellings)})$"
-        try:
-            for each in (pattern, whole):
-                pc.match_substring_regex(pa.array([""]), each)
-        except pa.ArrowInvalid as error:
-            cause = str(error).removeprefix("Invalid regular expression: ")
-            raise QueryError(f"not a regular expression ({cause})", self._query, place_of(value) + 1) from None
-        self.columns.add(attribute.column)
+    def comparison(self, name: str, value: Token, flags: str = "", *, is_exact: bool = False) -> Condition:
+        attribute, typed = ATTRIBUTES[name], value[1:-1]
+        if attribute.column not in self.columns:
+            self._inventory.require(attribute.column)
+            self.columns.add(attribute.column)
+        if is_exact:
+            text = re.sub(r"""\\(["'“”\\])""", r"\1", typed)
+            spellings = [escaped(text), escaped(_LAST_TSHEG.sub("", normalized(text)) or text)]
+        else:
+            text = normalized(typed) or typed
+            pattern = self._checked(escaped(text) if "l" in flags else text, value)
+            spellings = self._spellings(name, pattern) if attribute.is_tibetan else [pattern]
+        ignores_case = "c" in flags or (not is_exact and (name == "word" or not attribute.is_tibetan))
+
+        def whole(*expressions: str) -> str:
+            either = _for_every_script("|".join(expressions))
+            return self._checked(f"(?s{'i' * ignores_case})^(?:{either})$", value)
+
+        expression = whole(*spellings)
+        if attribute.is_tibetan:
+            self.words |= dict.fromkeys(
+                _tibetan_words(spellings[-1]), partial(self._inventory.has, attribute, expression)
+            )
+        for tag in () if attribute.is_tibetan else _alternatives(spellings[-1]) or spellings[-1:]:
+            if not self._inventory.has(attribute, whole(tag)):
+                cause = f"no {name} is {tag}. Its values are {', '.join(self._inventory.tags(attribute))}"
+                raise QueryError(cause, self._query, place_of(value) + 1)
 
         def condition(group: RowGroup) -> Array:
             values = group.derived(attribute.values)
-            return values.where(pc.match_substring_regex(values.names, whole), group.bounds[-1])
+            return values.where(pc.match_substring_regex(values.names, expression), group.bounds[-1])
 
         return condition
 
+    def _checked(self, pattern: str, value: Token) -> str:
+        if {r"\b", r"\B"} & set(_ESCAPE_OR_SET.findall(pattern)):
+            cause = r"\b knows only ASCII. A value must match whole, and ་ stands between its syllables"
+            raise QueryError(cause, self._query, place_of(value) + 1)
+        try:
+            pc.match_substring_regex(pa.array([""]), pattern)
+        except pa.ArrowInvalid as error:
+            cause = str(error).removeprefix("Invalid regular expression: ")
+            raise QueryError(f"not a regular expression ({cause})", self._query, place_of(value) + 1) from None
+        return pattern
+
     def _spellings(self, name: str, pattern: str) -> list[str]:
-        """As it was typed, in Tibetan if it is Wylie, in the usual spelling, and as the verb that it is a stem of."""
-        spellings = [_LAST_TSHEG.sub("", pattern)]
-        if not re.search(r"[\\\[{]|\(\?", pattern):
-            spellings.append(_WYLIE_RUN.sub(lambda run: from_wylie(run[0].strip()) or run[0], spellings[0]))
-        is_list = "(" not in pattern and "[" not in pattern
-        words = [word for word in spellings[-1].split("|") if is_list and re.fullmatch("[ༀ-\u0fbc]+", word)]
+        """In the usual spelling, as the verb that it is a form of, as it was typed, and last in Tibetan script."""
+        from tsheg.text.search_keys import search_keys  # a query about tags loads no kernel
+
+        typed = tibetan = _LAST_TSHEG.sub("", pattern)
+        if not re.search(r"[\\\[{]|\(\?[^:]", pattern):
+            tibetan = _WYLIE_RUN.sub(lambda run: from_wylie(run[0].strip()) or run[0], typed)
+        words, stems = _tibetan_words(tibetan), []
         if name != "form" and words:
             words = search_keys(pa.array(words)).to_pylist()
-        for word in words if name in ("lemma", "headword") else ():
-            if stem := self._stem_of(word):
-                spellings.append(stem)
+        for word in words if ATTRIBUTES[name].is_lemma else ():
+            if stem := self._inventory.present_stem(word):
+                stems.append(stem)
                 self.notes.append(f"{word} is a form of {stem}, so the search is for that verb.")
-        return spellings + words
+        return [*words, *stems, typed, tibetan]

@@ -1,5 +1,6 @@
 """Token patterns. One is run backwards over a whole row group, in linear time, and its matches are CWB's."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property, reduce
 from operator import or_
@@ -8,15 +9,16 @@ from typing import NamedTuple, cast
 import numpy as np
 from lark import ParseTree, Token
 
-from tsheg_app.search.attributes import field_tokens
+from tsheg.layers import SPANS
+from tsheg_app.search.attributes import Inventory, field_tokens, span_tokens, tokens_in
 from tsheg_app.search.grammar import Condition, Conditions, any_token, joined, parse, place_of
 from tsheg_app.search.row_groups import Array, QueryError, RowGroup, Spans, view
-
-# Tokens in a row. A pattern is run backwards over all of a row group at once, in time linear in its length.
 
 NEVER = np.iinfo(np.int32).max
 _MOST_STEPS = 300
 _STEPS_OF_A_LOOP = 25  # what a group that repeats without limit counts as, for each of its own
+_WORDS_IN_A_ROW = re.compile(r'(?:\s*(?:\[\s*word\s*==?\s*"[^"|]*"\s*\]|"[^"|]*"))+\s*')
+_MOST_HINTS = 3
 _REPEATS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 
 
@@ -51,6 +53,27 @@ class Pattern(NamedTuple):
 
 def _token(condition: Condition) -> Pattern:
     return Pattern(lambda slots, rest: np.where(slots.meeting(condition), np.roll(rest, -1), NEVER), 1, 1, condition)
+
+
+def _whole_span(condition: Condition, column: str) -> Pattern:
+    """Takes all of a span if one of its tokens meets the condition. A token in no span is taken alone."""
+
+    def ends(slots: Slots, rest: Array) -> Array:
+        spans, meeting = span_tokens(slots.group, column), slots.meeting(condition)
+        _, start, end = spans = Spans(spans.row, spans.start + spans.row, spans.end + spans.row)
+        result, met_before = _token(condition).ends(slots, rest), np.append(0, np.cumsum(meeting))
+        result[tokens_in(spans)[0]] = NEVER
+        wanted = met_before[end] > met_before[start]
+        result[start[wanted]] = rest[end[wanted]]
+        return result
+
+    return Pattern(ends)
+
+
+def _bracket(tree: ParseTree, conditions: Conditions) -> Pattern:
+    condition, wanted = conditions.of(tree), conditions.wanted_columns(tree)
+    columns = [shape.column for shape in SPANS if shape.column in wanted and not shape.has_head]
+    return _whole_span(condition, columns[0]) if columns else _token(condition)
 
 
 def _edge(is_start: bool) -> Pattern:
@@ -110,7 +133,7 @@ def pattern_of(tree: ParseTree, conditions: Conditions, query: str) -> Pattern:
     marks = [child for child in tree.children if isinstance(child, Token)]
     match tree.data:
         case "token":
-            return _token(conditions.of(trees[0]) if trees else any_token)
+            return _bracket(trees[0], conditions) if trees else _token(any_token)
         case "word":
             return _token(conditions.comparison("word", *marks))
         case "edge":
@@ -127,16 +150,17 @@ def pattern_of(tree: ParseTree, conditions: Conditions, query: str) -> Pattern:
     return pattern
 
 
-# A token pattern as a query. Its matches are CWB's: the shortest from each token, and none inside another.
-
-
 class TokenQuery:
-    def __init__(self, query: str, stem_of: Callable[[str], str | None]) -> None:
-        conditions = Conditions(query, stem_of)
-        self._pattern = pattern_of(parse(query), conditions, query)
+    """Its matches are CWB's: the shortest from each token, and none inside another."""
+
+    crosses_sentences = False
+
+    def __init__(self, query: str, inventory: Inventory) -> None:
+        self._query, self._conditions = query, Conditions(query, inventory)
+        self._pattern = pattern_of(parse(query), self._conditions, query)
         if not self._pattern.shortest:
             raise QueryError("everything in it is optional. Ask for at least one token", query, 0)
-        self.columns, self.notes = conditions.columns, conditions.notes
+        self.notes = self._conditions.notes
 
     def find(self, group: RowGroup) -> Spans:
         slots = Slots(group)
@@ -150,11 +174,16 @@ class TokenQuery:
         return found
 
     def in_characters(self, group: RowGroup, found: Spans) -> Spans:
-        """A query about predicates shows them whole, though it finds them by their heads."""
+        """A span that is found by its head is shown whole."""
         starts, ends = group.numbers("token_starts"), group.numbers("token_ends")
-        if "predicates" in self.columns:
-            starts, ends, heads = starts.copy(), ends.copy(), field_tokens(group, "predicates", "head")
-            predicates = group.column("predicates").flatten()
-            starts[heads], ends[heads] = (view(predicates.field(edge)) for edge in ("start", "end"))
-        origin = group.numbers("start")[found.row]
-        return Spans(found.row, starts[found.start] - origin, ends[found.end - 1] - origin)
+        for column in (shape.column for shape in SPANS if shape.has_head and shape.column in self._conditions.columns):
+            starts, ends, heads = starts.copy(), ends.copy(), field_tokens(group, column, "head")
+            starts[heads], ends[heads] = (view(group.column(column).flatten().field(at)) for at in ("start", "end"))
+        return Spans(found.row, starts[found.start], ends[found.end - 1])
+
+    def plain_forms(self) -> list[str]:
+        """The corpus may cut a word in two, or join two into one."""
+        words = self._conditions.words
+        if _WORDS_IN_A_ROW.fullmatch(self._query) and 2 * len(words) == self._query.count('"'):
+            return ["་".join(words)]
+        return [word for word, is_a_token in list(words.items())[:_MOST_HINTS] if not is_a_token()]

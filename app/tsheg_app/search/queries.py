@@ -2,15 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
 
+from tsheg_app.search.attributes import Inventory
 from tsheg_app.search.row_groups import Query, QueryError
 from tsheg_app.search.syllables import GAPS, Syllables
 
 _ORDINARY = re.compile("(?:[ཀ-ཬ][\u0f90-\u0fbc]*[\u0f72\u0f74\u0f7a\u0f7c]?|[ -~་།])*")
 _INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 _SPECIAL = re.compile(r"[\\.^$|?*+()\[\]{}]")
-_WYLIE = re.compile(r"[ -~]*[A-Za-z][ -~]*")
+_LONGEST = 2000  # code points
+_PATTERN = re.compile(r"""\s*(?:\(\s*)*(?:["“\[]|</?s>)""")
+_STRAY_SYNTAX = re.compile(r"""[\[\]{}|*"]|!?=""")
+_WYLIE = re.compile(r"[ -~‘’ʼ]*[A-Za-z][ -~‘’ʼ]*")
 
 
 def normalized(text: str) -> str:
@@ -24,32 +27,31 @@ def normalized(text: str) -> str:
 
 def from_wylie(text: str) -> str | None:
     """None unless all of it is sound Extended Wylie."""
-    from pyewts import pyewts
-
-    faults: list[str] = []
-    if not _WYLIE.fullmatch(text := re.sub("[‘’ʼ]", "'", text)):
+    if not _WYLIE.fullmatch(text):
         return None
-    tibetan = str(pyewts(check=True, check_strict=False).toUnicode(text, faults))
-    return None if faults else normalized(tibetan.encode(errors="replace").decode())
+    from tsheg_pipelines.read.wylie import sound_wylie
+
+    tibetan = sound_wylie(text)
+    return tibetan and normalized(tibetan.encode(errors="replace").decode())
 
 
 def escaped(text: str) -> str:
-    """A value in a query that stands for just this text."""
-    return _SPECIAL.sub(r"\\\g<0>", text).replace('"', r"\"").replace("“", r"\x{201c}").replace("”", r"\x{201d}")
+    """A regular expression for just this text."""
+    return _SPECIAL.sub(r"\\\g<0>", text)
 
 
-_LONGEST = 2000  # code points
-_PATTERN = re.compile(r"""\s*(?:\(\s*)*(?:["“\[]|</?s>)""")
-_STRAY_SYNTAX = re.compile(r"""[\[\]{}|*"]|!?=""")
+def exactly(attribute: str, value: str) -> str:
+    """A pattern for the tokens that have just this value."""
+    quoted = re.sub(r'["“”\\]', r"\\\g<0>", value)
+    return f'[{attribute}=="{quoted}"]'
 
 
-def as_pattern(typed: str, *attributes: str) -> str:
-    """Plain text becomes a value of any of the attributes."""
-    value = typed.strip(GAPS)
-    return typed if _PATTERN.match(typed) else "[" + " | ".join(f'{name}="{value}"' for name in attributes) + "]"
+def as_pattern(typed: str, attribute: str) -> str:
+    """Plain text becomes a value of the attribute."""
+    return typed if _PATTERN.match(typed) else f'[{attribute}="{typed.strip(GAPS)}"]'
 
 
-def query_of(typed: str, stem_of: Callable[[str], str | None], attribute: str | None = None) -> Query:
+def query_of(typed: str, inventory: Inventory, attribute: str | None = None) -> Query:
     """With `attribute`, plain text is a value of it, and not syllables."""
     if len(typed) > _LONGEST:
         raise QueryError(f"a query has at most {_LONGEST:,} characters", typed, _LONGEST)
@@ -58,7 +60,7 @@ def query_of(typed: str, stem_of: Callable[[str], str | None], attribute: str | 
     if _PATTERN.match(typed) or attribute:
         from tsheg_app.search.patterns import TokenQuery
 
-        return TokenQuery(as_pattern(typed, attribute or "word"), stem_of)
+        return TokenQuery(as_pattern(typed, attribute or "word"), inventory)
     if stray := _STRAY_SYNTAX.search(typed):
         raise QueryError(f'{stray[0]} belongs in a token pattern, such as [word="བོད.*"]', typed, stray.start())
     text = normalized(typed)

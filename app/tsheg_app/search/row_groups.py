@@ -4,7 +4,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
@@ -15,20 +16,18 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from tsheg.errors import InputError
-from tsheg_app.search.scope import Scope
+from tsheg.layers import TOKEN_VALUES
+from tsheg_app.search.scope import FILTERED_COLUMNS, Document, Scope
 from tsheg_schemas.storage.folder import Entry
 from tsheg_schemas.storage.locations import folder_at
 from tsheg_schemas.storage.output import Build
 from tsheg_schemas.storage.shards import open_shard, read_shard
 
-# A build's sentences, a Parquet row group at a time. Each column is read when it is first asked for.
-
 Array = NDArray[Any]
 Result = TypeVar("Result")
 
 _SMALL = ["doc_id", "index", "start", "duplicate", "token_count"]
-_CODED = ["doc_id", *(f"{name}.list.element" for name in ("tokens", "upos", "xpos", "lemmas"))]
-_DOCUMENT_COLUMNS = ["doc_id", "site", "source", "url", "title", "date", "profile"]
+_CODED = {name: [f"{name}.list.element"] for name in ("tokens", *(shape.column for shape in TOKEN_VALUES))}
 _THREADS = min(len(os.sched_getaffinity(0)), 8)
 
 
@@ -36,7 +35,7 @@ class Place(NamedTuple):
     sentences: Path
     documents: Path
     footer: pq.FileMetaData
-    group: int
+    groups: tuple[int, ...]  # one row group, or all of the shard's
 
 
 def places_in(build: Build) -> list[Place]:
@@ -46,19 +45,28 @@ def places_in(build: Build) -> list[Place]:
 @lru_cache(maxsize=2)
 def _places(build: Build, files: tuple[tuple[str, Entry], ...]) -> list[Place]:
     """They hold until one of the `files` changes, as it does when a page is taken down."""
-
-    def of_shard(sentences: Path, documents: Path) -> list[Place]:
-        with open_shard(sentences) as file:
-            groups = (group for group in range(file.num_row_groups) if file.metadata.row_group(group).num_rows)
-            return [Place(sentences, documents, file.metadata, group) for group in groups]
-
     with ThreadPoolExecutor(_THREADS) as threads:
-        shards = threads.map(of_shard, build.shards("sentences"), build.shards("documents"))
+        shards = threads.map(places_of, build.shards("sentences"), build.shards("documents"))
         return [place for places in shards for place in places]
 
 
+def places_of(sentences: Path, documents: Path) -> list[Place]:
+    with open_shard(sentences) as file:
+        groups = (group for group in range(file.num_row_groups) if file.metadata.row_group(group).num_rows)
+        return [Place(sentences, documents, file.metadata, (group,)) for group in groups]
+
+
+def whole_shards(places: Iterable[Place]) -> list[Place]:
+    """A row group may end in the middle of a document, and a shard never does."""
+    shards = (list(same) for _, same in groupby(places, lambda place: place.sentences))
+    return [same[0]._replace(groups=tuple(group for place in same for group in place.groups)) for same in shards]
+
+
 class RowGroup:
-    """Tokens are numbered through the whole group, and sentence `i` has those from `bounds[i]` to `bounds[i + 1]`."""
+    """Tokens are numbered through the whole group, and sentence `i` has those from `bounds[i]` to `bounds[i + 1]`.
+
+    Each column is read when it is first asked for.
+    """
 
     def __init__(self, place: Place, scope: Scope) -> None:
         self.place, self._scope = place, scope
@@ -67,10 +75,11 @@ class RowGroup:
 
     def column(self, name: str) -> pa.Array:
         if name not in self._read:
-            with open_shard(self.place.sentences, metadata=self.place.footer, read_dictionary=_CODED) as file:
-                table = file.read_row_group(self.place.group, _SMALL if name in _SMALL else [name], use_threads=False)
-            for own, column in zip(table.column_names, table.columns, strict=True):
-                self._read[own] = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+            names, coded = (_SMALL, ["doc_id"]) if name in _SMALL else ([name], _CODED.get(name))
+            with open_shard(self.place.sentences, metadata=self.place.footer, read_dictionary=coded) as file:
+                table = file.read_row_groups(self.place.groups, names, use_threads=False)
+            for each, column in zip(table.column_names, table.columns, strict=True):
+                self._read[each] = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
         return self._read[name]
 
     def derived(self, derive: Callable[["RowGroup"], Result]) -> Result:
@@ -96,10 +105,17 @@ class RowGroup:
         """Each sentence's place in `documents`."""
         return view(self.column("doc_id").indices)
 
+    def of_documents(self, columns: list[str]) -> pa.Table:
+        """In the order that `owners` counts them. `columns` include `doc_id`."""
+        rows = read_shard(self.place.documents, columns)
+        return rows.take(pc.index_in(self.column("doc_id").dictionary, rows["doc_id"]))
+
     @cached_property
-    def documents(self) -> list[dict[str, Any]]:
-        rows = read_shard(self.place.documents, _DOCUMENT_COLUMNS)
-        return list(rows.take(pc.index_in(self.column("doc_id").dictionary, rows["doc_id"])).to_pylist())
+    def documents(self) -> list[Document]:
+        return list(self.of_documents(FILTERED_COLUMNS).to_pylist())
+
+    def per_sentence(self, test: Callable[[Document], bool]) -> Array:
+        return np.asarray(np.array([test(each) for each in self.documents])[self.owners])
 
     @cached_property
     def counted(self) -> Array:
@@ -107,11 +123,25 @@ class RowGroup:
         return ~flags(self.column("duplicate")) | self._scope.with_repeats
 
     @cached_property
+    def in_scope(self) -> Array:
+        return self.per_sentence(self._scope.holds) if self._scope.is_narrowed else np.ones(len(self.owners), bool)
+
+    @cached_property
     def chosen(self) -> Array:
-        """Those of them that are in scope."""
-        if not self._scope.is_narrowed:
-            return self.counted
-        return np.asarray(self.counted & np.array([self._scope.holds(each) for each in self.documents])[self.owners])
+        return np.asarray(self.counted & self.in_scope)
+
+    @cached_property
+    def lifts(self) -> Array:
+        """Added to the offsets of each sentence, they put the offsets of all documents on one rising scale."""
+        return np.asarray(np.cumsum(np.diff(self.owners, prepend=-1) != 0) << 32)
+
+    @cached_property
+    def _token_ends(self) -> Array:
+        return np.asarray(self.per_token(self.lifts) + self.numbers("token_ends"))
+
+    def tokens_at(self, rows: Array, offsets: Array) -> Array:
+        """The token that holds each offset in the document of that sentence, or else the next."""
+        return np.searchsorted(self._token_ends, self.lifts[rows] + offsets, "right")
 
     def per_token(self, by_sentence: Array) -> Array:
         return np.repeat(by_sentence, self.numbers("token_count"))
@@ -148,7 +178,7 @@ class QueryError(InputError):
 
 
 class Spans(NamedTuple):
-    """Each has a sentence of the row group, a start and an exclusive end."""
+    """Each has the sentence of the row group that it starts in, a start and an exclusive end."""
 
     row: Array
     start: Array
@@ -162,73 +192,16 @@ class Query(Protocol):
     """It finds spans in the unit that is cheapest for it, and converts only those that are asked for."""
 
     notes: list[str]  # on how it was understood
-    columns: set[str]  # those that it asks about
+    crosses_sentences: bool
 
     def find(self, group: RowGroup) -> Spans:
         """The matches in the chosen sentences, in order."""
 
     def in_characters(self, group: RowGroup, found: Spans) -> Spans:
-        """Counted from the start of the sentence."""
+        """As offsets in their documents."""
 
     def in_tokens(self, group: RowGroup, found: Spans) -> Spans:
         """The tokens that they touch."""
 
-
-@cache
-def _table(ranges: tuple[str, ...]) -> Array:
-    """For each first byte, and then for each character of the Tibetan block."""
-    characters = (chr(code) for code in (*range(0x100), *range(0xF00, 0x1000)))
-    return np.array([any(each[0] <= character <= each[-1] for each in ranges) for character in characters])
-
-
-class Utf8:
-    """Positions count bytes. Text `i` runs from `edges[i]` to `edges[i + 1]`."""
-
-    def __init__(self, texts: pa.StringArray) -> None:
-        _, offsets, data = texts.buffers()
-        self.edges = np.frombuffer(offsets, np.int32, len(texts) + 1)
-        self._bytes = np.frombuffer(data, np.uint8, self.edges[-1])
-
-    def find(self, character: str) -> Array:
-        """The places where it may be, by its last byte: Tibetan letters share the other two."""
-        code = character.encode()
-        return np.flatnonzero(self._bytes[len(code) - 1 :] == code[-1])
-
-    def holding(self, places: Array, text: str) -> Array:
-        """Which of the places, by number, have that text."""
-        code, found = text.encode(), None
-        for offset in reversed(range(len(code))):
-            fits = np.flatnonzero(self._bytes.take(places + offset, mode="clip") == code[offset])
-            places, found = places[fits], fits if found is None else found[fits]
-            if not len(found):
-                break
-        return np.arange(len(places)) if found is None else found
-
-    def within(self, places: Array, ranges: tuple[str, ...]) -> Array:
-        """Whether the character there lies in one of the ranges of ASCII or Tibetan: a first and a last character."""
-        first, second, third = (self._bytes.take(places + offset, mode="clip") for offset in range(3))
-        is_tibetan = (first == 0xE0) & (second >> 2 == 0xBC >> 2)
-        return np.asarray(
-            _table(ranges).take(np.where(is_tibetan, 0x100 + (second << 6 | third & 0x3F).astype(int), first))
-        )
-
-    def skip(self, places: Array, characters: str) -> Array:
-        """Each place, moved past any run of those characters."""
-        places, moving = places.copy(), np.arange(len(places))
-        while len(
-            moving := moving[self.within(places[moving], tuple(characters)) & (places[moving] < len(self._bytes))]
-        ):
-            places[moving] += np.where(self._bytes[places[moving]] < 0x80, 1, 3)
-        return places
-
-    @cached_property
-    def _leads(self) -> tuple[Array, Array]:
-        """A bit for each byte that starts a character, in words of 64, and how many stand before each word."""
-        bits = np.packbits(self._bytes.view(np.int8) >= -0x40, bitorder="little")
-        words = np.append(bits, np.zeros(8 - len(bits) % 8, np.uint8)).view("<u8")
-        return words, np.append(0, np.cumsum(np.bitwise_count(words), dtype=np.int64))
-
-    def characters_before(self, places: Array) -> Array:
-        words, before = self._leads
-        below = (np.uint64(1) << (places & 63).astype(np.uint64)) - np.uint64(1)
-        return np.asarray(before[places >> 6] + np.bitwise_count(words[places >> 6] & below))
+    def plain_forms(self) -> list[str]:
+        """Plain queries that may find what this one did not."""

@@ -1,64 +1,62 @@
-"""A concordance in the order of the syllables beside its matches."""
+"""Matches in the order of the syllables beside them, as a Tibetan dictionary has it."""
 
-from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from tsheg.text.atoms import atoms_of
-from tsheg.text.codepoints import from_arrow, slices
-from tsheg_app.search.concordance import Line, lines_of
-from tsheg_app.search.row_groups import Place, Query, RowGroup, Spans, scan
-from tsheg_app.search.scope import Scope
+from tsheg_app.search.row_groups import RowGroup, Spans
+
+if TYPE_CHECKING:
+    import duckdb
 
 _KEYS = ["first", "second", "third"]  # syllables or signs, outwards from the match
-_ORDER = [(name, "ascending") for name in (*_KEYS, "place", "row", "start")]
-_BATCH = 100_000  # lines
 
 
-def _keys(group: RowGroup, spans: Spans, side: str) -> Iterator[pa.StringArray]:
-    texts = from_arrow(group.column("text"))
-    atoms, origin = atoms_of(texts), texts.bounds[spans.row]
-    start, end, owners = origin + spans.start, origin + spans.end, np.repeat(group.owners, np.diff(atoms.bounds))
-    for distance in range(len(_KEYS)):
-        if side == "left":
-            beside = np.searchsorted(atoms.start, start) - 1 - distance
-        else:
-            beside = np.searchsorted(atoms.end, end, "right") + distance
+def sort_keys(group: RowGroup, spans: Spans, side: str) -> dict[str, pa.StringArray]:
+    """`spans` count characters."""
+    from tsheg.text.atoms import atoms_of  # an unsorted search loads no kernel
+    from tsheg.text.codepoints import from_arrow, slices
+
+    origins, is_left = group.lifts + group.numbers("start"), side == "left"
+    edges = group.lifts[spans.row] + (spans.start if is_left else spans.end)
+    rows = spans.row if is_left else np.searchsorted(origins, edges) - 1
+    # Every sentence has at least one syllable or sign, so the keys lie in these.
+    near = np.unique((rows[:, None] + np.arange(len(_KEYS) + 1) * (-1 if is_left else 1)).clip(0, len(origins) - 1))
+    texts = from_arrow(group.column("text").take(near))
+    atoms, edges = atoms_of(texts), texts.bounds[np.searchsorted(near, rows)] + edges - origins[rows]
+    owners = np.repeat(group.owners[near], np.diff(atoms.bounds))
+    nearest = np.searchsorted(atoms.start, edges) - 1 if is_left else np.searchsorted(atoms.end, edges, "right")
+    keys = {}
+    for distance, name in enumerate(_KEYS):
+        beside = nearest - distance if is_left else nearest + distance
         at = beside.clip(0, len(owners) - 1)
         first, last = atoms.start[at], atoms.end[at]
-        first, last = (first, np.minimum(last, start)) if side == "left" else (np.maximum(first, end), last)
-        yield slices(
-            texts.codes, first, np.where((at == beside) & (owners[at] == group.owners[spans.row]), last, first)
-        )
+        first, last = (first, np.minimum(last, edges)) if is_left else (np.maximum(first, edges), last)
+        is_there = (at == beside) & (owners[at] == group.owners[rows])
+        keys[name] = slices(texts.codes, first, np.where(is_there, last, first))
+    return keys
 
 
-def ranked(places: Sequence[Place], scope: Scope, query: Query, side: str, most: int) -> tuple[int, pa.Table]:
-    """The number of matches, and where the first `most` of them are."""
+@cache
+def _database() -> "duckdb.DuckDBPyConnection":
+    import duckdb
 
-    def keyed(group: RowGroup) -> pa.Table | None:
-        if not len((found := query.find(group)).row):
-            return None
-        spans = query.in_characters(group, found)
-        return pa.table(dict(zip(_KEYS, _keys(group, spans, side), strict=True)) | spans._asdict())
-
-    total, tables = 0, list[pa.Table]()
-    for number, table in enumerate(scan(places, scope, keyed)):
-        if table is not None:
-            total += len(table)
-            tables.append(table.append_column("place", [np.full(len(table), number)]))
-            if sum(map(len, tables)) > 2 * most + _BATCH:
-                tables = [pa.concat_tables(tables).sort_by(_ORDER)[:most]]
-    return total, pa.concat_tables(tables).sort_by(_ORDER)[:most] if tables else pa.table({})
+    return duckdb.connect(config={"autoinstall_known_extensions": False, "enable_external_access": False})
 
 
-def lines_at(places: Sequence[Place], scope: Scope, matches: pa.Table) -> Iterator[Line]:
-    for first in range(0, len(matches), _BATCH):
-        batch = matches[first : first + _BATCH]
-        owners, spans = batch["place"].to_numpy(), Spans(*(batch[name].to_numpy() for name in Spans._fields))
-        lines, needed = dict[int, Line](), np.unique(owners)
-        groups = scan((places[number] for number in needed), scope, lambda group: (group, group.column("text")))
-        for number, (group, _) in zip(needed, groups, strict=True):
-            own = np.flatnonzero(owners == number)
-            lines.update(zip(own.tolist(), lines_of(group, spans.take(own)), strict=True))
-        yield from (lines[at] for at in range(len(batch)))
+def _in_dictionary_order(syllables: pa.Array) -> pa.ChunkedArray:
+    with _database().cursor() as cursor:
+        ordered = cursor.from_arrow(pa.table({"syllable": syllables})).order("syllable collate bo, syllable")
+        return ordered.to_arrow_table()["syllable"]
+
+
+def first_in_order(tables: list[pa.Table], most: int) -> pa.Table:
+    """The tables have the columns of `sort_keys`. Matches with the same keys stay in the order of the build."""
+    matches = pa.concat_tables(tables)
+    keys = pa.chunked_array([chunk for name in _KEYS for chunk in matches[name].chunks])
+    order = _in_dictionary_order(keys.unique()).cast(keys.type)
+    ranks = pa.table({name: pc.index_in(matches[name], order) for name in _KEYS})
+    return matches.take(pc.sort_indices(ranks, [(name, "ascending") for name in _KEYS])[:most])

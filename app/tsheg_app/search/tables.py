@@ -1,6 +1,4 @@
-"""A table by the name that the command and the dashboard know it by, and its rows for a terminal, a spreadsheet or a
-program.
-"""
+"""A table by the name that the command and the dashboard know it by, and rows for a terminal, a sheet or a program."""
 
 import csv
 import io
@@ -8,52 +6,77 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from tsheg.errors import SettingsError
+from tsheg.layers import LEMMAS
 from tsheg_app.progress import printable
-from tsheg_app.search.corpus import Filters, Searchable
-from tsheg_app.search.counting import UNDATED
-from tsheg_app.search.queries import as_pattern, escaped
-
-
-def table_for(
-    corpus: Searchable, name: str, query: str, by: str | None, window: tuple[int, int], filters: Filters
-) -> pa.Table:
-    match name:
-        case "frequencies":
-            return corpus.frequencies(query, by or "word", **filters)
-        case "distribution":
-            return corpus.distribution(query, by or "site", **filters)
-        case "collocations":
-            return corpus.collocations(query, by or "word", *window, **filters)
-        case "arguments":
-            return corpus.arguments(query, **filters)
-        case "keywords":
-            return corpus.keywords(by or "word", **filters)
-    raise SettingsError(f"there is no table of {name}.")
-
-
-def uses_of(name: str, row: dict[str, Any], query: str, by: str) -> dict[str, str] | None:
-    """The query and the filters whose lines lie behind a row of such a table, where there are such."""
-    (column, value), *_ = row.items()
-    match name:
-        case "distribution" if column in ("year", "month"):
-            return {"q": query, "since": value, "until": value} if value != UNDATED else None
-        case "distribution":
-            return {"q": query, column: value}
-        case "arguments":
-            verb = as_pattern(query, "lemma").strip()
-            has_head = f'{value}="{escaped(row["head"])}"'
-            return {"q": f"[({verb[1:-1]}) & {has_head}]"} if re.fullmatch(r"\[[^]]+]", verb) else None
-    return {"q": " ".join(f'[{by}="{escaped(each)}"]' for each in value.split(" "))}
-
+from tsheg_app.search.concordance import Line, Note
+from tsheg_app.search.corpus import LINK_TABLES, LISTS, Filters, Searchable
+from tsheg_app.search.narrowing import Narrowing
+from tsheg_app.search.queries import as_pattern, exactly
+from tsheg_app.search.scope import PARTS, one_of
 
 Rows = Iterable[Sequence[Any]]
 
+# What each table can be counted by, or narrowed to. The first is the default.
+TABLES: dict[str, Sequence[str]] = {
+    "frequencies": LISTS,
+    "distribution": PARTS,
+    "collocations": LISTS,
+    **{name: ("", *shape.labels) for name, shape in LINK_TABLES.items()},
+    "keywords": LISTS,
+}
+WITHOUT_QUERY = ("frequencies", "keywords")
 _FORMULA = re.compile(r"\s*[-=+@－＝＋＠]|[\t\r]")
+
+
+class Question(NamedTuple):
+    table: str
+    query: str
+    by: str
+    window: tuple[int, int]
+
+    def answer(self, corpus: Searchable, filters: Filters) -> pa.Table:
+        match self.table:
+            case "frequencies":
+                return corpus.frequencies(self.query, self.by, **filters)
+            case "distribution":
+                return corpus.distribution(self.query, self.by, **filters)
+            case "collocations":
+                return corpus.collocations(self.query, self.by, *self.window, **filters)
+            case "keywords":
+                return corpus.keywords(self.by, **filters)
+        return corpus.links(self.table, self.query, self.by, **filters)
+
+    def notes(self, corpus: Searchable, filters: Filters) -> list[Note]:
+        notes = []
+        if self.table == "keywords" and self.query:
+            notes.append(Note("The query is not used: keywords compare all that the filters choose with the rest."))
+        if count := corpus.undated_documents(**filters):
+            documents = "1 document" if count == 1 else f"{count:,} documents"
+            notes.append(Note(f"The dates leave out {documents} whose date is missing or too vague.", undated=True))
+        return notes
+
+    def lines_behind(self, row: dict[str, Any]) -> tuple[str, list[Narrowing]]:
+        """A query, and what narrows it to as many lines as the row's `count`."""
+        names = [(column, value) for column, value in row.items() if isinstance(value, str)]
+        value = names[-1][1]
+        if self.table == "distribution":
+            return self.query, [Narrowing("in", *name) for name in names]
+        if self.table == "collocations":
+            return self.query, [Narrowing("near", self.by, value, self.window)]
+        if self.table in LINK_TABLES:
+            return as_pattern(self.query, LEMMAS.attribute), [Narrowing("with", names[0][1], value)]
+        if self.table == "frequencies" and self.query:
+            return self.query, [Narrowing("spelt", self.by, value)]
+        return exactly(self.by, value), []
+
+
+def question_for(table: str, query: str, by: str | None, window: tuple[int, int]) -> Question:
+    one_of("show", table, ["lines", *TABLES])
+    return Question(table, query, by or TABLES[table][0], window)
 
 
 def rows_of(table: pa.Table) -> Rows:
@@ -74,14 +97,13 @@ def written(names: Sequence[str], rows: Rows, to: str) -> Iterator[bytes]:
 
 def _for_reading(names: Sequence[str], rows: Rows) -> Iterator[str]:
     """No terminal can line Tibetan up, so a match is set off by brackets."""
-    if "match" in names:
-        rows = (
-            (f"{doc_id[:12]}:{sentence}", f"{left}⟦{match}⟧{right}")
-            for left, match, right, doc_id, sentence, *_ in rows
-        )
-    else:
-        rows = chain([names], rows)
+    rows = map(_cited, map(Line._make, rows)) if names == Line._fields else chain([names], rows)
     return ("\t".join(printable(str(cell)) for cell in row) + "\n" for row in rows)
+
+
+def _cited(line: Line) -> list[str]:
+    place, context = f"{line.doc_id[:12]}:{line.sentence}", f"{line.left}⟦{line.match}⟧{line.right}"
+    return [place, context, line.source, line.source_id or "", line.page or ""]
 
 
 def _for_spreadsheets(rows: Rows, separator: str) -> Iterator[str]:
