@@ -55,7 +55,8 @@ def spans_in(sentences: pa.Table, shape: Spans, tokens: Tokens, may_share: bool 
     fields, sentence = lists.flatten(), pc.list_parent_indices(lists).to_numpy()
     shift = (tokens.sentences.bounds[:-1] - sentences["start"].to_numpy())[sentence]
     first, limit = (touched_tokens if may_share else owned_tokens)(tokens.start, tokens.end, *edges_of(fields, shift))
-    kept = first < limit
+    if (kept := first < limit).all():
+        return FlatSpans(fields, sentence, shift, first, limit)
     return FlatSpans(fields.filter(kept), sentence[kept], shift[kept], first[kept], limit[kept])
 
 

@@ -137,11 +137,11 @@ class Tagger:
 
 def _set_values(doc: Doc, words: Array, rows: pa.Table, tokens: Tokens) -> None:
     """`words` gives the place in `doc` of each of the table's tokens."""
-    attributes = {}
+    attributes, counts, texts = {}, np.diff(tokens.bounds), doc.to_array("ORTH")
     for shape in TOKEN_VALUES:
-        values = values_in(rows, shape, np.diff(tokens.bounds))
+        values = values_in(rows, shape, counts)
         if name := shape.spacy:
-            column = attributes[name] = doc.to_array("ORTH")
+            column = attributes[name] = texts.copy()
             if name in _OF_SPACES:
                 column[:] = doc.vocab.strings.add(_OF_SPACES[name])
             column[words] = _hashes(doc, values.fill_null(_UNKNOWN.get(name, "")))
@@ -153,6 +153,9 @@ def _set_values(doc: Doc, words: Array, rows: pa.Table, tokens: Tokens) -> None:
 
 def _set_spans(doc: Doc, words: Array, rows: pa.Table, tokens: Tokens) -> None:
     for shape in SPANS:
+        if rows[shape.column].null_count:  # the bundle has no model for them, so they are not known to be absent
+            doc.spans[shape.column] = []
+            continue
         found = spans_in(rows, shape, tokens, may_share=not shape.are_entities)
         spans = _spans(doc, words[found.first], words[found.limit - 1], found.fields.field(shape.label))
         doc.spans[shape.column] = spans
@@ -164,10 +167,8 @@ def _set_spans(doc: Doc, words: Array, rows: pa.Table, tokens: Tokens) -> None:
 def _set_links(doc: Doc, words: Array, rows: pa.Table, tokens: Tokens) -> None:
     for shape in LINKS:
         sources, targets, labels = links_in(rows, shape, tokens)
-        spans, attrs = (
-            _spans(doc, words[targets], words[targets], labels),
-            {f"{shape.source}s": words[sources].tolist()},
-        )
+        spans = _spans(doc, words[targets], words[targets], labels)
+        attrs = {f"{shape.source}s": words[sources].tolist()}
         doc.spans[shape.column] = SpanGroup(doc, name=shape.column, attrs=attrs, spans=spans)
 
 
