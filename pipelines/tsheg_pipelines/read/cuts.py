@@ -103,14 +103,19 @@ def with_cuts(draft: str, layout: Callable[[str], str]) -> tuple[str, list[Cut]]
 
 def _places(draft: str, text: str, steps: list[int], is_page: list[bool]) -> list[int]:
     """A cut stays with a character that it touches from behind. Any other, and a page mark, goes with the next."""
-    old, new, places = np.append(-2, _printed(draft)), _printed(text), np.cumsum(steps, dtype=np.int64)
-    before = np.searchsorted(old, places) - 1
-    touches = (old[before] == places - 1) & ~np.array(is_page, bool)
-    starts = np.append(new, len(text)).take(before - touches, mode="clip") + touches
-    return list(np.maximum.accumulate(starts).tolist())
+    places = np.cumsum(steps, dtype=np.int64)
+    is_first, is_last = places <= len(draft) - len(draft.lstrip()), places >= len(draft.rstrip())
+    if (is_first | is_last).all():  # as headers and footers are, so that a long book need not be searched
+        return list(np.where(is_first, 0, len(text)).tolist())
+    old, new = _spaces(draft), _spaces(text)
+    spaces_before = np.searchsorted(old, places)
+    touches = (np.append(-1, old)[spaces_before] != places - 1) & ~np.array(is_page, bool)
+    printed = places - spaces_before - touches  # the number of its character, among those that are not white space
+    starts = printed + np.searchsorted(new - np.arange(len(new)), printed, side="right") + touches
+    return list(np.maximum.accumulate(np.minimum(starts, len(text))).tolist())
 
 
-def _printed(text: str) -> Array:
-    """The places of all but white space."""
+def _spaces(text: str) -> Array:
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    return np.flatnonzero(CLASSES.take(codes, mode="clip") < SPACE)
+    foreign = np.flatnonzero(codes >> 8 != 0x0F)
+    return foreign[CLASSES.take(codes[foreign], mode="clip") >= SPACE]

@@ -36,7 +36,8 @@ def book_record(
 ) -> Record | Broken:
     """`about` holds its title, author and date."""
     text, cuts = with_cuts(draft, layout)
-    if len(text) > LARGEST_RECORD // 4 and len(text.encode(errors="replace")) > LARGEST_RECORD:
+    whole = "".join([text, *(cut.text or "" for cut in cuts)]) if len(draft) > LARGEST_RECORD // 4 else ""
+    if len(whole.encode(errors="replace")) > LARGEST_RECORD:
         return Broken(line, "too_large", TOO_LARGE, text)
     if is_legacy_font(text):
         return Broken(line, "font_damage", f"it holds a legacy font's codes, not Unicode Tibetan. {CURE}", text)

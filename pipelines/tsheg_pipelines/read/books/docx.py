@@ -30,6 +30,7 @@ _WRITTEN = any_space(" ".join(["t delText sym fldChar instrText textpath altChun
 _NO_TEXT = any_space("Fallback rPrChange pPrChange tabs")  # a Fallback repeats a text box for older programs
 _PROPERTIES = any_space("del moveFrom vanish framePr vertAlign pStyle rStyle docPartGallery")
 _SCRIPTS = {"superscript": "sup", "subscript": "sub"}
+_DEEPEST_FIELD = 20  # Word allows no more
 _OFF = ("0", "false", "off")
 
 
@@ -136,7 +137,7 @@ class _Document:
                 fields.append((len(pieces), []))
             elif edge == "end" and fields:
                 start, instruction = fields.pop()
-                if rtf.FURNITURE_FIELD.match("".join(instruction)):
+                if len(fields) < _DEEPEST_FIELD and rtf.FURNITURE_FIELD.match("".join(instruction)):
                     pieces[start:] = [rtf.as_furniture("".join(pieces[start:]))]
         return "".join(pieces)
 

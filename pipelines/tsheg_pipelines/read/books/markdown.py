@@ -26,7 +26,7 @@ _AFTER_A_SIGN, _BEFORE_A_SIGN = re.compile(f"([*~])(?<={_SIGN}.)"), re.compile(f
 _NO_NOTE = re.compile(r"\[\^(?![^\s\]\[]{1,60}\])")  # the plugin would search the whole paragraph for its end
 _UNDERSCORED = re.compile("_(?<!__)(_{0,2})(?=[\u0f00-\u0fff])([^_\n]*+)(?<=[\u0f00-\u0fff])_\\1")
 # Tibetan would be lost in a link's definition that holds no address, and after the sign that opens a block of code.
-_NO_DEFINITION = re.compile(r"\[(?=(?!\^)[^\[\]]{1,1000}+\]:(?!\s*+(?:[#/<]|\S*?[./:][a-zA-Z0-9/])))")
+_NO_DEFINITION = re.compile(r"\[(?=(?!\^)[^\[\]]{1,1000}+\]:(?!\s*+(?:[#/<]|\S{0,100}?[./:][a-zA-Z0-9/])))")
 _NO_FENCE = re.compile("^([ >]*+)(?=(?:```|~~~)[^\n\u0f00-\u0fff]*+[\u0f00-\u0fff])", re.MULTILINE)
 _TABLE = re.compile(r"^(.++)\n( {0,3}(?=.*\|)(?=.*-)[|:-][ |:-]*+)\n((?:.++\n?)*+)", re.MULTILINE)
 _DEEPEST = 40
@@ -75,10 +75,9 @@ def _rendered(plain: Record) -> Record | Broken:
 
 def _with_text_escaped(text: str) -> str:
     """What only looks like markup that is never shown."""
-    text = _NO_NOTE.sub(r"[\\^", text)
-    if "]:" in text:
-        text = _NO_DEFINITION.sub(r"\\[", text)
-    if "```" in text or "~~~" in text:
+    if "[" in text:
+        text = _NO_DEFINITION.sub(r"\\[", _NO_NOTE.sub(r"[\\^", text))
+    if "`" in text or "~" in text:
         text = _NO_FENCE.sub(r"\1\\", text)
     return _TABLE.sub(_widened, text) if "|" in text else text
 

@@ -95,14 +95,16 @@ def _count_deleted(body: Element) -> None:
 
 def _count_styled(body: Element, hides: dict[str, bool]) -> None:
     """A span may be shown within a hidden paragraph."""
-    is_hidden = {body: False}
-    for element in body.iterdescendants():
-        is_outside_hidden = is_hidden[element.getparent()]
-        is_hidden[element] = hides.get(element.get(f"{_TEXT}style-name"), is_outside_hidden)
-        if element.text and is_hidden[element]:
-            element.text = hidden(element.text)
-        if element.tail and is_outside_hidden:
-            element.tail = hidden(element.tail)
+    is_hidden: dict[Element, bool] = {}
+    for styled in body.iterfind(f".//*[@{_TEXT}style-name]"):
+        if hides.get(styled.get(f"{_TEXT}style-name")) and styled not in is_hidden:
+            for element in styled.iter():
+                is_outside_hidden = is_hidden.get(element.getparent(), False)
+                is_hidden[element] = hides.get(element.get(f"{_TEXT}style-name"), is_outside_hidden)
+                if element.text and is_hidden[element]:
+                    element.text = hidden(element.text)
+                if element.tail and is_outside_hidden:
+                    element.tail = hidden(element.tail)
 
 
 def _is_hidden(element: Element) -> bool:

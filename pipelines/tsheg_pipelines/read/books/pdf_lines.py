@@ -20,7 +20,8 @@ _DOUBTFUL = re.compile(
 )
 # Some programs map two glyphs to one vowel, and some to one whole stack.
 _REPEATED = re.compile(f"([ཀ-ཬ][{_MARKS}]++)་?\\1|([\u0f72\u0f74\u0f7a\u0f7c])(?: |\r\n)?\\2")
-_UNSPACED, _ON_A_LETTER = re.compile(f"[{_MARKS}་]"), re.compile(f"[{_MARKS}\r\n {_NOTHING}]")
+_UNSPACED = re.compile(f"[{_MARKS}་]")
+_ON_A_LETTER = {*re.findall(f"[{_MARKS}]", "".join(map(chr, range(0x0F00, 0x1000)))), *"\r\n ", _NOTHING}
 _TALLEST_STACK = 8
 _GAP, _GAP_AFTER_TSHEG, _GAP_BETWEEN_CELLS = 0.1, 0.2, 2.5  # of the font's size. Lines are justified after tshegs
 _TIBETAN, _BEYOND_16_BITS = re.compile("[\u0f00-\u0fff]"), re.compile("[\U00010000-\U0010ffff]")
@@ -85,11 +86,9 @@ class TextLayer:
         """White space stays if there is a gap on the page. The small number of a note goes."""
         text, at = found.string, found.start()
         if found[0].isspace():
-            before = text[at - 1]
-            gap = self._gap(start + at - 1, start + found.end()) / (size or 1)
-            if _UNSPACED.match(text, found.end()):
-                return " " * (gap > _GAP_BETWEEN_CELLS)
-            return " " * (gap > (_GAP_AFTER_TSHEG if before == "་" else _GAP))
+            least = _GAP_AFTER_TSHEG if text[at - 1] == "་" else _GAP
+            least = _GAP_BETWEEN_CELLS if _UNSPACED.match(text, found.end()) else least
+            return " " * self._is_gap(start + at - 1, start + found.end(), least * size)
         small = found.end()
         while small > max(at, 1) and self._size(start + small - 1) < 0.8 * size:
             small -= 1
@@ -97,16 +96,17 @@ class TextLayer:
             return boilerplate(found[0])
         return text[at:small] + scripted(text[small : found.end()], "sup")
 
-    def _gap(self, before: int, after: int) -> float:
-        """A mark that overhangs its letter does not narrow it."""
+    def _is_gap(self, before: int, after: int, least: float) -> bool:
+        """Whether two characters stand that far apart. A mark that overhangs its letter does not count."""
         letter = before
-        while letter > max(0, before - _TALLEST_STACK) and _ON_A_LETTER.match(self.text, letter):
+        while letter > max(0, before - _TALLEST_STACK) and self.text[letter] in _ON_A_LETTER:
             letter -= 1
-        edge = self._extent(letter)[1]
+        edge, following = self._extent(letter)[1], self._extent(after)[0]
         for mark in range(letter + 1, before + 1):
-            left, right = self._extent(mark)
-            edge = right if left > edge - 0.01 and not self.text[mark].isspace() else edge
-        return self._extent(after)[0] - edge
+            if following - edge > least and not self.text[mark].isspace():
+                left, right = self._extent(mark)
+                edge = right if left > edge - 0.01 else edge
+        return following - edge > least
 
     def _index(self, place: int) -> int:
         return place if self._is_aligned else int(raw.FPDFText_GetCharIndexFromTextIndex(self._layer, place))

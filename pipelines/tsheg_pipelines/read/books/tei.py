@@ -45,8 +45,8 @@ def records_of(root: Element) -> Records:
 
 def _body(work: Element) -> Element | None:
     """A transcription may be kept page by page, in place of a text."""
-    bodies = [*work.iterchildren("{*}text"), *work.iterchildren("{*}sourceDoc")]
-    return next((body for body in bodies if any(map(str.strip, body.itertext()))), next(iter(bodies), None))
+    text, pages = work.find("{*}text"), work.find("{*}sourceDoc")
+    return pages if pages is not None and not text_of(text).strip() else text
 
 
 def _draft(body: Element) -> str:
@@ -85,7 +85,8 @@ def _variants(choice: Element) -> list[Element]:
 
 
 def _laid_out(text: str) -> str:
-    text = "".join(piece.strip(f" \t\n{_PRINTED_LINE}") for piece in text.split(_NO_BREAK))
+    if _NO_BREAK in text:
+        text = "".join(piece.strip(f" \t\n{_PRINTED_LINE}") for piece in text.split(_NO_BREAK))
     return laid_out(PARAGRAPH.join(map(_joined, filter(None, map(str.strip, text.split(PARAGRAPH))))))
 
 
