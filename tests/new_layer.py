@@ -9,6 +9,9 @@ import tsheg
 from builds import command, run_build
 from tsheg.evaluation import headline
 from tsheg.gold.conllu import read_conllu
+from tsheg_app.dashboard.server import application
+from tsheg_app.dashboard.site import Site
+from tsheg_schemas.storage.output import Output
 
 # An old spelling comes first, and the numbers are in the second sentence, so that offsets have to be moved.
 TEXT = "མྱི་མང་པོ་གཤེགསོ། །ཁོང་ཚོས་ཚེས་༢༥་ཉིན་དེབ་ 300 ཉོས་སོང་།"
@@ -68,6 +71,15 @@ def follow_into_python():
     assert [(span.text, span.label_) for span in doc.spans["numbers"]] == NUMBERS
 
 
+def follow_into_search(doc_id):
+    (hit,) = output_of('search out [number="ARABIC"] --to jsonl').splitlines()
+    assert json.loads(hit)["match"] == "300"
+    assert len(output_of('search out [follower="second"] --to jsonl').splitlines()) == 2
+    assert "མྱི" in output_of('search out [length="3"&opening="FIRST"] --to jsonl')
+    client = application(Site(Output(Path("out")), tsheg.Annotator()), []).test_client()
+    assert "ARABIC" in client.get("/document", query_string={"id": doc_id}).text
+
+
 def follow_the_other_shapes():
     """A layer reads the usual spelling, in which the first word is a letter shorter."""
     (first, _) = json.loads(output_of("annotate a.txt --to jsonl"))["sentences"]
@@ -89,5 +101,5 @@ if __name__ == "__main__":
     Path("a.txt").write_text(TEXT, "utf-8")
     follow_into_annotate()
     follow_into_python()
-    follow_into_a_build()
+    follow_into_search(follow_into_a_build())
     follow_the_other_shapes()
