@@ -93,6 +93,13 @@ PAGES = {
         [*PROSE, "དཔེ་མཛོད་ཁང་ནི་དཔེ་དེབ་ཉར་ཚགས་བྱེད་སའི་ཁང་པ་རེད།"],
         MENU,
     ),
+    "a blog": (
+        f"""{links(MENU)}<div class="widget Blog"><div><h3><a href=/p>{TITLE}</a></h3></div>{"<br>".join(PROSE)}
+        <p>འདིར་ copyright ཞེས་པའི་དོན་ནི་པར་དབང་ཡིན།</p></div><section><footer>{REPLIES[1]}</footer></section>
+        <footer>པར་དབང་ཡོངས་རྫོགས་དྲ་ཚིགས་འདི་ལ་ཡོད།</footer>""",
+        [TITLE, *PROSE, "ཞེས་པའི་དོན་ནི་པར་དབང་ཡིན།", REPLIES[1]],
+        [*MENU, "དྲ་ཚིགས་འདི་ལ་ཡོད།"],
+    ),
     "tags left open": (
         f"<form><nav>{links(MENU)}<h1>{TITLE}</h1><p>{PROSE[2]}<div><a href=/x>{PROSE[0]} {PROSE[1]} {PROSE[0]}</div>",
         [TITLE, *PROSE],

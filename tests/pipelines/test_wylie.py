@@ -15,6 +15,10 @@ def test_in_and_out():
     assert from_wylie("bkra shis " * 900) == "བཀྲ་ཤིས་" * 900
 
 
+def test_a_no_break_space_is_a_tsheg_too():
+    assert from_wylie("rgyal\xa0po\u202fde") == "རྒྱལ་པོ་དེ"
+
+
 def test_an_escaped_surrogate():
     assert from_wylie(r"ka\ud800") == "ཀ\ufffd"
 

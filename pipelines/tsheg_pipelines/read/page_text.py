@@ -117,7 +117,8 @@ _MENU_NAME = re.compile(
 )
 # Writing is a run of seven syllables, a finished clause, a line of verse, or more than a phrase in any script.
 _WRITING = re.compile("་(?:(?:[^་།༔\\s]++[་༌]){5}[ཀ-ཬ]|(?:རེད|ཡིན|ཡོད|འདུག|སོང་?|བྱུང་?|མེད|མིན|ཤོག)(?:[།༔\\s]|$))|[།ཀག] །")
-_NOTICE = re.compile("©|[Cc]opyright|版权所有")
+_NOTICE = re.compile(r"©|[Cc]opyright\W{1,6}(?:c\W+)?\d{4}|版权所有")
+_RIGHTS = "པར་དབང"  # an article may speak of copyright too, so the word counts only in a site's frame
 _LONGEST_PHRASE = 80  # letters
 _TITLE, _LONGEST_LABEL = 25, 200  # a shorter link is a menu's, and a longer one is a paragraph
 
@@ -133,16 +134,17 @@ class _Block:
     limit: int = 0
     letters: int = 0  # outside links
     linked: int = 0
-    in_titles: int = 0  # linked letters, of links that are as long as a title
+    in_titles: int = 0  # linked letters, of links that are headings, or as long as a title
     links: int = 0
     has_writing: bool = False
     is_notice: bool = False  # one of its own lines claims a copyright
+    names_rights: bool = False
 
 
 def _is_boilerplate(block: _Block, page: _Block) -> bool:
     # A tag that was left open, or a name on a wrapper, takes in the text too. So most of that is never boilerplate.
     is_minor = 2 * block.letters < page.letters or not block.letters
-    if block.role is _Role.FRAME and is_minor:
+    if block.role is _Role.FRAME and is_minor and (block.links or block.names_rights or not block.has_writing):
         return True
     if block.has_writing or block is page:
         return False
@@ -201,17 +203,19 @@ class _Outline:
         self.pieces.append(mark)
         if not self._line:
             return
-        if line := "".join(self._line).strip():
-            if len(line) < _LONGEST_LABEL and _NOTICE.search(line):
-                self._open[-1].is_notice = True
-            elif _WRITING.search(line) or len(" ".join(line.split())) >= _LONGEST_PHRASE:
-                self._open[-1].has_writing = True
+        line, block = "".join(self._line).strip(), self._open[-1]
+        is_short = len(line) < _LONGEST_LABEL
+        if is_short and _NOTICE.search(line):
+            block.is_notice = block.names_rights = True
+        elif _WRITING.search(line) or len(" ".join(line.split())) >= _LONGEST_PHRASE:
+            block.has_writing = True
+        block.names_rights |= is_short and _RIGHTS in line
         self._line.clear()
 
     def _close_link(self) -> None:
         letters, block = self._links.pop(), self._open[-1]
         block.links += letters > 0
-        block.in_titles += letters * (letters >= _TITLE)
+        block.in_titles += letters * (letters >= _TITLE or block.tag in ("h3", "h4", "h5", "h6"))
         block.has_writing |= letters >= _LONGEST_LABEL
 
     def _open_block(self, tag: str, attributes: dict[str, str | None]) -> None:
@@ -237,3 +241,4 @@ class _Outline:
         outer.in_titles += block.in_titles
         outer.links += block.links
         outer.has_writing |= block.has_writing
+        outer.names_rights |= block.names_rights

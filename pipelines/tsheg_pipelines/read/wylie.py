@@ -19,7 +19,7 @@ _PIECE = re.compile(r"[^\n]{1,2000}[^\n ]{0,50} ?|\n+")
 _BEFORE_A_SYLLABLE = re.compile("(?<=[A-Za-z'] )(?=[A-Za-z'])")
 _OPENING_M = re.compile(r"^\s*M")  # pyewts drops all but two letters of a text that opens so
 _SYLLABLE_LETTERS = ascii_letters + "'+.-~"
-_APOSTROPHES = re.compile("[‘’ʼʹʾ]")
+_AS_TYPED = str.maketrans("‘’ʼʹʾ\xa0\u202f", "'''''  ")  # word processors and web pages change these
 _FOREIGN_NAME = re.compile(r"\b[A-Z][a-z]*?(?:[aeiou][^aeiou\W]+[aeiouy]|[aeiou]{2})")  # it has several vowels
 _TIBETAN = re.compile("[\u0f00-\u0fff]{1,2000}")
 
@@ -45,7 +45,7 @@ def from_wylie(text: str, as_words: bool = False) -> str:
 
 def sound_wylie(query: str) -> str | None:
     """A query in Tibetan script, or None unless all of it is well-formed Wylie."""
-    query = _APOSTROPHES.sub("'", query)
+    query = query.translate(_AS_TYPED)
     query = query if _FOREIGN_NAME.search(query) else _without_name_capitals(query)
     faults: list[str] = []
     plain = _OPENING_M.sub("m", _with_tshegs(query) if _is_in_words(query) else query)
@@ -76,7 +76,7 @@ def _moved(cut: Cut, start: int) -> Cut:
 
 def _pieces(text: str, as_words: bool) -> Iterator[tuple[str, Callable[[str], str]]]:
     """Pieces as long as the text's own, each with its conversion. They are short, so a cut is placed quickly."""
-    respelt = _without_name_capitals(_APOSTROPHES.sub("'", text))
+    respelt = _without_name_capitals(text.translate(_AS_TYPED))
     convert = _as_words if as_words else _from_words if _is_in_words(respelt) else _in_tibetan
     done = 0
     for kept in _AS_IT_IS.finditer(text):
