@@ -12,7 +12,6 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stderr
-from dataclasses import replace
 from functools import partial
 from io import StringIO
 from pathlib import Path
@@ -49,12 +48,12 @@ def _logged(log: Path, label: str, function: Callable[..., Any], *group: Any) ->
     return result
 
 
-def _measured(work: Work, most_batches: int) -> Measured:
+def _measured(work: Work) -> Measured:
     cloudpickle.register_pickle_by_value(sys.modules[__name__])
     with tempfile.TemporaryDirectory() as folder, local_ray(available_cores()), redirect_stderr(StringIO()):
         import ray
 
-        cluster, run, each = ClusterSettings(ray=ray.get_runtime_context().gcs_address), Runner.run, Runner.each
+        cluster, run = ClusterSettings(ray=ray.get_runtime_context().gcs_address), Runner.run
         Runner(1, Path(folder), cluster).each([0.2] * 2 * available_cores(), time.sleep)  # starts the workers
 
         def logging_run(runner: Runner, groups: Any, steps: Any) -> Any:
@@ -62,10 +61,7 @@ def _measured(work: Work, most_batches: int) -> Measured:
             logged = [step._replace(function=partial(_logged, log, step.name, step.function)) for step in steps]
             return run(runner, groups, logged)
 
-        def in_fewer_batches(runner: Runner, items: Any, function: Any) -> Any:
-            return each(replace(runner, most_batches=min(runner.most_batches, most_batches)), items, function)
-
-        Runner.run, Runner.each = logging_run, in_fewer_batches
+        Runner.run = logging_run
         began, cpu = time.time(), time.process_time()
         result = work(cluster)
         seconds, cpu = time.time() - began, time.process_time() - cpu
@@ -76,6 +72,6 @@ def _measured(work: Work, most_batches: int) -> Measured:
     return Measured(result, seconds, seconds - covered, cpu, busy, max(tasks)[:2], _peak_gigabytes(), largest)
 
 
-def measured(work: Work, most_batches: int = sys.maxsize) -> Measured:
+def measured(work: Work) -> Measured:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as driver:
-        return driver.submit(_measured, work, most_batches).result()
+        return driver.submit(_measured, work).result()
