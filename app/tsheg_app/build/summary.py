@@ -37,8 +37,8 @@ def of_build(manifest: Manifest, out: Path, is_new: bool) -> list[str]:
         lines.append(f"Pinned   {', '.join(name.removeprefix('models/') for name in pinned.files if '/' in name)}")
     origins = {name: each.words_from for each in learned.values() for name in each.files}
     for origin in sorted(set(origins.values())):
-        own = (name for name in sorted(origins) if origins[name] == origin and name.startswith("models/"))
-        models = ", ".join(name.removeprefix("models/") for name in own)
+        files = (name for name in sorted(origins) if origins[name] == origin and name.startswith("models/"))
+        models = ", ".join(name.removeprefix("models/") for name in files)
         lines.append(f"Learned  {models}" if origin == manifest.id else f"Reused   {models} from {origin}")
     if changed := _changed_pieces(manifest, out):
         advice = "A model that was trained on its pieces needs the old ones: see learn.pin_pieces."

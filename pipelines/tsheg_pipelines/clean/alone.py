@@ -37,8 +37,8 @@ def cleaned_alone(
     late = rejected_rows(documents.filter(pc.invert(is_kept)), *verdicts.drop_null().to_pydict().values())
     rejected = pa.concat_tables([pa.Table.from_pylist(broken, REJECTED), cleaned.rejected, late]).sort_by("line")
 
-    def under_ids(own: pa.Table) -> pa.Table:
-        others = [name for name in own.column_names if name not in _OF_A_FILE]
-        return own.select(others).add_column(0, "id", table["id"].take(own["line"]))
+    def under_ids(part: pa.Table) -> pa.Table:
+        others = [name for name in part.column_names if name not in _OF_A_FILE]
+        return part.select(others).add_column(0, "id", table["id"].take(part["line"]))
 
     return under_ids(documents.filter(is_kept)), under_ids(rejected)

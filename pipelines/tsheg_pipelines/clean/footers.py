@@ -153,8 +153,8 @@ def tails_of(texts: Texts, wanted: Array, web_pages: Array) -> pa.Table:
     edges = np.searchsorted(units[hinted], tails.bounds)
     bodies, keys, starts = [0] * len(strings), [[]] * len(strings), [[]] * len(strings)  # type: ignore[var-annotated]
     for row in np.flatnonzero(wanted & (np.diff(edges) > 0)).tolist():
-        tail, own = strings[row].as_py(), hinted[edges[row] : edges[row + 1]]
-        if found := closing_candidates(tail, (units[[own, own + 1]].T - tails.bounds[row]).tolist(), web_pages[row]):
+        tail, cued = strings[row].as_py(), hinted[edges[row] : edges[row + 1]]
+        if found := closing_candidates(tail, (units[[cued, cued + 1]].T - tails.bounds[row]).tolist(), web_pages[row]):
             bodies[row] = zlib.crc32(tail[: found[-1].start][-_BODY:].encode())
             keys[row] = [zlib.crc32(each.wording.encode()) if each.wording else _CERTAIN for each in found]
             starts[row] = [offsets[row] + each.start for each in found]

@@ -109,10 +109,10 @@ def _without_lines(lines: list[str], cut: set[int]) -> list[Edit]:
 def _furniture(lines: list[str], parts: dict[int, list[str]]) -> set[int]:
     """A line that could be the writer's own goes only at the page's edge, or beside one that could not."""
     written = [at for at, line in enumerate(lines) if line]
-    dates = [at for at, own in parts.items() if own in (["date"], ["moment"])]
+    dates = [at for at, kinds in parts.items() if kinds in (["date"], ["moment"])]
     if len(dates) > 1:  # they head a diary's entries, or fill a table
         parts = {at: parts[at] for at in parts.keys() - dates}
-    cut = {at for at, own in parts.items() if {"stamp", "views"} & set(own) or {"share", "network"} <= set(own)}
+    cut = {at for at, kinds in parts.items() if {"stamp", "views"} & set(kinds) or {"share", "network"} <= set(kinds)}
     head, foot = written[: min(_EDGE, len(written) - 1)], written[1:][-_EDGE:]
     for at in parts.keys() & {*head, *foot}:
         several = len(set(parts[at])) > 1 or parts[at].count("network") > 1

@@ -35,8 +35,8 @@ def defined_in(name: str, file: str, source: bytes) -> Any:
     except (Exception, SystemExit) as error:
         raise fault_in(error, file, file, f"loading the filter {name}") from None
     if not callable(function := vars(module).get(name)):
-        own = [key for key, each in vars(module).items() if getattr(each, "__module__", None) == module.__name__]
-        raise SettingsError(f"{file}: has no function called {name} (it has: {', '.join(own) or 'none'}).")
+        defined = [key for key, each in vars(module).items() if getattr(each, "__module__", None) == module.__name__]
+        raise SettingsError(f"{file}: has no function called {name} (it has: {', '.join(defined) or 'none'}).")
     return function
 
 
@@ -160,8 +160,12 @@ def _is_users(name: str, module: object) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _loaded(own: UserFilter) -> Any:
-    return defined_in(own.name, own.file, own.content) if own.is_source else pickle.loads(own.content)
+def _loaded(user_filter: UserFilter) -> Any:
+    return (
+        defined_in(user_filter.name, user_filter.file, user_filter.content)
+        if user_filter.is_source
+        else pickle.loads(user_filter.content)
+    )
 
 
 def _load(request: Request) -> list[UserFilter]:
@@ -174,11 +178,11 @@ USER_FILTERS = Resource("filters", _load, keyed_by=lambda filters: [(each.name, 
 def filtered(documents: pa.Table, verdicts: pa.Table, filters: Sequence[UserFilter]) -> pa.Table:
     """`verdicts` has a `reason` and a `detail` for each document. A filter sees only those that have none yet."""
     reasons, details = verdicts["reason"].to_pylist(), verdicts["detail"].to_pylist()
-    for own in filters:
+    for user_filter in filters:
         rows = np.flatnonzero([reason is None for reason in reasons])
-        for row, reason in zip(rows, own.reasons(documents.take(rows)) if len(rows) else (), strict=True):
+        for row, reason in zip(rows, user_filter.reasons(documents.take(rows)) if len(rows) else (), strict=True):
             if reason:
-                reasons[row], details[row] = reason, f"the filter {own.name} rejected it"
+                reasons[row], details[row] = reason, f"the filter {user_filter.name} rejected it"
     return pa.table([reasons, details], schema=FILTERED.schema)
 
 
