@@ -46,7 +46,11 @@ soas-links test brat/mila/001a.ann {CUT} {len(LIM_TEXT)}
 REPOSITORIES = {
     "kangyur": {"text/001_ཀ.txt": f"[1a]\n[1b.1]{{D1}}{TALE}\n[1b.2]{{D2}}ཇ་འདུག་གོ། །", "scripts/errors.txt": "ཀ"},
     "lim": brat("tibettimes/a", "tibettimes/withheld", "tibetcm/b", "tibettimes-titles/2014-01-01-1", "tibetcm-raw/c"),
-    "nanhai": {"Nanhai/a.txt": NANHAI, "Nanhai/HISTORY/a.txt": "ཀ"},
+    "nanhai": {
+        **{"Nanhai/a.txt": NANHAI, "Nanhai/HISTORY/a.txt": "ཀ"},
+        **{"Childrens_Stories/a.txt": "ང འི ཁྱི རེད", "WebCrawl/a.txt": "ཁོ ས ཇ བཏུངས"},
+    },
+    "bdrc": {"www_src/data/persons/P1.json": '{"name": ["བློ་བཟང་གྲགས་པ", "ཁྲི་པ ༠༡"]}'},
     "soas": {"mila.txt": f"{SOAS}\n{SOAS}"},
     "soas-links": brat("mila/001a"),
     "silver": {f"corpus/conllu/{name}.conllu": "" for name in ("train", "dev")},
@@ -100,10 +104,14 @@ def test_the_pinned_commits_are_laid_out_and_split_as_the_table_says(tmp_path):
         *"soas/test/mila.txt soas/train/mila.txt silver/train.conllu silver/dev.conllu".split(),
         *f"soas-links/train/mila-001a-0.txt soas-links/test/mila-001a-{CUT}.txt".split(),
         *"lexicons/monlam-lexicon-1.txt lexicons/monlam-lexicon-2.txt lexicons/verbs.csv".split(),
+        *"raw/speech-and-stories.jsonl lexicons/bdrc-persons.txt".split(),
         "botok/general/dictionary/words/tsikchen.tsv",
     }
     works = map(json.loads, (data / "corpus/kangyur-001.jsonl").read_bytes().splitlines())
     assert [work["text"][:4] for work in works] == ["{D1}", "{D2}"]
+    stories = map(json.loads, (data / "raw/speech-and-stories.jsonl").read_bytes().splitlines())
+    assert [story["text"] for story in stories] == ["ངའི་ཁྱི་རེད", "ཁོས་ཇ་བཏུངས"]
+    assert list(read_words(data / "lexicons/bdrc-persons.txt")) == ["བློ་བཟང་གྲགས་པ"]
     assert read_words(data / "lexicons/monlam-lexicon-2.txt") == {"ཇ་ཁང": None}
     assert [each.text for each in read_soas(data / "soas")] == ["བླ་མས་ཆོས་གསུངས། མི་ཤེས་སོ།", "མི་ཤེས་སོ།"]
     (headline,), (later, first) = read_brat(data / "headlines"), read_brat(data / "soas-links")

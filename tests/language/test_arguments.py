@@ -12,7 +12,6 @@ from tsheg.layers.arguments.training import (
     Schedule,
     finished,
     right_links,
-    thawed,
     train_arguments,
     untrained_arguments,
 )
@@ -63,11 +62,8 @@ def clauses(seed, count):
     return words, np.array(sorted(links)).T
 
 
-def test_the_model_learns_a_rule_and_keeps_it_when_it_is_stored_and_trained_on():
+def test_the_model_learns_a_rule():
     words, links = clauses(0, 300)
     model = finished(train_arguments(untrained_arguments(), words, right_links(words, *links), Schedule(epochs=4)))
-    again = finished(thawed(model))
-    assert np.array_equal(again.table, model.table)
-    assert np.allclose(again.bias, model.bias)
     words, links = clauses(1, 50)
     assert np.array_equal(find_links(model, words), links)

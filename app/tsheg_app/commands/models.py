@@ -59,6 +59,9 @@ def train(
     models: Annotated[Path | None, typer.Option(help="The bundle that supplies what is not retrained.")] = None,
     refiner: Annotated[Preset | None, typer.Option(help="Also train a neural refiner of this kind.")] = None,
     build: Annotated[Path | None, typer.Option(help="A build, whose text a refiner learns from.")] = None,
+    teacher: Annotated[
+        str | None, typer.Option(help="large, or a bundle, whose labels of the raw text in --data teach every model.")
+    ] = None,
     dev_nanhai: Dev = None,
     dev_soas: Dev = None,
     hold_out: HoldOut = None,
@@ -71,11 +74,14 @@ def train(
     if start and not conllu:
         raise SettingsError("--from goes on from a bundle with your corrections. Pass them as --conllu FILE.")
     paths = GoldPaths.given(nanhai, soas, lim, nanhai_extra, word_list, verbs, soas_links, silver)
-    if conllu and (any(paths) or data or refiner or (start and models)):
+    if conllu and (any(paths) or data or refiner or teacher or (start and models)):
         raise SettingsError("--conllu takes only --from, --profile and --out. Train on other gold in a run of its own.")
     if data and (any(paths) or dev_nanhai or dev_soas or profile):
         raise SettingsError("--data names all the gold. Leave out the other gold options, or name each set yourself.")
-    if refiner and not build:
+    if teacher and not data:
+        raise SettingsError("a teacher labels the raw text that tsheg datasets fetched. Pass --data DIR.")
+    refiner = refiner or (Preset.compact if teacher else None)
+    if refiner and not (build or teacher):
         raise SettingsError("a refiner also learns from raw text. Pass --build DIR.")
     if not refiner and any(
         each is not None for each in (build, dev_nanhai, dev_soas, hold_out, config, workers, gpus, ray)
@@ -88,29 +94,42 @@ def train(
         say(f"Wrote {out}. Use it with --models {out}", sys.stdout)
         return
     from tsheg.bundle import Bundle
+    from tsheg.gold.common_words import common_words
     from tsheg.gold.sets import read_gold
     from tsheg.layers.refiner.presets import require_torch
+    from tsheg.profiles import NAMES
     from tsheg.training.train import train_bundle
 
     gold = read_gold(*(GoldPaths.fetched(data, "train") if data else paths))
     gold = gold.only_for(profile) if profile else gold
-    if refiner and build:
+    gold.common_words = {name: common_words(name) for name in NAMES if data}
+    if refiner:
         require_torch("training a refiner")
+        from tsheg.annotator import Annotator
+        from tsheg.folders import check_unused
         from tsheg_app.training.refiner import train_refiner
         from tsheg_app.training.run import Material
+        from tsheg_app.training.teacher import TeacherSettings, raw_build, train_from_teacher
         from tsheg_pipelines.read.held_out import read_held_out
         from tsheg_schemas.config import load_settings
         from tsheg_schemas.settings import InputSettings, TrainSettings
         from tsheg_schemas.storage.output import published_build
 
-        settings = load_settings(TrainSettings, config, {"workers": workers, "gpus": gpus, "ray": ray})
+        options = {"workers": workers, "gpus": gpus, "ray": ray}
+        settings = load_settings(TeacherSettings if teacher else TrainSettings, config, options)
         dev = read_gold(*(GoldPaths.fetched(data, "dev") if data else GoldPaths.given(dev_nanhai, dev_soas)))
         dev = dev.only_for(profile) if profile else dev
         held_out = read_held_out([str(path) for path in hold_out or []], InputSettings())
         test = read_gold(*GoldPaths.fetched(data, "test")).documents() if data else []
         texts = [each.text for each in held_out] + [each.text for each in test]
-        material = Material(gold, dev, texts, published_build(build))
-        train_refiner(refiner.value, material, Bundle(models), out, settings)
+        check_unused(out)
+        if teacher and data and isinstance(settings, TeacherSettings):
+            taught_by, base = Annotator(teacher), Bundle(models)
+            material = Material(gold, dev, texts, published_build(build) if build else raw_build(data, out, base))
+            train_from_teacher(taught_by, refiner.value, material, data, base, out, settings)
+        elif build:
+            material = Material(gold, dev, texts, published_build(build))
+            train_refiner(refiner.value, material, Bundle(models), out, settings)
     else:
         train_bundle(gold, Bundle(models), out, say)
     say(f"Wrote {out}. Use it with --models {out}", sys.stdout)

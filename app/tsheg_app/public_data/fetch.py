@@ -36,7 +36,7 @@ DATASETS = {
     "nanhai": Dataset(
         "Esukhia/Corpora",
         "ef60ced",
-        "Modern words",
+        "Modern words; transcripts and stories",
         "CC BY 4.0; its CITATION.cff says CC BY-NC",
         prepare.nanhai,
         ("nanhai",),
@@ -66,6 +66,13 @@ DATASETS = {
     ),
     "monlam": Dataset("MonlamIT/Tibetan-Lexicon", "33e2c21", "The Monlam word list", "Apache-2.0", prepare.monlam),
     "verbs": Dataset("tibetan-nlp/tibetan-verbs-database", "ca6ba75", "Verb stems", "CC0", prepare.verbs),
+    "bdrc": Dataset(
+        "buda-base/BDRC-Lib-App",
+        "acb3f7b",
+        "Names of people, from BDRC",
+        "Apache-2.0 by its package.json; the data states none",
+        prepare.bdrc,
+    ),
     "dzongkha": Dataset("openlanguagedata/seed", "40dc000", "Dzongkha sentences", "CC BY-SA 4.0", prepare.dzongkha),
     "botok": Dataset("Esukhia/botok-data", "c5e1d70", "Botok's general pack", "public domain", prepare.botok),
     "monlam-phrases": Dataset(

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
+RAW_FOLDERS, PERSONS = ("corpus", "raw"), "lexicons/bdrc-persons.txt"
+
 
 class GoldPaths(NamedTuple):
     """In the order in which `read_gold` takes them."""

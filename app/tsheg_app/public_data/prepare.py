@@ -1,5 +1,6 @@
 """From a repository's files to what `build`, `train` and `evaluate` read."""
 
+import json
 import re
 import shutil
 import zipfile
@@ -9,7 +10,9 @@ from pathlib import Path
 from tsheg.errors import InputError
 from tsheg.gold.brat import HEADLINES
 from tsheg.gold.documents import read_text
+from tsheg.gold.wordlists import as_word
 from tsheg_app.formats.jsonl import json_line
+from tsheg_app.public_data.layout import PERSONS
 from tsheg_app.public_data.splits import brat_stretches, file_of, soas_units, whole_files
 
 _WORK = re.compile(r"(?=\{D\d+[a-z]?\})")
@@ -62,6 +65,24 @@ def lim(checkout: Path, data: Path) -> None:
 
 def nanhai(checkout: Path, data: Path) -> None:
     whole_files("nanhai", checkout, data)
+    files = [*_found(checkout, "Childrens_Stories/*.txt"), *_found(checkout, "WebCrawl/*.txt")]
+    records = (
+        {"id": f"esukhia/{number}", "text": _without_word_cuts(file.read_text("utf-8", "ignore"))}
+        for number, file in enumerate(files)
+    )
+    _write_corpus(data / "raw" / "speech-and-stories.jsonl", records)
+
+
+def _without_word_cuts(text: str) -> str:
+    """Its words have spaces for their last tshegs, and its affixes stand apart."""
+    return re.sub("་?[ \ufeff]+", "་", re.sub(" -?(?=(?:འ[ིོངམ]|[སར]) )", "", text))
+
+
+def bdrc(checkout: Path, data: Path) -> None:
+    people = (json.loads(file.read_bytes()) for file in _found(checkout, "www_src/data/persons/*.json"))
+    names = dict.fromkeys(name for person in people for name in person.get("name", ()) if as_word(name))
+    (data / PERSONS).parent.mkdir(parents=True)
+    (data / PERSONS).write_text("".join(f"{name}\n" for name in names), "utf-8")
 
 
 def soas(checkout: Path, data: Path) -> None:

@@ -1,9 +1,10 @@
 """`tsheg train --refiner`: a baseline, then a compact refiner or the paper's, for each profile that it improves."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from tsheg.bundle import Bundle, write_bundle
 from tsheg.compiled import Arrays
@@ -127,7 +128,14 @@ def _kept_refiners_f(run: TrainingRun, profile: str) -> float:
     return dev.word_f(dev.gated(refiner.refine(dev.units)[0], refiner.gate))
 
 
-def train_refiner(preset: str, material: Material, base: Bundle, out: Path, settings: TrainSettings) -> None:
+def train_refiner(
+    preset: str,
+    material: Material,
+    base: Bundle,
+    out: Path,
+    settings: TrainSettings,
+    made_by: Mapping[str, Any] | None = None,
+) -> None:
     check_unused(out)
     if not material.profiles:
         raise InputError("a refiner learns from gold words. Pass --nanhai or --soas.")
@@ -151,4 +159,4 @@ def train_refiner(preset: str, material: Material, base: Bundle, out: Path, sett
             if dev_f > to_beat:
                 models[f"refiner-{profile}"] = arrays
                 notes[f"refiner-{profile}"] = {"preset": preset, "dev_f": dev_f, "baseline_dev_f": baseline_f}
-        write_bundle(out, models, notes, run.baseline)
+        write_bundle(out, models, notes, run.baseline, made_by)

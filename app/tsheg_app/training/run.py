@@ -80,14 +80,15 @@ class Material:
     def profiles(self) -> list[str]:
         return list(filter(self.gold.words, NAMES))
 
+    def unseen_texts(self) -> list[str]:
+        return [*self.held_out, *(document.text for document in self.dev.documents())]
+
 
 def _select_raw(material: Material, steps: Steps, settings: TrainSettings) -> list[Path]:
     build = material.build
     check_build_weights(build, settings.weights)
-    texts = [*material.held_out, *(document.text for document in material.dev.documents())]
-    selected = steps.run(
-        "raw", Build(build).shards("sentences"), select_raw, settings.weights, distinct_shingles(texts)
-    )
+    unseen = distinct_shingles(material.unseen_texts())
+    selected = steps.run("raw", Build(build).shards("sentences"), select_raw, settings.weights, unseen)
     kept, dropped = (summed(selected, "sentences")[name] for name in ("kept", "held_out"))
     if not kept:
         raise InputError(f"{build}: no sentence is left to learn from. Check the weights and the held-out text.")

@@ -1,6 +1,6 @@
-"""Passages of the public data that tsheg ships lists of, with no text: those with names, and those for the teacher.
+"""Passages of the public data with their names, which tsheg ships as offsets, with no text.
 
-A passage is found again by its content, so the lists hold for any copy of the data, however its markup was removed.
+A passage is found again by its content, so the list holds for any copy of the data, however its markup was removed.
 The names are model-labelled, by the guide in the manual's Methods, and no Tibetan speaker has checked them.
 """
 
@@ -20,7 +20,7 @@ from tsheg.text.atoms import Atoms, atoms_of
 from tsheg.text.codepoints import from_strings
 
 FOLDER = Path(__file__).with_name("data")
-NAMES, FOR_TEACHER = FOLDER / "names.tsv", FOLDER / "passages.tsv"
+NAMES = FOLDER / "names.tsv"
 _OPENING = 6  # atoms
 _AFFIXED = "+"  # after a name's last atom, if the name ends before that syllable's affix
 _AT_ONCE = 5_000_000  # code points
@@ -51,7 +51,7 @@ def write_passages(path: Path, documents: Iterable[GoldDocument]) -> None:
         atoms = atoms_of(from_strings([document.text]))
         if len(atoms.key) >= _OPENING:
             names = " ".join(_in_atoms(name, atoms) for name in document.spans.get(ENTITIES.column, ()))
-            opening, checksum = _openings(atoms.key)[0], zlib.crc32(atoms.key)
+            opening, checksum = _openings(atoms.key)[0], zlib.crc32(atoms.key.data)
             lines.append(f"{document.profile}\t{opening:08x}\t{len(atoms.key)}\t{checksum:08x}\t{names}".rstrip())
     path.write_text("\n".join(lines) + "\n", "utf-8")
 
@@ -81,7 +81,8 @@ def find_passages(passages: Sequence[Passage], texts: Iterable[str]) -> list[Gol
         for first in np.flatnonzero(np.isin(openings, list(by_opening))).tolist():
             for number in by_opening[int(openings[first])]:
                 passage = passages[number]
-                if number not in found and zlib.crc32(atoms.key[first : first + passage.length]) == passage.checksum:
+                keys = atoms.key[first : first + passage.length]
+                if number not in found and zlib.crc32(keys.data) == passage.checksum:
                     found[number] = _document(passage, text, atoms, first)
     return [found[number] for number in sorted(found)]
 

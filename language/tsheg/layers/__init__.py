@@ -107,7 +107,7 @@ LAYERS = (
         "tsheg.layers.entities.model:find_entities",
         writes=(ENTITIES,),
         reads=(*TOKENS, "xpos"),
-        revises=("upos", "xpos", "lemmas"),
+        revises=("upos", "lemmas"),
         models=("{pos}", "entities"),
         train="tsheg.layers.entities.training:learn_entities",
         correct="tsheg.layers.entities.training:correct_entities",

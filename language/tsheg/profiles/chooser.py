@@ -18,10 +18,11 @@ BUCKETS = 1 << 17
 class ProfileChooser(NamedTuple):
     weights: Array  # float32 [bucket]; evidence for classical is positive
     fewest_syllables: Array = np.array([20])  # shorter text is modern. Older bundles learned from no shorter text
+    least_evidence: Array = np.zeros(1, np.float32)  # so that a few words that could be either count as modern
 
     def choose(self, atoms: Atoms) -> Array:
         """0 for each modern text, and 1 for each classical one."""
-        return _choose(self.weights, int(self.fewest_syllables[0]), atoms.key, atoms.kind, atoms.bounds)
+        return _choose(self, atoms.key, atoms.kind, atoms.bounds)
 
 
 @kernel
@@ -30,23 +31,23 @@ def buckets_of(previous: int, key: int) -> tuple[int, int]:
 
 
 @kernel
-def _choose(weights: Array, fewest_syllables: int, keys: Array, kinds: Array, bounds: Array) -> Array:
+def _choose(chooser: ProfileChooser, keys: Array, kinds: Array, bounds: Array) -> Array:
     chosen = np.zeros(len(bounds) - 1, np.uint8)
     for text in range(len(chosen)):
         evidence, syllables, previous = 0.0, 0, 0
         for atom in range(bounds[text], bounds[text + 1]):
             if kinds[atom] == SYLLABLE:
                 single, pair = buckets_of(previous, keys[atom])
-                evidence += weights[single] + weights[pair]
+                evidence += chooser.weights[single] + chooser.weights[pair]
                 syllables += 1
             previous = keys[atom]
-        chosen[text] = syllables >= fewest_syllables and evidence > 0
+        chosen[text] = syllables >= chooser.fewest_syllables[0] and evidence > chooser.least_evidence[0]
     return chosen
 
 
 _PASSAGE = 15  # atoms, at most
-_FEWEST_SYLLABLES = 2
-_STEPS_PER_PASSAGE = 10
+_FEWEST_SYLLABLES, _LEAST_EVIDENCE = 2, 1.2
+_STEPS_PER_PASSAGE = 4
 _RATE = 0.05
 # Evidence that each syllable is given. The classical gold is narrative, so commentary and liturgy bring little.
 _CLASSICAL_BONUS = 0.06
@@ -62,7 +63,7 @@ def train_profile_chooser(modern: Sequence[GoldDocument], classical: Sequence[Go
     ends = np.minimum(starts + random.integers(_PASSAGE // 3, _PASSAGE + 1, len(starts)), edges[sides + 1])
     weights = _learn(atoms.key, atoms.kind, starts, ends, sides)
     bonus = np.float32(_CLASSICAL_BONUS / 2)  # a syllable reads two weights
-    return ProfileChooser(weights + bonus, np.array([_FEWEST_SYLLABLES]))
+    return ProfileChooser(weights + bonus, np.array([_FEWEST_SYLLABLES]), np.array([_LEAST_EVIDENCE], np.float32))
 
 
 @kernel

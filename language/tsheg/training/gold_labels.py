@@ -35,7 +35,7 @@ _CUTS = {
 _RELATED_CUTS = {"modern": {"modern_extra": 1, "classical": 1}, "classical": {"predicates": 1}}
 _TAGS = {
     "modern": {
-        "predicates": 3, "modern": 1, "silver": 1, "classical": 1, "classical_predicates": 1, "modern_names": 1,
+        "predicates": 3, "silver": 1, "classical": 1, "classical_predicates": 1, "modern_names": 1,
         "modern_by_teacher": 1,
     },
     "classical": {"classical": 1, "classical_predicates": 1, "classical_names": 1, "classical_by_teacher": 1},
@@ -152,7 +152,6 @@ def labelled_gold(gold: Gold, choices: TagChoices, taught: Gold | None = None) -
     for name in filter(lambda name: getattr(gold, name), NANHAI):
         documents = getattr(gold, name)
         sets[name] = GoldLabels(documents).cuts([each.words for each in documents])
-        sets[name].tags(list(map(choices.of_words, documents)))
     if gold.classical:
         sets["classical"] = tagged_words(gold.classical, choices)
     if documents := gold.predicates:
@@ -201,4 +200,4 @@ def gold_tags(sets: Mapping[str, Labelled], profile: str) -> tuple[Labelled, Arr
         for name in names
     ]
     lengths = [len(sets[name].cuts) for name in names]
-    return cast(Labelled, _mixed(sets, _TAGS[profile])), np.repeat(np.uint8(origins), lengths)
+    return cast(Labelled, _mixed(sets, _TAGS[profile])), np.repeat(np.array(origins, np.uint8), lengths)

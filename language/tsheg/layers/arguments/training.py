@@ -9,7 +9,6 @@ from tsheg.layers.arguments.features import (
     HEAD_ROWS,
     MOST_VERBS,
     PAIR_ROWS,
-    ROWS,
     VERB_ROWS,
     Links,
     Words,
@@ -25,12 +24,12 @@ from tsheg.layers.arguments.model import LABELS, WIDTH, ArgumentModel, score_rol
 from tsheg.layers.pos.learning import TaggingText, linked_gold
 from tsheg.profiles import PROFILES
 from tsheg.simd import load, plus, store
-from tsheg.training.gold_labels import GOLD, RELATED
+from tsheg.training.gold_labels import BY_TEACHER, GOLD, RELATED
 from tsheg.training.train import Training
 
 _NEGLIGIBLE = 2e-3  # a gradient that is not worth its writes to memory
 _RECALL_BONUS = 0.6  # the likeliest labels give too few links for the best F
-_STEP = 1 / 64
+_BITS, _STEP = 16, 1 / 64
 
 
 class Schedule(NamedTuple):
@@ -40,26 +39,25 @@ class Schedule(NamedTuple):
     dropout: float = 0.2  # of features, and of hidden units
 
 
-def untrained_arguments() -> ArgumentModel:
-    random = np.random.default_rng(0)
-    table, output = random.normal(0, 0.001, (ROWS, WIDTH)), random.normal(0, 0.3, (WIDTH, LABELS))
-    return ArgumentModel(table.astype(np.float32), output.astype(np.float32), np.zeros(LABELS, np.float32))
+# The rounds of training, each with the sets that it goes through.
+_FROM_GOLD = [((RELATED,), Schedule(epochs=3)), ((GOLD,), Schedule(epochs=10))]
+_WITH_TEACHER = [((BY_TEACHER, GOLD), Schedule(epochs=4, dropout=0.1)), ((GOLD,), Schedule(2, 0.1, 0.01))]
 
 
-def thawed(model: ArgumentModel) -> ArgumentModel:
-    """A bundle's model, to train on from."""
-    return _rescaled(model._replace(table=model.table * np.float32(_STEP)), 1 / _STEP, -_RECALL_BONUS)
+def untrained_arguments(bits: int = _BITS) -> ArgumentModel:
+    random, features = np.random.default_rng(0), np.array([VERB_ROWS, HEAD_ROWS, PAIR_ROWS])
+    table, output = (
+        0.001 * random.standard_normal((1 << bits, WIDTH), np.float32),
+        random.normal(0, 0.3, (WIDTH, LABELS)),
+    )
+    return ArgumentModel(table, output.astype(np.float32), np.zeros(LABELS, np.float32), features)
 
 
 def finished(model: ArgumentModel) -> ArgumentModel:
     """With a table of bytes."""
     table = np.clip(np.rint(model.table / _STEP), -127, 127).astype(np.int8)
-    return _rescaled(model._replace(table=table), _STEP, _RECALL_BONUS)
-
-
-def _rescaled(model: ArgumentModel, factor: float, bonus: float) -> ArgumentModel:
-    bias = model.bias + np.eye(LABELS, dtype=np.float32)[0] * np.float32(bonus)
-    return model._replace(output=model.output * np.float32(factor), bias=bias)
+    bias = model.bias + np.eye(LABELS, dtype=np.float32)[0] * np.float32(_RECALL_BONUS)
+    return model._replace(table=table, output=model.output * np.float32(_STEP), bias=bias)
 
 
 def right_links(words: Words, verbs: Array, heads: Array, roles: Array) -> Links:
@@ -72,7 +70,7 @@ def train_arguments(start: ArgumentModel, words: Words, right: Links, schedule: 
     """A sentence may stand several times in `words`."""
     model, random = ArgumentModel(*map(np.copy, start)), np.random.default_rng(0)
     order = np.concatenate([random.permutation(len(words.starts)) for _ in range(schedule.epochs)])
-    _learn(model, words, right, no_links(words), order, schedule.rate, schedule.output_rate, schedule.dropout)
+    _learn(model, words, right, no_links(words), order, schedule)
     return model
 
 
@@ -89,8 +87,8 @@ def _descend(
     for unit in range(WIDTH):
         active = hidden[unit]
         if active:
-            squares[ROWS + unit] += size * active**2
-            change = np.float32(output_rate * active / np.sqrt(squares[ROWS + unit]))
+            squares[len(model.table) + unit] += size * active**2
+            change = np.float32(output_rate * active / np.sqrt(squares[len(model.table) + unit]))
             hidden[unit] = 0
             for label in range(LABELS):
                 hidden[unit] += errors[label] * model.output[unit, label]
@@ -111,7 +109,7 @@ def _with_dropout(table: Array, features: Array, dropout: float, kept: Array, hi
     """Fill `hidden` from the features that are kept, and return their number."""
     count = 0
     for row in features:
-        kept[count] = row
+        kept[count] = row & len(table) - 1
         count += np.random.random() >= dropout
     hidden[:] = 0
     for row in kept[:count]:
@@ -124,18 +122,12 @@ def _with_dropout(table: Array, features: Array, dropout: float, kept: Array, hi
 
 
 @kernel
-def _learn(
-    model: ArgumentModel,
-    words: Words,
-    right: Links,
-    own: Links,
-    order: Array,
-    rate: float,
-    output_rate: float,
-    dropout: float,
-) -> None:
+def _learn(model: ArgumentModel, words: Words, right: Links, own: Links, order: Array, schedule: Schedule) -> None:
     np.random.seed(0)
-    squares, features = np.ones(ROWS + WIDTH + 1, np.float32), np.empty(HEAD_ROWS + VERB_ROWS + PAIR_ROWS, np.int64)
+    _, rate, output_rate, dropout = schedule
+    of_verb, of_head, of_pair = model.features
+    squares = np.ones(len(model.table) + WIDTH + 1, np.float32)
+    features = np.empty(HEAD_ROWS + VERB_ROWS + PAIR_ROWS, np.int64)
     verbs, pairs = np.empty(MOST_VERBS, np.int64), np.empty((MOST_VERBS, PAIR_ROWS), np.int64)
     kept, counts = np.empty((MOST_VERBS, len(features)), np.int64), np.empty(MOST_VERBS, np.int64)
     hidden, scores = np.empty((MOST_VERBS, WIDTH), np.float32), np.empty((MOST_VERBS, LABELS), np.float32)
@@ -148,10 +140,12 @@ def _learn(
                 head_rows(words, head, first, limit, features)
             top, verb, label = np.float32(0), 0, 0
             for each in range(count):
-                verb_rows(words, verbs[each], first, limit, features[HEAD_ROWS:])
-                for at in range(PAIR_ROWS):
-                    features[HEAD_ROWS + VERB_ROWS + at] = pairs[each, at]
-                counts[each] = _with_dropout(model.table, features, dropout, kept[each], hidden[each])
+                verb_rows(words, verbs[each], first, limit, features[of_head:])
+                for at in range(of_pair):
+                    features[of_head + of_verb + at] = pairs[each, at]
+                counts[each] = _with_dropout(
+                    model.table, features[: of_head + of_verb + of_pair], dropout, kept[each], hidden[each]
+                )
                 best = score_roles(model, hidden[each], scores[each], top)
                 if best:
                     top, verb, label = scores[each, best], verbs[each], best
@@ -184,14 +178,18 @@ def _learn(
 def learn_arguments(training: Training) -> None:
     for profile, documents in linked_gold(training.gold).items():
         if any(document.arguments for document in documents):
-            training.begin(name := PROFILES[profile].arguments, sum(len(document.text) for document in documents))
-            training.models[name] = _learned_from(training.shared(TaggingText, profile))._asdict()
+            text, name = training.shared(TaggingText, profile), PROFILES[profile].arguments
+            training.begin(name, text.linked_characters())
+            training.models[name] = _learned_from(text)._asdict()
 
 
 def _learned_from(text: TaggingText) -> ArgumentModel:
     sentences, tagger, words, tags = text.predicted
-    of_profile, related = (words_of(text.linked(words, side), tags, tagger.tags) for side in (GOLD, RELATED))
+    described = words_of(words, tags, tagger.tags)
     verbs, heads, roles = text.labelled.links.T
-    right = right_links(of_profile, sentences.tokens_at(verbs), sentences.tokens_at(heads), roles)
-    start = train_arguments(untrained_arguments(), related, right, Schedule(epochs=3))
-    return finished(train_arguments(start, of_profile, right, Schedule(epochs=10)))
+    right = right_links(described, sentences.tokens_at(verbs), sentences.tokens_at(heads), roles)
+    model = untrained_arguments()
+    for origins, schedule in _WITH_TEACHER if BY_TEACHER in text.origins else _FROM_GOLD:
+        linked = text.linked(words, *origins)
+        model = train_arguments(model, described._replace(starts=linked.starts, ends=linked.ends), right, schedule)
+    return finished(model)

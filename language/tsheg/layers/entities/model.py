@@ -11,7 +11,7 @@ from tsheg.layers.entities.features import entity_items, names_of, read_gazettee
 from tsheg.layers.entities.gazetteer import Names
 from tsheg.layers.pos.model import TaggedWords, tagged_words
 from tsheg.layers.pos.tagger import with_listed_classes
-from tsheg.layers.pos.upos import PROPER_NOUN, by_prefix
+from tsheg.layers.pos.upos import by_prefix
 from tsheg.learners.chain import Items, chain_from
 from tsheg.learners.viterbi import decode
 from tsheg.segmenter.tokens import Tokens
@@ -57,7 +57,10 @@ def entity_columns(batch: Batch, names: Names) -> Columns:
 
 
 def _as_proper_nouns(batch: Batch, inside: Array) -> Columns:
-    """The tags and lemmas, with those of the tokens `inside` names revised. A class in the user's word list holds."""
+    """UPOS and lemmas, revised for the tokens `inside` names. XPOS still says what each word is by itself.
+
+    A class in the user's word list holds.
+    """
     tokens, (tagger, words, tags, _) = batch.tokens, batch.shared(tagged_words)
     inside = inside[by_prefix(tagger.tags, _GRAMMAR_TAGS, 0)[tags[inside]] == 0]
     inside = inside[tokens._replace(start=tokens.start[inside], end=tokens.end[inside]).kinds() != DIGIT]
@@ -66,7 +69,7 @@ def _as_proper_nouns(batch: Batch, inside: Array) -> Columns:
         inside = inside[with_listed_classes(unheld, tokens, batch.user_words).mask[inside] == 0]
     starts, ends = tokens.start[inside], tokens.end[inside]
     forms = bare_forms(tokens.sentences.codes, starts, ends, hosts_in(tokens.sentences, starts, ends))
-    revised = {"upos": pa.scalar("PROPN"), "xpos": pa.scalar(PROPER_NOUN), "lemmas": to_arrow(forms)}
+    revised = {"upos": pa.scalar("PROPN"), "lemmas": to_arrow(forms)}
     is_name = np.zeros(len(tags), bool)
     is_name[inside] = True
     mask = pa.array(is_name)

@@ -1,19 +1,21 @@
 """Corrections to parts of speech: to a tagger's weights and, where those cannot make them, to its tags and words."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from tsheg.compiled import Array, Arrays
 from tsheg.corrections.figures import THROUGHOUT
 from tsheg.corrections.sentences import OPEN, Corrected, Tag, tokens_of
+from tsheg.layers.entities import ENTITIES
 from tsheg.layers.pos.tagger import SEEN, WORD, pos_from
 from tsheg.layers.pos.training import MOST_TAGS
 from tsheg.layers.pos.upos import own_upos_of, upos_of, upos_of_tags
 from tsheg.learners.chain import LANES
 from tsheg.learners.fine_tuning import FAR, UNKNOWN, Targets, chain_margins, fine_tuned_chain, usual_margin
 from tsheg.profiles import PROFILES
+from tsheg.scores import touches
 from tsheg.text.lexicon import keys_of, keys_with, lexicon_of_keys
 
 _NEARLY_ALL, _FEWEST_WORDS = 0.9, 3
@@ -72,10 +74,18 @@ def correct_tags(models: Mapping[str, Arrays], sentences: Sequence[Corrected]) -
     return {name: _corrected_tagger(models[name], sentences)}
 
 
+def _wanted_tags(sentence: Corrected) -> Iterator[Tag]:
+    """A PROPN inside a name is the work of the entities' layer, and says nothing of the tagger."""
+    names = [name[:2] for labels in (sentence.right, sentence.earlier) for name in labels.spans[ENTITIES.column]]
+    for word in sentence.right.words:
+        tag = sentence.right.tags.get(word, OPEN)
+        yield OPEN if tag.upos == "PROPN" and touches(word, names) else tag
+
+
 def _corrected_tagger(arrays: Arrays, sentences: Sequence[Corrected]) -> Arrays:
     tokens, tagger = tokens_of(sentences), pos_from(arrays)
     words, forms = tagger.describe(tokens), tokens.texts().to_pylist()
-    wanted = [each.right.tags.get(word, OPEN) for each in sentences for word in each.right.words]
+    wanted = [tag for each in sentences for tag in _wanted_tags(each)]
     found, auxiliary = tagger.tag(words), PROFILES[sentences[0].profile].auxiliary
 
     def targets() -> Targets:

@@ -20,12 +20,12 @@ from tsheg.profiles import PROFILES
 from tsheg.segmenter.segmenter import segmenter_from
 from tsheg.text.lexicon import keys_of, keys_with
 from tsheg.text.sentences import COMPOUND
-from tsheg.training.gold_labels import GOLD, gold_tags, tagged_words
+from tsheg.training.gold_labels import GOLD, RELATED, gold_tags, tagged_words
 from tsheg.training.labelled import Labelled, unlabelled
 from tsheg.training.sentences import Sentences, in_sentences
 from tsheg.training.train import Training
 
-_FOLDS = 3
+_FOLDS = 2
 
 
 def linked_gold(gold: Gold) -> dict[str, Sequence[GoldDocument]]:
@@ -108,12 +108,15 @@ class TaggingText:
                 tags[theirs] = train_tagger(self._tagged_text, np.flatnonzero(folds == fold)).tag(words)[theirs]
         return Predicted(sentences, tagger, words, tags)
 
-    def linked(self, items: Items, origin: int) -> Items:
-        """The sentences of that origin whose links are whole."""
-        return chosen(items, self.sentences_with(self.labelled.linked & (self.origins == origin)))
+    def linked_characters(self) -> int:
+        atoms = self.labelled.atoms()
+        return int((atoms.end - atoms.start)[self.labelled.linked & (self.origins != RELATED)].sum())
 
-    def sentences_with(self, atoms: Array) -> Array:
-        return np.unique(self.labelled.sequences(self.predicted.sentences.atoms.bounds, atoms))
+    def linked(self, items: Items, *origins: int) -> Items:
+        """The sentences whose links are whole, of each origin in turn."""
+        bounds, known = self.predicted.sentences.atoms.bounds, self.labelled.linked
+        sequences = (self.labelled.sequences(bounds, known & (self.origins == origin)) for origin in origins)
+        return chosen(items, np.concatenate([np.unique(each) for each in sequences]))
 
 
 def _with_longer_words(training: Training) -> dict[str, Labelled]:

@@ -6,7 +6,8 @@ from tsheg.document import Document, Token
 from tsheg.gold.documents import GoldDocument, LabelledWord, Span
 from tsheg.scores import Comparison, Scores, by_letters, pooled, recall_of
 
-_RECALL_ONLY = ("labelled_words", "labelled_words_with_upos")
+_RECALL_ONLY = ("labelled_words", "labelled_words_with_upos", "labelled_words_with_class")
+_CLASSES = {"VERB": "verb"} | dict.fromkeys(("ADP", "SCONJ", "CCONJ", "PART", "X"), "particle")  # or else nominal
 
 
 def score_tags(gold: Sequence[GoldDocument], results: Sequence[Document]) -> dict[str, Scores]:
@@ -27,6 +28,8 @@ def _compare(gold: GoldDocument, result: Document) -> Iterator[Comparison]:
         matched = labelled & {span for span, _ in found}
         yield "labelled_words", labelled, matched
         yield "labelled_words_with_upos", right, found
+        coarse = ({(span, _CLASSES.get(upos or "", "nominal")) for span, upos in side} for side in (right, found))
+        yield "labelled_words_with_class", next(coarse), next(coarse)
         names = {span for span, upos in right if upos == "PROPN"}
         yield "names", names, {span for span, upos in found if upos == "PROPN" and span in matched}
 

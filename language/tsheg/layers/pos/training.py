@@ -1,7 +1,5 @@
 """Learn a part-of-speech tagger from words whose tags are known, or narrowed.
 
-The modern gold calls these nouns, while the classical gold and Universal Dependencies call them names.
-
 Only the classical gold has such tags. The modern sets label some words with UPOS, which narrows the choice.
 """
 
@@ -24,20 +22,6 @@ from tsheg.learners.chain import Answers, Items, chosen, quantized, untrained
 from tsheg.learners.chain_training import Schedule, train_perceptron
 from tsheg.text.lexicon import keys_of, lexicon_of_keys, table_of
 from tsheg.training.sentences import Sentences
-
-_NAMES = """
-ཨེ་ཤ་ཡ ཨེ་ཤི་ཡ ཡ་གླིང ཡོ་རོབ ཡུ་རོབ ཨ་ཧྥི་རི་ཀ ཨ་ཕི་རི་ཀ ཨ་མེ་རི་ཀ ཨ་མི་རི་ཀ ཨ་རི མེ་གོ བོད རྒྱ་ནག ཀྲུང་གོ རྒྱ་གར ཧིན་རྡུ བལ་ཡུལ བལ་པོ འབྲུག་ཡུལ
-འབྲས་ལྗོངས ལ་དྭགས སོག་ཡུལ ཉི་ཧོང འཇར་པན ཀོ་རི་ཡ ཁྲའོ་ཤན ཐའེ་ཝན ཐེ་ཝན ཧོང་ཀོང ཞང་ཀང འབར་མ ཐའེ་ལན ཝེ་ཏི་ནམ ཝི་ཏི་ནམ སིང་ག་པུར མ་ལེ་ཤི་ཡ ཨིན་ཌོ་ནི་ཤི་ཡ
-ཧྥི་ལི་པིན ཤྲཱི་ལངྐ སིང་ག་ལ པ་ཀི་སི་ཐན པ་ཀི་སི་ཏན བྷང་ལ་དེ་ཤི ཨབ་གྷ་ནི་སི་ཐན ཨི་རན ཨི་རག སི་རི་ཡ ཨི་ཛི་རེལ དབྱི་སི་རལ ཏུར་ཁི ཨི་ཇིབ ཨུ་རུ་སུ རུ་སུ
-ཡུག་རེན ཨིན་ཡུལ དབྱིན་ཡུལ ཧྥ་རན་སི ཕ་རན་སི འཇར་མ་ནི འཇར་མན ཨི་ཊ་ལི དབྱི་ཐ་ལི སི་པན སུད་སི སུའེ་སི ཧོ་ལན ནོར་ཝེ སི་ཝི་ཌན ཌེན་མག པོ་ལན བྷེལ་ཇི་ཡམ
-ཨོ་སི་ཊི་རི་ཡ ཨོ་སི་ཊོ་ལི་ཡ ཨོ་སི་ཀྲོ་ལི་ཡ ནིའུ་ཛི་ལན ཁེ་ན་ཌ ཁ་ན་ཌ ཁ་ན་ཏ མེག་སི་ཁོ བྷི་ར་ཛིལ དབུས་གཙང ཨ་མདོ མདོ་སྨད མདོ་སྟོད མཚོ་སྔོན སི་ཁྲོན ཀན་སུའུ
-ཡུན་ནན ཤིན་ཅང ཞིན་ཅང ཀོང་ཏུང ཧི་མ་ལ་ཡ ཧི་མ་ཅལ ཨ་རུ་ན་ཅལ ལྷ་ས གཞིས་ཀ་རྩེ གཞིས་རྩེ ཆབ་མདོ ནག་ཆུ ཉིང་ཁྲི ལྷོ་ཁ མངའ་རིས རྒྱལ་རྩེ ཟི་ལིང ཡུལ་ཤུལ
-སྐྱེ་རྒུ་མདོ མགོ་ལོག རྨ་ལྷོ མཚོ་ལྷོ མཚོ་བྱང མཚོ་ནུབ རེབ་གོང རེབ་ཀོང ཀན་ལྷོ དཀར་མཛེས རྔ་བ དར་རྩེ་མདོ ལི་ཐང སྡེ་དགེ གསེར་རྟ འབྲི་རུ མཛོད་དགེ པེ་ཅིང
-པེ་ཅིན ཧྲང་ཧའེ ཤང་ཧའེ ཁྲེང་ཏུའུ ཁྲིན་ཏུའུ ལན་གྲུ ལྡི་ལི ལྡི་ལླི རྡ་ས རྡ་རམ་ས་ལ ལྡེ་ར་ལྡུན སྦེང་ལོར རྡོ་རྗེ་གླིང ཀ་ཐ་མན་གྲུ ཀཏ་མན་ཌུ ནིའུ་ཡོག ཝ་ཤིང་ཊོན
-ཝ་ཤིང་ཏོན ལོན་ཌོན པེ་རི་སི ཇེ་ནེ་ཝ མོ་སི་ཁོ ཊོག་ཡོ ཊོ་རོན་ཊོ
-"""
-PLACE_NAMES = frozenset(_NAMES.split())
-
 
 TaggedSpan = tuple[int, int, int]  # start, end, and a row of `TagChoices.allowed`
 
@@ -80,10 +64,6 @@ class TagChoices:
     def of_soas(self, document: GoldDocument) -> list[TaggedSpan]:
         return [(*span, self.row_of(tag)) for span, tag in zip(document.words, document.xpos, strict=True)]
 
-    def of_words(self, document: GoldDocument) -> list[TaggedSpan]:
-        """Of words with no tags, only the names of places are known."""
-        return [(*span, _PATTERNS.index(_NAME)) for span in document.words if _form(document, *span) in PLACE_NAMES]
-
     def of_brat(self, document: GoldDocument) -> list[TaggedSpan]:
         words = sorted(document.tagged, key=lambda word: word.start)
         spans = [(*word[:2], _PATTERNS.index(self._brat_pattern(document, word))) for word in words]
@@ -125,7 +105,7 @@ def _usual_classes(gold: Gold) -> dict[str, str]:
         trusted = upos == "PRON" or ("་" in form and upos in ("NOUN", "PROPN", "ADJ"))
         if trusted and count >= max(_FEWEST, _USUAL * own.total()):
             usual[form] = upos
-    return usual | dict.fromkeys(PLACE_NAMES, "PROPN")
+    return usual
 
 
 def _labelled_forms(gold: Gold) -> Iterator[tuple[str, str]]:
