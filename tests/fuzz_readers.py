@@ -14,9 +14,9 @@ import atheris
 with atheris.instrument_imports(include=["tsheg_pipelines"]):
     from tsheg_pipelines.clean.markers import marks_in
     from tsheg_pipelines.read.batches import broken_row, record_row
-    from tsheg_pipelines.read.books import docx, epub, markdown, ocr, odt, pdf, rtf, subtitles, tei  # noqa: F401
+    from tsheg_pipelines.read.books import docx, epub, markdown, ocr, odt, pdf, rtf, subtitles, tei, xhtml  # noqa: F401
 
-from book_files import zipped
+from book_files import alto, page_xml, zipped
 from reading import read
 from sample_files import SAMPLES
 from tsheg.errors import InputError
@@ -34,6 +34,8 @@ PACKAGES = {name: parts_of(name) for name in PARTS}
 SEEDS = [
     *((name, None, content) for name, content in SAMPLES.items()),
     *((name, part, PACKAGES[name][part]) for name, part in [*PARTS.items(), ("a.epub", "book/index.opf")]),
+    ("a.xml", None, page_xml([("header", ["ཀ"]), ("", ["ཁ་", "ག།"])]).encode()),
+    ("a.xml", None, alto([[["ཀ་ ཁ་", "ག།"]]]).encode()),
     ("a.txt", None, MARKED.encode()),
 ]
 
@@ -50,6 +52,9 @@ def check(data):
         is_broken = hasattr(record, "reason")
         row = broken_row(record, name, True) if is_broken else record_row(record, name)
         "".join(value for value in row.values() if isinstance(value, str)).encode()  # Arrow takes no surrogates
+        starts = [0, *(cut.start for cut in getattr(record, "cuts", ())), len(record.text)]
+        assert starts == sorted(starts)
+        "".join((cut.text or "") + (cut.label or "") for cut in getattr(record, "cuts", ())).encode()
         if name == "a.txt" and not is_broken:
             marks_in(record.text)
     if name == "a.jsonl" and content.isascii() and not content.lstrip(b" \t\r\n\v\f\x1c\x1d\x1e\x1f").startswith(b"["):

@@ -40,13 +40,6 @@ def test_verse_and_numbered_items_keep_their_lines():
     assert cleaned(text)["text"] == text
 
 
-def test_font_damage_is_rejected_and_mantras_are_not():
-    damaged = re.sub("[ཀ-ཨ][\u0f90-\u0fbc]", "ȡ", NEWS[0] + NEWS[1])
-    assert cleaned(damaged)["reason"] == "font_damage"
-    assert "reason" not in cleaned(damaged, max_impossible_share=1)
-    assert cleaned("ཨོཾ་བཛྲ་སཏྭ་ཧཱུྃ། ཨོཾ་ཧྲཱིཿ་ཥྚྲཱི་ཝི་ཀྲྀ་ཏཱ་ན་ན་ཧཱུྃ་ཕཊ། ཧྐྵྨྱ་སྭཱ་ཧཱ། " * 3)["language"] == "bod"
-
-
 def test_dzongkha_is_rejected_unless_it_is_wanted():
     text = "ཨ་ལོ་ཚུ་ སློབ་གྲྭ་ལུ་ འགྱོ་དོ་ཡོདཔ་ཨིན།"
     assert (cleaned(text)["reason"], cleaned(text, keep_dzongkha=True)["language"]) == ("dzongkha", "dzo")

@@ -33,7 +33,7 @@ MEANINGS = {
     "compression_bomb": "Its file unpacks to far too much",
     "empty": "Nothing was left after cleaning",
     "not_tibetan": "Too little of it is Tibetan",
-    "font_damage": "Garbled by a legacy font",
+    "font_damage": "Garbled by a font",
     "dzongkha": "Dzongkha, not Tibetan",
     "duplicate": "A copy of a kept text",
     "near_duplicate": "A near copy of a kept text",

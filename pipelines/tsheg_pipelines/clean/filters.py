@@ -6,8 +6,7 @@ import pyarrow.compute as pc
 
 from tsheg.text.language import DZONGKHA, UNDETERMINED
 from tsheg_pipelines.clean.batch import Documents, Rejection
-from tsheg_pipelines.clean.font_damage import font_damage
-from tsheg_pipelines.clean.legacy_fonts import CURE, is_legacy_font
+from tsheg_pipelines.clean.font_damage import CURE, font_damage, is_legacy_font
 from tsheg_pipelines.read.origin import domains_of
 from tsheg_schemas.settings import CleanSettings
 

@@ -4,6 +4,7 @@ Each sign is one that neither Tibetan nor Sanskrit can give, so that mantras sta
 """
 
 import re
+from collections import Counter
 from functools import cache
 
 import numpy as np
@@ -16,8 +17,9 @@ from tsheg.text.codepoints import from_arrow
 from tsheg.text.keys import word_keys
 from tsheg.text.language import UNDETERMINED
 from tsheg_pipelines.clean.batch import Documents, Rejection
-from tsheg_pipelines.clean.legacy_fonts import CURE
 from tsheg_schemas.settings import CleanSettings
+
+CURE = "Put it through a font converter, such as UDP or Attu, or through OCR"
 
 _FEWEST = 4  # wrong syllables; fewer are slips of typing
 _WRONG_MAP = (
@@ -41,6 +43,30 @@ def font_damage(documents: Documents, settings: CleanSettings) -> Rejection:
     shares = wrong * (wrong >= _FEWEST) / np.maximum(syllables + lost, 1)
     applies = shares.max(axis=0) > settings.max_impossible_share
     return Rejection("font_damage", applies, lambda row: _DETAILS[shares[:, row].argmax()].format(shares[:, row].max()))
+
+
+# A font from before Unicode, such as Sambhota or TibetanMachine, draws Tibetan for other codes.
+
+_SAMPLE = 600  # code points, from each of three places
+_TIBETAN = re.compile("[\u0f00-\u0fff]+")
+# Newer fonts keep only their stacks under other codes.
+_STRAY_STACK = re.compile("[\u00c0-\u02af\ue000-\uf8ff](?:(?<=[\u0f40-\u0fbc].)|(?=[\u0f40-\u0fbc་]))")
+
+
+def is_legacy_font(text: str) -> bool:
+    starts = [len(text) * quarter // 4 for quarter in (1, 2, 3)]
+    sample = "".join((text if len(text) < 4 * _SAMPLE else "".join(text[at : at + _SAMPLE] for at in starts)).split())
+    if _TIBETAN.search(sample) and 10 * sum(map(len, _TIBETAN.findall(sample))) > len(sample):
+        return len(_STRAY_STACK.findall(sample)) > max(3, sample.count("་") / 10)
+    if len(sample) < 40:
+        return False
+    # The tsheg's code is a sign as common as no letter is, and it stands alone. Many other signs stand for letters.
+    counts = Counter(sample)
+    tsheg, count = counts.most_common(1)[0]
+    signs = sum(times for code, times in counts.items() if code != tsheg and not (code.isascii() and code.isalnum()))
+    digits = sum(counts[digit] for digit in "0123456789")
+    is_tsheg = not tsheg.isalnum() and 8 * (count - 2 * sample.count(tsheg * 2)) > len(sample)
+    return is_tsheg and 10 * signs > len(sample) > 2 * digits
 
 
 # Word maps each glyph by the first syllable that it draws with it. If that is བྱི, the glyph for བྱ becomes བ, and the
@@ -89,6 +115,8 @@ def _with_wrong_stacks(stacks: Array, syllables: Array) -> Array:
     telling, met = (garbled > 3 * sound).sum(axis=1), (garbled + sound > 0).sum(axis=1)
     return np.asarray(syllables * _STACKED_SHARE * telling / np.maximum(met, 1) * (telling >= 4))
 
+
+# The counts for all of these, in one pass.
 
 _TALLEST_STACK = 5
 _MEMO_BITS = 13

@@ -12,7 +12,7 @@ from zipfile import ZipFile
 
 from lxml import etree
 
-from tsheg_pipelines.clean.legacy_fonts import CURE, is_legacy_font
+from tsheg_pipelines.clean.font_damage import CURE, is_legacy_font
 from tsheg_pipelines.read.archives import member_name, open_member, opened_zip
 from tsheg_pipelines.read.cuts import END_OF_NOTE, NOTE, with_cuts
 from tsheg_pipelines.read.lines import PARAGRAPH, flowed, laid_out
