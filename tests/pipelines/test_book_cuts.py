@@ -139,6 +139,7 @@ def test_a_file_that_a_docx_embeds_is_read_in_its_place(name, chunk):
         (rf"{HEAD}{{\deleted ཀ་{{\footnote\pard\plain ཁ་}}\par}}{TAIL}", f"{HEAD}{{4}}{TAIL}"),
         (rf"{HEAD}{{\upr{{???}}{{\*\ud{{{TAIL}}}}}}}", SENTENCE),
         (rf"{HEAD}{{\*\atnauthor A}}\chatn{{\*\annotation མཆན།}}\page {TAIL}", f"{HEAD}[མཆན།]{TAIL}"),
+        (rf"{{\*\cs7 {HEAD}}}\*\unknown {TAIL}{{\*\unknown ཀ}}", SENTENCE),
         (r"{\field{\*\fldinst TOC \\o}{\fldrslt ཀ། 7\par}}ཀ།", "[ཀ། 7]ཀ།"),
         (r"{\uc2\u3904\'81\'40\uc0\u3851 \u3905\uc1\u3853\'3f}{\pict\bin3 }}}}\u-10179?\u-8704?", "ཀ་ཁ།😀"),
         (

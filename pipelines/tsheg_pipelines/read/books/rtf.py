@@ -25,7 +25,7 @@ _NOTES = {"footnote", "shptxt", "dptxbxtext"}
 _FURNITURE = {"annotation", *(edge + side for edge in ("header", "footer") for side in ("", "l", "r", "f"))}
 _LABELS = {"listtext", "pntext"}
 _GATHERED = {*_NOTES, *_FURNITURE, *_LABELS, "field", "fldinst", "info", "title", "author", "upr"}
-_KNOWN = {*_GATHERED, "ud", "shpinst", "do"}  # any other group that starts with \* is passed over
+_KNOWN = {*_GATHERED, "ud", "shpinst", "do", "cs"}  # any other group that starts with \* is passed over
 _CHARSETS = {
     **{0: "cp1252", 77: "mac_roman", 128: "cp932", 129: "cp949", 134: "gb18030", 136: "cp950", 161: "cp1253"},
     **{162: "cp1254", 163: "cp1258", 177: "cp1255", 178: "cp1256", 186: "cp1257", 204: "cp1251", 222: "cp874"},
@@ -94,7 +94,10 @@ class _Reader:
         while token := _tokens(self.groups[-1].fallback).match(self._source, self._at):
             self._at = token.end()
             if word := token["word"]:
-                self._obey(word, int(token["number"] or 1), bool(token["star"]))
+                if word in _SKIPPED or (token["star"] and word not in _KNOWN):
+                    self._skip_from(token.start())
+                else:
+                    self._obey(word, int(token["number"] or 1))
             elif token["brace"] == "{":
                 self._open()
             elif token["brace"]:
@@ -104,11 +107,9 @@ class _Reader:
             else:
                 self._write(self._decoded(token["bytes"]) if token["bytes"] else _SIGNS.get(token["sign"], ""))
 
-    def _obey(self, word: str, number: int, is_optional: bool) -> None:
+    def _obey(self, word: str, number: int) -> None:
         group = self.groups[-1]
-        if word in _SKIPPED or (is_optional and word not in _KNOWN):
-            self._skip()
-        elif word in _GATHERED:
+        if word in _GATHERED:
             group.kind = word
             group.script = ""  # a note lies within its raised mark
         elif word in _SIGNS:
@@ -160,6 +161,11 @@ class _Reader:
             self.groups[-1].kind = "furniture" if FURNITURE_FIELD.match(draft) else ""
         elif group.kind in ("field", "furniture"):
             self.pieces.append(as_furniture(draft) if group.kind == "furniture" else draft)
+
+    def _skip_from(self, start: int) -> None:
+        """Only a word that opens a group speaks for all of it."""
+        if self._source[max(0, start - 4) : start].rstrip().endswith("{"):
+            self._skip()
 
     def _skip(self) -> str:
         """Goes to the brace that closes this group, and gives what it passed."""
