@@ -33,6 +33,7 @@ def test_only_labelled_words_are_judged():
     assert scores(gold, words) == {
         "labelled_words": {"r": 75, "gold": 4},
         "labelled_words_with_upos": {"r": 50, "gold": 4},
+        "labelled_words_with_class": {"r": 50, "gold": 4},
         "names": {"p": 50, "r": 100, "f": 66.67, "gold": 1},
         "verb_lemmas": {"r": 50, "gold": 2},
     }
