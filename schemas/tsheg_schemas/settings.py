@@ -166,7 +166,7 @@ class Settings(Section):
     )
     skip: Annotated[list[str], BeforeValidator(_stages)] = Field(default=[], description="Stages to leave out.")
     workers: int = Field(default_factory=available_cores, ge=1, le=1024, description="The cores to use.")
-    gpus: int | None = gpus_field("How many GPUs must refine. By default, any free ones.")
+    gpus: int | None = gpus_field("How many GPUs must be used. By default, any free ones if a model gains from them.")
     shard_megabytes: float = Field(default=16, gt=0, le=128, description="The text in one shard; it bounds memory.")
     input: InputSettings = InputSettings()
     clean: CleanSettings = CleanSettings()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tsheg.layers.refiner.presets import COMPACT, require_gpu
 from tsheg_app.build.plan import Plan
-from tsheg_app.build.reading import unread_bytes
+from tsheg_app.build.reading import text_bytes
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.read.read_stage import READ
 from tsheg_schemas.notices import notice
@@ -78,7 +78,7 @@ def _shards_of_work(plan: Plan, status: Status) -> float:
     """A guess. All the input counts if a stage has new code or settings, or if the last run left work undone."""
     has_failed = status.last_failure and (not status.last_success or status.last_failure >= status.last_success)
     if has_failed or not all(job.cache.was_used() for job in plan.jobs.values()):
-        size: float = sum(file.bytes for file in plan.found.files)
+        size: float = text_bytes(plan)
     else:
-        size = _MENDING * unread_bytes(plan.jobs[READ], plan)
+        size = _MENDING * text_bytes(plan, unread_by=plan.jobs[READ])
     return size / (plan.settings.shard_megabytes * 1e6)

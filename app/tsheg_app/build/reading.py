@@ -11,14 +11,27 @@ from tsheg_app.build.stored_work import sweep
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.read.splits import FileGroup, group_files, splits_of
 from tsheg_pipelines.read.splitters import check_fields, to_read_instead
+from tsheg_pipelines.read.streams import DECOMPRESSORS
 from tsheg_schemas.job import Job
 from tsheg_schemas.storage.cache import entries_of
 from tsheg_schemas.storage.store import Shard
 
+_PACKED, _PACKING = (*DECOMPRESSORS, ".parquet", ".tgz", ".zip"), 7  # about how many times Tibetan text shrinks
 
-def unread_bytes(job: Job, plan: Plan) -> int:
-    stored = set(entries_of(job.cache.store).names(job.cache.folder))
-    return sum(group.bytes for group in _groups(plan) if _key(job, plan, group) not in stored)
+
+def text_bytes(plan: Plan, unread_by: Job | None = None) -> int:
+    """About how much text the inputs hold: all of them, or those that this job has not read in an earlier run."""
+    groups = _groups(plan)
+    if job := unread_by:
+        stored = set(entries_of(job.cache.store).names(job.cache.folder))
+        groups = [group for group in groups if _key(job, plan, group) not in stored]
+    return sum(map(_text_bytes, groups))
+
+
+def _text_bytes(group: FileGroup) -> int:
+    sizes = [group.bytes] if group.split else [file.bytes for file in group.files]
+    is_packed = (file.source.lower().endswith(_PACKED) for file in group.files)
+    return sum(size * (_PACKING if packed else 1) for size, packed in zip(sizes, is_packed, strict=True))
 
 
 def read_inputs(job: Job, plan: Plan, runner: Runner) -> dict[str, list[Shard]]:

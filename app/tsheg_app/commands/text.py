@@ -56,7 +56,7 @@ def build(
     models: Models = None,
     skip: Annotated[list[str] | None, typer.Option(help="Any of refine,tag,bpe,embeddings, or a layer's name.")] = None,
     workers: Annotated[int | None, typer.Option(help="Default: the cores available.")] = None,
-    gpus: Annotated[int | None, typer.Option(help="How many must refine; 0 for none. Default: any free.")] = None,
+    gpus: Annotated[int | None, typer.Option(help="How many to use. Default: any free, if a model gains.")] = None,
     words: Words = None,
     keep_affixes: KeepAffixes = None,
     exclude: Annotated[
