@@ -29,8 +29,9 @@ def without_letters(text, lines=range(99)):
         (re.sub(f"{STACK}([ིེོུ])", r"\1\2\3\3", TEXT), "wrong stack"),
         (without_letters(TEXT), "rows of shads"),
         (without_letters(TEXT, range(5, 15)), "rows of shads"),
+        (without_letters(TEXT, range(9)).replace("\n", " "), "rows of shads"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_garbled_text_is_rejected_with_its_cause_and_its_cure(garbled, cause):
     row = cleaned(garbled)

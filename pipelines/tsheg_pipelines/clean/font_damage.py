@@ -15,7 +15,7 @@ from tsheg.text.atoms import PARAGRAPH, SYLLABLE, TOUCHING, Atoms
 from tsheg.text.characters import ATTACHED, FOREIGN, MARK, SHAD, TSHEG, class_of
 from tsheg.text.codepoints import from_arrow
 from tsheg.text.keys import word_keys
-from tsheg.text.language import UNDETERMINED
+from tsheg.text.language import DZONGKHA, UNDETERMINED
 from tsheg_pipelines.clean.batch import Documents, Rejection
 from tsheg_schemas.settings import CleanSettings
 
@@ -37,9 +37,10 @@ _DETAILS = (
 def font_damage(documents: Documents, settings: CleanSettings) -> Rejection:
     impossible, vowels, stacks = _count_syllables(documents.texts.codes, documents.atoms, *_common_stacks())
     syllables, lost = documents.table["syllable_count"].to_numpy(), _lost_between_shads(documents.atoms)
-    is_tibetan = documents.table["language"].to_numpy() != UNDETERMINED
-    seen = np.stack([impossible, _under_stray_letters(vowels), _with_wrong_stacks(stacks, syllables)]) * is_tibetan
-    wrong = np.vstack([seen, lost])
+    languages = documents.table["language"].to_numpy()
+    stacks[languages == DZONGKHA] = 0  # its common syllables are others
+    seen = np.stack([impossible, _under_stray_letters(vowels), _with_wrong_stacks(stacks, syllables)])
+    wrong = np.vstack([seen * (languages != UNDETERMINED), lost])
     shares = wrong * (wrong >= _FEWEST) / np.maximum(syllables + lost, 1)
     applies = shares.max(axis=0) > settings.max_impossible_share
     return Rejection("font_damage", applies, lambda row: _DETAILS[shares[:, row].argmax()].format(shares[:, row].max()))
@@ -197,16 +198,19 @@ _CLAUSE = 6  # syllables that stood before each shad, at a low guess
 
 @kernel
 def _lost_between_shads(atoms: Atoms) -> Array:
-    """Where letters are mapped to spaces, shads stand apart for line after line. An ornament is one short row."""
+    """Where letters are mapped to spaces, shads stand apart in rows. An ornament is one row, short or of pairs."""
     lost = np.zeros(len(atoms.bounds) - 1, np.int64)
     for text in range(len(lost)):
         limit = atoms.bounds[text + 1]
-        shads = lines = 0
+        apart = paired = lines = 0
         for atom in range(atoms.bounds[text], limit + 1):
             if atom < limit and atoms.kind[atom] in (SHAD, TSHEG):
-                shads += atoms.kind[atom] == SHAD and (atoms.gap[atom] != TOUCHING or atoms.kind[atom - 1] == TSHEG)
+                touches = atoms.gap[atom] == TOUCHING and atoms.kind[atom - 1] != TSHEG
+                apart += atoms.kind[atom] == SHAD and not touches
+                paired += touches
                 lines += atoms.gap[atom] == PARAGRAPH
-            elif shads or lines:
-                lost[text] += _CLAUSE * shads * (shads >= 30 or (shads >= 6 and lines >= 3))
-                shads = lines = 0
+            elif apart or paired or lines:
+                is_row = apart >= max(12, 2 * paired) or (apart >= 6 and lines >= 3)
+                lost[text] += _CLAUSE * apart * is_row
+                apart = paired = lines = 0
     return lost
