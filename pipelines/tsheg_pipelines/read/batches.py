@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import accumulate
 from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
@@ -107,10 +108,10 @@ def _spoils(record: Record | Broken) -> bool:
     return isinstance(record, Broken) and record.spoils
 
 
-# Arrow checks UTF-8 with the GIL held when it converts, and without when it casts.
-_AS_BYTES = RECORDS.set(RECORDS.get_field_index("text"), pa.field("text", pa.binary()))
+_TEXT = RECORDS.get_field_index("text")
+_PADDING = bytes(64)  # as Arrow's own buffers have
 
-Rows = list[dict[str, Any]]
+Row = dict[str, Any]
 Counts = defaultdict[str, Counter[str]]
 
 
@@ -121,8 +122,8 @@ class Batch(NamedTuple):
 
 
 def batches(group: FileGroup, read: Read, mask_contacts: bool) -> Iterator[Batch]:
-    rows: Rows = []
-    broken: Rows = []
+    rows: list[Row] = []
+    broken: list[Row] = []
     counts: Counts = defaultdict(Counter)
     size, most = 0, group.megabytes * 1e6
     for file in _ready(group.files):
@@ -154,9 +155,17 @@ def _ready(files: list[InputFile]) -> Iterator[InputFile]:
     return map_ahead(lambda file: file.fetched() if file.is_remote and threads > 1 else file, files, threads)
 
 
-def _batch(rows: Rows, broken: Rows, counts: Counts) -> Batch:
+def _batch(rows: list[Row], broken: list[Row], counts: Counts) -> Batch:
     """The lists are emptied, so that no text is held twice."""
-    batch = Batch(pa.Table.from_pylist(rows, _AS_BYTES).cast(RECORDS), pa.Table.from_pylist(broken, REJECTED), counts)
+    texts = _strings([row["text"] for row in rows])
+    records = pa.Table.from_pylist(rows, RECORDS.remove(_TEXT)).add_column(_TEXT, RECORDS.field(_TEXT), texts)
+    batch = Batch(records, pa.Table.from_pylist(broken, REJECTED), counts)
     rows.clear()
     broken.clear()
     return batch
+
+
+def _strings(encoded: list[bytes]) -> pa.Array:
+    """Arrow would copy and check them with the GIL held. A large join releases it, and Python's UTF-8 is sound."""
+    offsets = pa.array(accumulate(map(len, encoded), initial=0), pa.int32())
+    return pa.StringArray.from_buffers(len(encoded), offsets.buffers()[1], pa.py_buffer(b"".join([*encoded, _PADDING])))

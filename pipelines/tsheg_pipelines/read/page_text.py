@@ -39,8 +39,8 @@ def page_text(tree: LexborHTMLParser) -> tuple[str, list[Cut]]:
     pieces, done = outline.pieces, len(outline.pieces)
     for block in reversed(outline.blocks):  # from the page's end, and each before those within it
         if block.first < min(done, block.limit) and _is_boilerplate(block, outline.blocks[-1]):
-            cut, done = boilerplate("".join(pieces[block.first : block.limit])), block.first
-            pieces[block.first : block.limit] = [cut, *[""] * (block.limit - block.first - 1)]
+            left_out, done = boilerplate("".join(pieces[block.first : block.limit])), block.first
+            pieces[block.first : block.limit] = [left_out, *[""] * (block.limit - block.first - 1)]
     text, cuts = with_cuts("".join(pieces), _as_a_browser_shows)
     for cut in cuts:
         if cut.text and (cut.start in (0, len(text)) or text[cut.start - 1] == "\n"):
