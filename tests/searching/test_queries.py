@@ -118,6 +118,17 @@ def test_a_quotation_is_found_where_row_groups_meet_and_among_repeats(tmp_path):
     assert [line.sentence for line in corpus.lines("ཡིན། །ཀ")] == [*range(129), 0]
 
 
+def test_a_syllable_is_not_put_together_from_two_sentences(tmp_path):
+    corpus = Searchable(write_build(tmp_path, [[{"sentences": ["ང །_ འདུག", "ས་ ཡོད"]}]]))
+    assert [corpus.count(query) for query in ("ང། འདུག ས", "ང། འདུགས")] == [1, 0]
+
+
+def test_a_word_that_is_often_cut_from_its_affix_gets_a_hint_beside_its_matches(tmp_path):
+    corpus = Searchable(write_build(tmp_path, [[{"sentences": ["ཕྱིར་ ཕྱི ར་ ཕྱི ར་ ཆོས་ ཆོས་པ"]}]]))
+    cut, whole = corpus.search('[word="ཕྱིར"]'), corpus.search('[word="ཆོས"]')
+    assert (cut.total, cut.notes[0].partition(" which")[0], whole.notes) == (1, "3 matches of the plain query ཕྱིར,", [])
+
+
 def test_a_word_with_a_suffix_stands_for_a_verb_only_if_the_corpus_uses_it_so(tmp_path):
     sentences = ["ལོ་/NOUN ལོ་/NOUN ལོ་མ/VERB/ལོ", "བྱས་པ་/VERB/བྱེད བྱེད/VERB"]
     corpus = Searchable(write_build(tmp_path, [[{"sentences": sentences}]]))

@@ -21,7 +21,6 @@ _TABS = {"lines": (), **TABLES}
 _DOWNLOADS = {"csv": "text/csv", "tsv": "text/tab-separated-values"}
 _NOT_IN_A_FILE_NAME = re.compile(r"[^\w་-\u0fbc]+")
 _LONGEST_NAME = 60  # code points, of three bytes each at most
-_ONE_WORD = re.compile(r'\[word="([ཀ-\u0fbc་]+)"\]')
 
 
 def _query() -> str:
@@ -66,10 +65,8 @@ def _linked(notes: list[Note]) -> list[tuple[Note, str | None]]:
 
 def _lines(corpus: Searchable, start: int) -> dict[str, Any]:
     search = corpus.prepare(_query(), **_filters())
-    lines, notes = list(search.lines(start, start + PAGE, side_of(asked("sort")))), search.notes()
-    if search.total and (word := _ONE_WORD.fullmatch(_query())):
-        notes.append(Note("A plain query also finds these syllables where they are cut otherwise.", query=word[1]))
-    return {"total": search.total, "rows": lines, "notes": _linked(notes)}
+    lines = list(search.lines(start, start + PAGE, side_of(asked("sort"))))
+    return {"total": search.total, "rows": lines, "notes": _linked(search.notes())}
 
 
 def _table(corpus: Searchable, question: Question, start: int, only: list[Narrowing]) -> dict[str, Any]:

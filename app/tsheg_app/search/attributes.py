@@ -79,6 +79,15 @@ def words(group: RowGroup) -> Values:
     return Values(keys[0], codes)
 
 
+def times_cut(word: str, group: RowGroup) -> int:
+    """How often the word stands as two tokens: a host, and an affix within the same syllable."""
+    if not (affixes := [affix for affix in _AFFIXES if word.endswith(affix.rstrip("་"))]):
+        return 0
+    spelt, codes, _ = _column("tokens", group)
+    host = pc.index(spelt, word.removesuffix(affixes[0])).as_py()
+    return int(flags(pc.is_in(spelt, pa.array(affixes)))[codes[1:][codes[:-1] == host]].sum())
+
+
 def field_tokens(group: RowGroup, column: str, field: str) -> Array:
     """A field that holds an index into its sentence's tokens, as numbers in the row group."""
     lists = group.column(column)

@@ -178,8 +178,8 @@ class Search:
         if self._undated:
             more = "more match is in a document" if self._undated == 1 else "more matches are in documents"
             notes.append(Note(f"{more} whose date is missing or too vague.", self._undated, undated=True))
-        for text in () if self.total or self._undated else self._query.plain_forms():
-            if count := Search(self._places, self._scope, Syllables(text, [])).count():
+        for text in self._query.plain_forms(self.total + self._undated):
+            if (count := Search(self._places, self._scope, Syllables(text, [])).count()) > self.total:
                 found = f"{'match' if count == 1 else 'matches'} of the plain query {text}"
                 notes.append(
                     Note(f"{found}, which finds those syllables however they are cut into words.", count, text)

@@ -87,5 +87,5 @@ class Narrowed:
     def in_tokens(self, group: RowGroup, found: Spans) -> Spans:
         return self._query.in_tokens(group, found)
 
-    def plain_forms(self) -> list[str]:
+    def plain_forms(self, total: int) -> list[str]:
         return []

@@ -10,7 +10,7 @@ import numpy as np
 from lark import ParseTree, Token
 
 from tsheg.layers import SPANS
-from tsheg_app.search.attributes import Inventory, field_tokens, span_tokens, tokens_in
+from tsheg_app.search.attributes import Inventory, field_tokens, span_tokens, times_cut, tokens_in
 from tsheg_app.search.grammar import Condition, Conditions, any_token, joined, parse, place_of
 from tsheg_app.search.row_groups import Array, QueryError, RowGroup, Spans, view
 
@@ -19,6 +19,7 @@ _MOST_STEPS = 300
 _STEPS_OF_A_LOOP = 25  # what a group that repeats without limit counts as, for each of its own
 _WORDS_IN_A_ROW = re.compile(r'(?:\s*(?:\[\s*word\s*==?\s*"[^"|]*"\s*\]|"[^"|]*"))+\s*')
 _MOST_HINTS = 3
+_OFTEN_CUT = 0.1  # for each match
 _REPEATS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 
 
@@ -156,13 +157,18 @@ class TokenQuery:
     crosses_sentences = False
 
     def __init__(self, query: str, inventory: Inventory) -> None:
-        self._query, self._conditions = query, Conditions(query, inventory)
+        self._conditions = Conditions(query, inventory)
         self._pattern = pattern_of(parse(query), self._conditions, query)
         if not self._pattern.shortest:
             raise QueryError("everything in it is optional. Ask for at least one token", query, 0)
-        self.notes = self._conditions.notes
+        self.notes, words = self._conditions.notes, self._conditions.words
+        self._only_words = (
+            list(words) if _WORDS_IN_A_ROW.fullmatch(query) and 2 * len(words) == query.count('"') else []
+        )
+        self._times_cut: list[int] = []  # of those words, in each row group
 
     def find(self, group: RowGroup) -> Spans:
+        self._times_cut.append(sum(times_cut(word, group) for word in self._only_words))
         slots = Slots(group)
         ends = self._pattern.ends(slots, np.arange(slots.openings[-1], dtype=np.int32))
         start = np.flatnonzero(ends < NEVER)
@@ -181,9 +187,9 @@ class TokenQuery:
             starts[heads], ends[heads] = (view(group.column(column).flatten().field(at)) for at in ("start", "end"))
         return Spans(found.row, starts[found.start], ends[found.end - 1])
 
-    def plain_forms(self) -> list[str]:
+    def plain_forms(self, total: int) -> list[str]:
         """The corpus may cut a word in two, or join two into one."""
-        words = self._conditions.words
-        if _WORDS_IN_A_ROW.fullmatch(self._query) and 2 * len(words) == self._query.count('"'):
-            return ["་".join(words)]
-        return [word for word, is_a_token in list(words.items())[:_MOST_HINTS] if not is_a_token()]
+        if self._only_words:
+            return ["་".join(self._only_words)] if sum(self._times_cut) >= _OFTEN_CUT * total else []
+        words = [] if total else list(self._conditions.words.items())[:_MOST_HINTS]
+        return [word for word, is_a_token in words if not is_a_token()]

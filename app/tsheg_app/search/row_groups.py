@@ -203,5 +203,5 @@ class Query(Protocol):
     def in_tokens(self, group: RowGroup, found: Spans) -> Spans:
         """The tokens that they touch."""
 
-    def plain_forms(self) -> list[str]:
-        """Plain queries that may find what this one did not."""
+    def plain_forms(self, total: int) -> list[str]:
+        """Plain queries that may find what this one, with its `total` of matches, did not."""

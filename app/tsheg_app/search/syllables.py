@@ -2,7 +2,6 @@
 
 import re
 from functools import cache, cached_property
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +14,7 @@ GAPS = _TSHEG + _SPACE + _SHADS
 _LETTERS = ("ཀ\u0f7e", "\u0f80\u0f84", "\u0f90\u0fbc", "\u0f39", *_EMPHASIS)
 _FOREIGN = ("AZ", "az", "09")
 _DIGITS = ("༠༩",)
-_PIECE = re.compile(f"[{GAPS}]+|.")
+_RUN = re.compile(f"[{GAPS}]+|[ཀ-\u0fbc]+|[A-Za-z0-9]+|.")
 ACHUNG_AFFIXES = ("འི", "འིས", "འོ", "འང", "འམ", "འིའོ", "འིའང", "འིའམ")
 _HIDES_ACHUNG = re.compile("[ཀ-\u0fbc]འ$")
 _ENDS_OPEN = re.compile("(?:[\u0f71-\u0f7d\u0f80\u0f90-\u0fbc]|(?<![ཀ-\u0fbc])[ཀ-ཬ])$")
@@ -41,11 +40,9 @@ class Utf8:
         code = character.encode()
         return np.flatnonzero(self._bytes[len(code) - 1 :] == code[-1])
 
-    @cached_property
-    def is_edge(self) -> Array:
-        is_edge = np.zeros(len(self._bytes) + 1, bool)
-        is_edge[self.edges] = True
-        return is_edge
+    def at_edge(self, places: Array) -> Array:
+        """Whether a text starts or ends there."""
+        return np.asarray(self.edges.take(np.searchsorted(self.edges, places), mode="clip") == places)
 
     def last_rows(self, spans: Spans) -> Array:
         """The text that each span ends in."""
@@ -135,17 +132,19 @@ class Syllables:
 
     def _hosts(self, text: Utf8) -> tuple[Array, Array]:
         start = end = text.find(self._host[0])
-        for before, piece in pairwise([_TSHEG, *_PIECE.findall(self._host)]):
-            if piece[0] not in GAPS:
-                fits = text.holding(end, piece)
-                if self.crosses_sentences and _class_of(before[0]) and _class_of(piece):
-                    fits = fits[~text.is_edge.take(end[fits], mode="clip")]  # no sentence ends inside a syllable
-                start, end = start[fits], _past_emphasis(text, end[fits] + len(piece.encode()))
+        for run in _RUN.findall(self._host):
+            if run[0] not in GAPS:
+                for letter in run:
+                    fits = text.holding(end, letter)
+                    start, end = start[fits], _past_emphasis(text, end[fits] + len(letter.encode()))
+                if self.crosses_sentences:  # but never inside a syllable
+                    inside = end[:, None] - np.cumsum([len(each.encode()) for each in run[:0:-1]], dtype=int)
+                    fits = ~text.at_edge(inside).any(axis=1)
+                    start, end = start[fits], end[fits]
             else:
                 # A tsheg may have a line break after it. A space alone is punctuation, unless the query has one too.
-                after = text.skip(end, GAPS if piece.strip(_TSHEG + _SPACE) else _TSHEG + _SPACE)
-                is_gap = (after > end) | text.is_edge.take(end, mode="clip")
-                fits = text.within(end, (_TSHEG,)) if piece == _TSHEG else is_gap
+                after = text.skip(end, GAPS if run.strip(_TSHEG + _SPACE) else _TSHEG + _SPACE)
+                fits = text.within(end, (_TSHEG,)) if run == _TSHEG else (after > end) | text.at_edge(end)
                 fits |= text.within(end - 3, (_VISARGA,))
                 start, end = start[fits], after[fits]
         return start, end
@@ -173,7 +172,7 @@ class Syllables:
         row, start, end = _in_characters(group, Utf8(group.column("text")), found)
         return Spans(row, group.tokens_at(row, start), group.tokens_at(row, end - 1) + 1)
 
-    def plain_forms(self) -> list[str]:
+    def plain_forms(self, total: int) -> list[str]:
         return []
 
 
