@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -24,12 +25,15 @@ from gold_files import write_gold
 from processes import named, start
 from samples import CORPUS, ROOT, made_up
 from servers import free_ports, until
-from tsheg import annotate
+from tsheg import Annotator, annotate
 from tsheg.beam import Annotate, Clean
 from tsheg.bundle import Bundle
 from tsheg.errors import PassingError, SettingsError
+from tsheg_app.dashboard.server import application
+from tsheg_app.dashboard.site import Site
 from tsheg_pipelines.engine.beam import PipelineOptions, beam
 from tsheg_schemas import notices
+from tsheg_schemas.storage.output import Output
 from tsheg_workers.joining import joined
 from tsheg_workers.launcher import ray_session
 from tsheg_workers.pool import ActorPool, AnnotatingActor
@@ -120,12 +124,18 @@ def test_the_public_transforms_run_on_dask(tmp_path, dask, monkeypatch):
     ]
 
 
-def test_ray_alone_runs_the_beam_stages_too_and_outlives_a_node(tmp_path, stalling, ray_cluster):
+def test_ray_alone_runs_the_beam_stages_too_can_be_watched_and_outlives_a_node(tmp_path, stalling, ray_cluster):
+    dashboard = application(Site(Output(tmp_path / "out"), Annotator()), []).test_client()
     with joined(ray_cluster.address), cpus_held(2), further_node(ray_cluster):
         run = start(*stalling.arguments, "--ray", ray_cluster.address)
         stalled = psutil.Process(int(caught(run, stalling.process_id)))
         assert named([stalled], "ray::dask:")
+        shown = re.search(r"Stage (\d+) of (\d+), \w+: (\d+) of (\d+) tasks done", dashboard.get("/").text)
+        stage, stages, done, tasks = map(int, shown.groups())
+        assert (1 < stage < stages, done < tasks) == (True, True)
     log_of_the_golden_build(run, tmp_path / "out")
+    page = dashboard.get("/").text
+    assert ("A build is running" in page, "<mark>published</mark>" in page) == (False, True)
 
 
 def test_a_cluster_surveys_and_splits_a_large_file(tmp_path, ray_cluster, monkeypatch):

@@ -80,15 +80,11 @@ def test_a_corpus_is_built_rebuilt_rolled_back_and_pruned_in_s3(bucket, tmp_path
     ]
     assert {row["source"] for row in first.documents} == {"s3://corpora/crawl/a.jsonl"}
     on_disk, in_s3 = (Searchable(Output(each).build()) for each in (tmp_path / "local", out))
-    assert in_s3.search("ཡོད", sort="left") == on_disk.search("ཡོད", sort="left")
     assert in_s3.count('"ཡོད" [upos="PUNCT"]') == on_disk.count('"ཡོད" "།"') > 0
     with pytest.raises(InputError, match="has no upos: they were skipped"):
         on_disk.count('[upos="PUNCT"]')
     assert open_build(out).sentences.count_rows() == len(first.sentences)
     assert fates(Output(out), in_s3.build, "a.jsonl", 9).totals == {"kept": 6}
-    browser = application(Site(Output(out), Annotator()), []).test_client()
-    for path in ("/", "/concordance?q=yod", f"/document?id={first.documents[0]['doc_id']}", "/rejects"):
-        assert browser.get(path).status_code == 200
     assert SECRET not in result.stderr + result.stdout + json.dumps(first.manifest)
     assert run_build([folder], out, ["refine", "embeddings"]).folder == first.folder
 
@@ -108,6 +104,21 @@ def test_an_object_with_a_content_encoding_gives_all_its_records(bucket, tmp_pat
     packed = gzip.compress(write_jsonl(tmp_path / "a", [{"text": made_up(n)} for n in range(200)]).read_bytes())
     bucket.fs.pipe_file((bucket / name).path, packed, ContentEncoding="gzip")
     assert run_build([bucket / name], tmp_path / "out", shard_megabytes=0.01).manifest["counts"]["kept"] == 200
+
+
+def test_search_and_the_dashboard_give_in_s3_what_they_give_on_a_disk(stored):
+    for arguments in (["yod", "--sort=left", "--to=jsonl"], ['[upos="VERB"]', "--show=collocations", "--to=csv"]):
+        in_s3, on_disk = (command("search", out, *arguments).stdout for out in (stored.root, STORED))
+        assert (in_s3, in_s3.count("\n") > 2) == (on_disk, True)
+    in_s3, on_disk = (application(Site(out, Annotator()), []).test_client() for out in (stored, Output(STORED)))
+    pages = [f"/report/{stored.current_id()}", "/documents?first=lowest", "/rejects", "/find?q=news"]
+    pages += ["/concordance?q=yod&show=distribution", f"/document?id={Published(STORED).documents[0]['doc_id']}"]
+    for path in pages:
+        answers = [browser.get(path) for browser in (in_s3, on_disk)]
+        assert [answer.status_code for answer in answers] == [200, 200]
+        assert answers[0].text.partition("<main>")[2] == answers[1].text.partition("<main>")[2]
+    assert "<b>0</b> documents" in in_s3.get(f"/documents?absent_from={OLDER}").text
+    assert stored.current_id() in in_s3.get("/").text
 
 
 def test_a_shard_takes_few_requests(bucket, proxy, tmp_path):

@@ -33,7 +33,8 @@ def test_a_corpus_is_built_rebuilt_read_and_pruned(bucket, tmp_path):
     ]
     assert (first.is_whole(), {row["source"] for row in first.documents}) == (True, {f"{bucket}crawl/a.jsonl"})
     assert open_build(str(out)).sentences.count_rows() == len(first.sentences)
-    assert Searchable(Output(out).build()).search("ཡོད") == Searchable(Output(tmp_path / "out").build()).search("ཡོད")
+    stored, on_disk = (Searchable(Output(each).build()).lines("ཡོད") for each in (out, tmp_path / "out"))
+    assert [line._replace(source="") for line in stored] == [line._replace(source="") for line in on_disk]
     assert fates(Output(out), Output(out).build(), "a.jsonl", 9).totals == {"kept": 6}
     assert run_build([crawl.path], out, **learning).folder == first.folder
 

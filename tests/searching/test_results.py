@@ -16,7 +16,7 @@ from builds import Published
 from tsheg.errors import InputError, SettingsError
 from tsheg_app.cli import app
 from tsheg_app.search.corpus import Searchable
-from tsheg_app.search.scope import iso_date
+from tsheg_pipelines.read.origin import iso_date
 
 
 def rows(table):

@@ -32,11 +32,11 @@ class Tracker:
         self.stages, self._output, self._saved = Stages(self._advance), output, 0.0
 
     def _advance(self, stage: str, done: int, total: int) -> None:
-        new_stage = stage != self.status.stage
+        is_new = (stage, total) != (self.status.stage, self.status.total)
         self.status.stage, self.status.done, self.status.total = stage, done, total
         if stage in (planned := self.stages.planned):
             self.status.stage_number, self.status.stage_count = planned.index(stage) + 1, len(planned)
-        if new_stage or time.monotonic() - self._saved > _SECONDS_BETWEEN_SAVES:
+        if is_new or time.monotonic() - self._saved > _SECONDS_BETWEEN_SAVES:
             self.status.heartbeat = _now()
             self.status.save(self._output)
             self._saved = time.monotonic()

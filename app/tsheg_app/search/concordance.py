@@ -14,6 +14,7 @@ from tsheg_app.search.sorting import first_in_order, sort_keys
 from tsheg_app.search.syllables import Syllables
 
 _CONTEXT = 60  # code points
+_LETTERS = "".join(map(chr, (0xF35, 0xF37, 0xF39, *range(0xF40, 0xFBD))))
 _BATCH = 4096  # lines
 _SORTED_BATCH = 100_000
 _OF_A_DOCUMENT = ["site", "date", "title", "url", "source", "source_id"]
@@ -57,11 +58,11 @@ class Note(NamedTuple):
 
 def ending(text: str, most: int) -> str:
     """The end of a text, cut between syllables."""
-    return text if len(text) <= most else text[-most:].split("་", 1)[-1]
+    return text if len(text) <= most else text[-most:].lstrip(_LETTERS).removeprefix("་")
 
 
 def opening(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: text.rfind("་", 0, most) + 1 or most]
+    return text if len(text) <= most else text[:most].rstrip(_LETTERS) or text[:most]
 
 
 def _pages(documents: pa.Table, owners: Array, starts: Array) -> list[str | None]:

@@ -1,45 +1,21 @@
 """Which part of a corpus is searched."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import date, datetime
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from dateutil import parser
-
 from tsheg.errors import SettingsError
 from tsheg.profiles import NAMES, check_profile
-from tsheg_pipelines.read.origin import plain_date
+from tsheg_pipelines.read.origin import iso_date
 from tsheg_schemas.storage.shards import read_shard
 
 Document = dict[str, Any]
 FILTERED_COLUMNS = ["doc_id", "site", "source", "source_id", "line", "date", "profile"]
 PARTS = ("site", "year", "month", "profile", "record")
 UNDATED = "undated"
-
-_YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})(?:[-/.年] ?(\d\d?)(?:[-/.月] ?(\d\d?))?)?(?!\d)")
-_PACKED = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:T?\d{4,6}Z?)?")
-_MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
-
-
-@lru_cache(maxsize=1 << 16)
-def iso_date(spelt: str) -> str | None:
-    """A year, a month or a day: as much as is sure. In 03/04/2017 that is the year."""
-    spelt = plain_date(spelt)
-    if not (found := _PACKED.fullmatch(spelt.strip()) or _YEAR_FIRST.search(spelt)):
-        return None
-    parts = [int(part) for part in found.groups() if part]
-    try:
-        if len(parts) == 1 and _MONTH_NAME.search(spelt):
-            one, other = (parser.parse(spelt, default=datetime(parts[0], 1, day), ignoretz=True) for day in (1, 2))
-            parts += [one.month, one.day][: 1 + (one == other)]
-        return date(*[*parts, 1, 1][:3]).isoformat()[: 1 + 3 * len(parts)]
-    except (ValueError, OverflowError):
-        return f"{parts[0]:04}"
 
 
 def _bound(name: str, spelt: object) -> str:
