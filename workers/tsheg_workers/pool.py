@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
-from tsheg.errors import SettingsError, memory_errors
+from tsheg.errors import PassingError, SettingsError, memory_errors
 from tsheg.layers.refiner.presets import gpu_fault
 from tsheg_schemas.background import awaited
 from tsheg_schemas.faults import explained
@@ -48,6 +48,18 @@ class ActorPool(ExitStack):
         if not self._on_cluster and not self._starting:
             self._starting = self.enter_context(starting_ray(self._workers))
 
+    def _await_ray(self) -> None:
+        """A start can time out while other stages keep every core busy. It then gets a second try."""
+        if self._starting:
+            try:
+                awaited(self._starting)
+            except PassingError:
+                self.close()
+                self._starting = None
+        self.start_ray()
+        if self._starting:
+            awaited(self._starting)
+
     def run(self, tasks: Sequence[object], gpus: int | None = 0, gpus_alone: bool = False) -> Iterator[Any]:
         """Yield each task's result, in no order. With None for `gpus`, it takes those that are free.
 
@@ -55,9 +67,7 @@ class ActorPool(ExitStack):
         """
         if not tasks:
             return
-        self.start_ray()
-        if self._starting:
-            awaited(self._starting)
+        self._await_ray()
         self.callback(self.release)
         import ray
 

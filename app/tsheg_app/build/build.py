@@ -10,7 +10,7 @@ from typing import Any
 
 from tsheg import __version__
 from tsheg.errors import RefusedError
-from tsheg_app.build.checks import check_kept, check_read
+from tsheg_app.build.checks import check_kept, check_read, objection
 from tsheg_app.build.engines import connected, for_stages
 from tsheg_app.build.plan import Plan, make_plan
 from tsheg_app.build.stages import share_bundle
@@ -58,7 +58,6 @@ def _build(
     plan: Plan, output: Output, runner: Runner, tracker: Tracker, fence: Fence, force: bool, relearn: bool
 ) -> Manifest:
     # Imported here, so that a run with nothing to do loads no engine.
-    from tsheg_app.build.checks import objection
     from tsheg_app.build.learning import Learning
     from tsheg_app.build.lost import lost_documents
     from tsheg_app.build.publishing import stage_build

@@ -34,9 +34,9 @@ class Surveys:
         seal, _, body = (self._folder.read(_FILE) or b"").partition(b"\n")
         known = json.loads(body) if seal == self._seal(body) else {}
         self.by_source: dict[str, Survey] = {
-            file.source: Survey(own[1], own[2], [Stretch(*each) for each in own[3]])
+            file.source: Survey(noted[1], noted[2], [Stretch(*each) for each in noted[3]])
             for file in files
-            if (own := known.get(file.source)) and own[0] == file.stamp
+            if (noted := known.get(file.source)) and noted[0] == file.stamp
         }
 
     @property
@@ -52,8 +52,8 @@ class Surveys:
         tasks, found = list(_tasks(self._ranges_left(megabytes))), defaultdict(list)
         results = runner.each(tasks, partial(_survey, self._settings.input, megabytes))
         for ranges, surveys in zip(tasks, results, strict=True):
-            for own, survey in zip(ranges, surveys, strict=True):
-                found[own.file.source].append(survey)
+            for span, survey in zip(ranges, surveys, strict=True):
+                found[span.file.source].append(survey)
         for file in (each for each in self._files if each.source not in self.by_source):
             self.by_source[file.source] = survey_of(found[file.source], megabytes)
 
@@ -66,23 +66,25 @@ class Surveys:
         return key_of([self._key.encode(), body]).encode()
 
     def _ranges_left(self, megabytes: float) -> list[Range]:
-        return [own for file in self._files if file.source not in self.by_source for own in ranges_of(file, megabytes)]
+        return [
+            span for file in self._files if file.source not in self.by_source for span in ranges_of(file, megabytes)
+        ]
 
 
 def _survey(settings: InputSettings, megabytes: float, ranges: Sequence[Range]) -> list[Survey]:
-    return [survey_range(own, settings, megabytes) for own in ranges]
+    return [survey_range(span, settings, megabytes) for span in ranges]
 
 
-def _cost(own: Range) -> int:
-    return max(own.end - own.start, _LEAST_RANGE)
+def _cost(span: Range) -> int:
+    return max(span.end - span.start, _LEAST_RANGE)
 
 
 def _tasks(ranges: Sequence[Range]) -> Iterator[list[Range]]:
     task: list[Range] = []
     size = 0
-    for own in ranges:
-        task.append(own)
-        if (size := size + _cost(own)) >= RANGE:
+    for span in ranges:
+        task.append(span)
+        if (size := size + _cost(span)) >= RANGE:
             yield task
             task, size = [], 0
     if task:

@@ -32,9 +32,9 @@ def _table_files(plan: Plan, shards: Sequence[Shard], store: Store) -> dict[str,
     """A shard has one name in every table, but for its rejects, which several stages write."""
     blobs = {}
     for table in (each for stage in plan.jobs for each in stage.writes if each.published_in):
-        for own in (shard.blobs for shard in shards if table.name in shard.blobs):
+        for held in (shard.blobs for shard in shards if table.name in shard.blobs):
             named_by = table if table.published_in == UNUSABLE.published_in else DOCUMENT_IDS
-            blobs[f"{table.published_in}/{own.get(named_by.name, own[table.name])[:_NAME]}"] = own[table.name]
+            blobs[f"{table.published_in}/{held.get(named_by.name, held[table.name])[:_NAME]}"] = held[table.name]
     if not any(name.startswith("rejected/") for name in blobs):  # readers expect every table to have a file
         empty = store.put(UNUSABLE.schema.empty_table())
         blobs[f"rejected/{empty[:_NAME]}"] = empty

@@ -6,7 +6,7 @@ A learner has one machine, so learners start as soon as they can, and run beside
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import CancelledError, wait
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -131,7 +131,8 @@ class Work(ExitStack):
             with self._progress.run(job.stage.name) as progress:
                 self.shards = self.scheduler.in_actors(job, self.shards, self._pool, gpus, progress)
         if all(stage.scope is not Scope.ACTOR for stage in self._waiting[len(jobs) :]):
-            self._pool.close()
+            # Ray takes a second or two to stop, and the next stage need not wait for that.
+            self.callback(self.enter_context(ThreadPoolExecutor(1)).submit(self._pool.close).result)
         elif self._runner.cluster.ray:  # Beam's tasks need the CPUs
             self._pool.release()
 

@@ -77,7 +77,8 @@ def overlaps(codes: Array, atoms: Atoms, known: pa.Table) -> dict[int, str]:
     rows = np.flatnonzero(found >= 0)
     origins = known.take(found[rows]).to_pylist()
     return {
-        row: f"it overlaps {own['source']}, line {own['line']}" for row, own in zip(rows.tolist(), origins, strict=True)
+        row: f"it overlaps {item['source']}, line {item['line']}"
+        for row, item in zip(rows.tolist(), origins, strict=True)
     }
 
 

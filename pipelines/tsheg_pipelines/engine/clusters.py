@@ -4,7 +4,9 @@ Beam has no runner for Ray. Its Dask runner makes a Dask graph of a pipeline, an
 """
 
 import json
+import math
 import re
+import threading
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -28,6 +30,7 @@ _SECONDS_FOR_A_WORKER = 30
 _SHUFFLED_PARTITIONS = 128  # Dask's shuffle takes about 25 tasks for each
 _GRAPH_BYTES = 1 << 30  # each of Dask's tasks carries its function, with all that it was given
 _RAY_TASK = {"num_cpus": 1, "max_retries": 5, "scheduling_strategy": "SPREAD"}
+_CONFIGURING_DASK = threading.Lock()  # the learners' pipeline is made on another thread
 _KNOWN_ERROR = re.compile(r"tsheg-error-([0-9a-f]+)")
 
 
@@ -62,6 +65,7 @@ def _on_worker(function: bytes, key: int, values: list[Any]) -> list[Keyed]:
 
 def _dask_bag(groups: Sequence[list[Any]], steps: Sequence[Step], options: PipelineOptions) -> Any:
     """As `DaskRunner.run_pipeline` makes it. That keeps the partitions to itself, and so could show no progress."""
+    import dask
     from apache_beam.runners.dask.dask_runner import DaskRunner
     from apache_beam.runners.dask.overrides import dask_overrides
 
@@ -70,7 +74,9 @@ def _dask_bag(groups: Sequence[list[Any]], steps: Sequence[Step], options: Pipel
     pipeline = beam.Pipeline(DaskRunner(), options)
     apply_steps(pipeline, groups, steps)
     pipeline.replace_all(dask_overrides())
-    pipeline.visit(visitor := DaskRunner.to_dask_bag_visitor({"partition_size": -(-len(groups) // most)}))
+    visitor = DaskRunner.to_dask_bag_visitor({"partition_size": math.ceil(len(groups) / most)})
+    with _CONFIGURING_DASK, dask.config.set({"dataframe.shuffle.method": "tasks"}):  # the default needs a shared disk
+        pipeline.visit(visitor)
     return list(visitor.bags.values())[-1]
 
 
@@ -90,13 +96,11 @@ def _on_dask(runner: Runner, groups: Sequence[list[Any]], steps: Sequence[Step])
 
 def _on_ray(runner: Runner, groups: Sequence[list[Any]], steps: Sequence[Step]) -> Results:
     """The process must be connected to Ray. A task holds a CPU only while it runs, so it leaves none idle."""
-    import dask
     import ray
     from ray.util.dask import ray_dask_get
 
     first = ray.remote(num_cpus=1)(lambda: None).remote()  # it ends as soon as a CPU is had
-    with dask.config.set({"dataframe.shuffle.method": "tasks"}):  # the default goes through one machine's disk
-        bag = _dask_bag(groups, steps, PipelineOptions(runner.cluster.beam_options))
+    bag = _dask_bag(groups, steps, PipelineOptions(runner.cluster.beam_options))
     graph = bag.__dask_optimize__(bag.__dask_graph__(), keys := bag.__dask_keys__())
     pending = list(ray_dask_get(graph, keys, ray_persist=True, ray_remote_args=_RAY_TASK))
     waiting = Waiting(ray.available_resources, ray.cluster_resources)
