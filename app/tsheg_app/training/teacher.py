@@ -38,7 +38,7 @@ from tsheg_schemas.settings import TrainSettings
 from tsheg_schemas.storage.output import Build, published_build
 from tsheg_schemas.storage.shards import read_shard
 
-_PASSAGE = 1000  # code points, and then to the end of a sentence
+_PASSAGE = 650  # code points, and then to the end of a sentence: most then fit one window of the large model
 _HASHED = (*RAW_FOLDERS, "nanhai", "soas", "soas-links", "lim", "headlines", "silver", "lexicons", "botok")
 
 

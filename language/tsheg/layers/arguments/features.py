@@ -20,7 +20,6 @@ _KINDS = {
     "cl.focus": FOCUS, "cl.quot": QUOTATIVE, "cv": CONNECTIVE, "cv.fin": FINAL, "cv.ques": FINAL, "cv.imp": FINAL,
 }  # fmt: skip
 _LONGEST_PHRASE = 5
-_signed = cast(Callable[[Any], int], np.int64)  # Numba takes a sum of signed and unsigned integers for a float
 
 
 class Words(NamedTuple):
@@ -30,8 +29,6 @@ class Words(NamedTuple):
     tags: Array
     kinds: Array
     closers: Array  # the word after a noun's modifiers, or after a verb's auxiliaries and particles
-    earlier: Array  # a bit for each way in which the noun phrases since the last verb were closed
-    openers: Array  # the last connective or sign before it
     starts: Array
     ends: Array
 
@@ -47,8 +44,7 @@ class Links(NamedTuple):
 def words_of(items: Items, tags: Array, names: Sequence[str]) -> Words:
     kinds = by_prefix(names, _KINDS, OTHER)[tags]
     closers = _closers(kinds, items.starts, items.ends)
-    before = _clauses(kinds, closers, items.starts, items.ends)
-    return Words(items.columns, tag_keys(names)[tags], kinds, closers, *before, items.starts, items.ends)
+    return Words(items.columns, tag_keys(names)[tags], kinds, closers, items.starts, items.ends)
 
 
 def no_links(words: Words) -> Links:
@@ -79,42 +75,23 @@ def _closers(kinds: Array, starts: Array, ends: Array) -> Array:
 
 
 @inner_kernel
-def _heads_a_phrase(kinds: Array, closers: Array, word: int) -> bool:
-    return bool(kinds[word] == NOUN and kinds[closers[word]] != GENITIVE and kinds[closers[word]] != NOUN)
-
-
-@kernel
-def _clauses(kinds: Array, closers: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
-    earlier, openers = np.zeros(len(kinds), np.uint16), np.zeros(len(kinds), np.int32)
-    for sentence in range(len(starts)):
-        cases, opener = 0, -1
-        for word in range(starts[sentence], ends[sentence]):
-            earlier[word], openers[word] = cases, opener
-            if _heads_a_phrase(kinds, closers, word):
-                cases |= 1 << max(_signed(kinds[closers[word]]), SIGN)
-            cases *= kinds[word] != FINITE
-            opener = word if kinds[word] >= QUOTATIVE or kinds[word] == SIGN else opener
-    return earlier, openers
-
-
-@inner_kernel
 def link(links: Links, head: int, verb: int, label: int) -> None:
     links.verb[head], links.label[head] = verb, label
     links.taken[verb] |= 1 << label
 
 
-# New features go after the old ones, and a model says how many of each kind it reads.
-VERB_ROWS, HEAD_ROWS, PAIR_ROWS = 16, 20, 17
+ROWS = 1 << 16
+VERB_ROWS, HEAD_ROWS, PAIR_ROWS = 13, 14, 11
 # A head comes before its verb, as all but a few in the gold do. These limits keep a sentence's time linear.
 REACH, MOST_VERBS = 40, 3
 _DISTANCES = np.searchsorted([1, 2, 3, 4, 5, 6, 8, 10, 13, 17, 23], np.arange(REACH + 1))
+_signed = cast(Callable[[Any], int], np.int64)  # Numba takes a sum of signed and unsigned integers for a float
 
 
 @inner_kernel
 def _row(template: int, one: int, other: int) -> int:
-    """Its low bits are a row of the model's table."""
     key = ((template * 0x1F3D5B79 + _signed(one)) * 0x2545F491 + _signed(other)) * 0x5851F42D4C957F2D
-    return int((key ^ key >> 29) * 0x2545F4914F6CDD1D >> 40)
+    return int((key ^ key >> 29) * 0x2545F4914F6CDD1D >> 40 & ROWS - 1)
 
 
 @inner_kernel
@@ -145,8 +122,6 @@ def verb_rows(words: Words, verb: int, first: int, limit: int, rows: Array) -> N
     _own_rows(words, verb, first, limit, 0, rows)
     rows[10], rows[11] = _row(10, words.keys[verb, FIRST], 0), _row(11, words.keys[verb, TENSES], words.kinds[verb])
     rows[12] = _row(12, words.keys[words.closers[verb] + 1, CLUSTER] if words.closers[verb] + 1 < limit else 0, 0)
-    rows[13], rows[14] = _row(13, words.keys[verb, LAST], 0), _row(14, _word(words, verb + 2, first, limit), 0)
-    rows[15] = _row(15, words.earlier[verb], 0)
 
 
 @inner_kernel
@@ -158,11 +133,6 @@ def head_rows(words: Words, head: int, first: int, limit: int, rows: Array) -> N
         32, words.kinds[head - 2] if head - 2 >= first else 16, words.kinds[head - 1] if head > first else 16
     )
     rows[13] = _row(33, words.keys[closer + 1, CLUSTER] if closer + 1 < limit else 0, 0)
-    rows[14], rows[15] = _row(34, words.keys[head, FIRST], 0), _row(35, words.earlier[head], 0)
-    rows[16] = _row(36, _word(words, closer, first, limit), words.kinds[head])
-    rows[17] = _row(37, _word(words, closer + 1, first, limit), 0)
-    rows[18] = _row(38, _tag(words, head - 2, first, limit), 0)
-    rows[19] = _row(39, _tag(words, words.openers[head], first, limit), min(head - words.openers[head], 4))
 
 
 @inner_kernel
@@ -170,7 +140,7 @@ def candidates(words: Words, head: int, limit: int, links: Links, verbs: Array, 
     """Fill `verbs`, nearest first, and each one's `rows`. Return how many there are."""
     kinds, keys, closer = words.kinds, words.keys, words.closers[head]
     marker = _signed(kinds[closer])
-    count = finite = phrases = signs = cases = farthest = pattern = ends = 0
+    count = finite = phrases = signs = cases = farthest = 0
     for verb in range(head + 1, min(limit, head + REACH + 1)):
         kind = kinds[verb]
         if kind <= VERBAL_NOUN or (kind == AUXILIARY and count == 0 and kinds[head] > VERBAL_NOUN):
@@ -192,18 +162,10 @@ def candidates(words: Words, head: int, limit: int, links: Links, verbs: Array, 
                 own[8] = _row(51, keys[verb - 1, WORD], 0) if verb - head > 1 else _row(52, keys[head, LAST], 0)
                 own[9] = _row(53, keys[verb, FIRST], keys[head, WORD]) if phrases == 0 else _row(53, 0, 0)
                 own[10] = _row(54, keys[verb, WIDE_CLUSTER], marker)
-            own[11] = _row(55, pattern if verb - head < 8 else 0, kinds[head])
-            own[12] = _row(56, keys[verb, FIRST], links.taken[verb] * 2 + (marker == AGENTIVE))
-            own[13] = _row(57, keys[verb, FIRST], words.kinds[head] * 16 + max(marker, SIGN))
-            own[14] = _row(58, ends, marker)
-            own[15] = _row(59, keys[verbs[0], FIRST] if count else 0, max(marker, SIGN))
-            own[16] = _row(60, links.taken[verb], marker * 4 + count)
-            ends = ends * 31 + _signed(words.tags[words.closers[verb]])
             count, finite = count + 1, finite + (kind == FINITE)
             if count == MOST_VERBS:
                 break
-        elif _heads_a_phrase(kinds, words.closers, verb):
+        elif kind == NOUN and kinds[words.closers[verb]] != GENITIVE and kinds[words.closers[verb]] != NOUN:
             phrases, cases = phrases + 1, cases | 1 << _signed(kinds[words.closers[verb]])
         signs, farthest = signs + (kind == SIGN), max(farthest, links.verb[verb])
-        pattern = pattern << 4 | _signed(kind)
     return count

@@ -45,11 +45,10 @@ class ArgumentModel(NamedTuple):
     table: Array  # [row, WIDTH]; int8 once trained
     output: Array  # float32 [WIDTH, label]
     bias: Array  # float32 [label]
-    features: Array = np.array([13, 14, 11])  # how many it reads of a verb, a head and a pair; so many in older bundles
 
 
 def argument_model_from(arrays: Arrays) -> ArgumentModel:
-    return ArgumentModel(**{field: arrays[field] for field in ArgumentModel._fields if field in arrays})
+    return ArgumentModel(*(arrays[field] for field in ArgumentModel._fields))
 
 
 def find_links(model: ArgumentModel, words: Words) -> tuple[Array, Array, Array]:
@@ -61,11 +60,10 @@ def find_links(model: ArgumentModel, words: Words) -> tuple[Array, Array, Array]
 
 
 @inner_kernel
-def _sum_rows(table: Array, rows: Array, count: int) -> Any:
-    last = len(table) - 1
-    total = widened(load(table, (rows[0] & last) * WIDTH, WIDTH), np.int16)
-    for at in range(1, count):
-        total = plus(total, widened(load(table, (rows[at] & last) * WIDTH, WIDTH), np.int16))
+def _sum_rows(table: Array, rows: Array) -> Any:
+    total = widened(load(table, rows[0] * WIDTH, WIDTH), np.int16)
+    for at in range(1, len(rows)):
+        total = plus(total, widened(load(table, rows[at] * WIDTH, WIDTH), np.int16))
     return total
 
 
@@ -104,19 +102,17 @@ def _find(model: ArgumentModel, words: Words, links: Links) -> None:
     hidden, scores = np.empty(WIDTH, np.float32), np.empty(LABELS, np.float32)
     verbs, pairs = np.empty(MOST_VERBS, np.int64), np.empty((MOST_VERBS, PAIR_ROWS), np.int64)
     as_verb, as_head = np.empty(VERB_ROWS, np.int64), np.empty(HEAD_ROWS, np.int64)
-    verb_features, head_features, pair_features = model.features
     for sentence in range(len(words.starts)):
         first, limit = words.starts[sentence], words.ends[sentence]
         for word in range(limit - 1, first - 1, -1):
             count = candidates(words, word, limit, links, verbs, pairs) if may_head(words.kinds[word]) else 0
             if count:
                 head_rows(words, word, first, limit, as_head)
-                store(of_head, 0, _sum_rows(model.table, as_head, head_features))
+                store(of_head, 0, _sum_rows(model.table, as_head))
             top, verb, label = np.float32(0), 0, 0
             for candidate in range(count):
                 both = plus(load(of_head, 0, WIDTH), load(of_verbs, verbs[candidate] % _REMEMBERED * WIDTH, WIDTH))
-                both = plus(both, _sum_rows(model.table, pairs[candidate], pair_features))
-                store(hidden, 0, widened(both, np.float32))
+                store(hidden, 0, widened(plus(both, _sum_rows(model.table, pairs[candidate])), np.float32))
                 best = score_roles(model, hidden, scores, top)
                 if best:
                     top, verb, label = scores[best], verbs[candidate], best
@@ -124,7 +120,7 @@ def _find(model: ArgumentModel, words: Words, links: Links) -> None:
                 link(links, word, verb, label)
             if takes_arguments(words.kinds[word]):
                 verb_rows(words, word, first, limit, as_verb)
-                store(of_verbs, word % _REMEMBERED * WIDTH, _sum_rows(model.table, as_verb, verb_features))
+                store(of_verbs, word % _REMEMBERED * WIDTH, _sum_rows(model.table, as_verb))
 
 
 OVERRIDES = "overrides"  # among the model's arrays, if it was corrected: float32 [row, label]

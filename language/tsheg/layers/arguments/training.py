@@ -9,6 +9,7 @@ from tsheg.layers.arguments.features import (
     HEAD_ROWS,
     MOST_VERBS,
     PAIR_ROWS,
+    ROWS,
     VERB_ROWS,
     Links,
     Words,
@@ -29,7 +30,7 @@ from tsheg.training.train import Training
 
 _NEGLIGIBLE = 2e-3  # a gradient that is not worth its writes to memory
 _RECALL_BONUS = 0.6  # the likeliest labels give too few links for the best F
-_BITS, _STEP = 16, 1 / 64
+_STEP = 1 / 64
 
 
 class Schedule(NamedTuple):
@@ -41,16 +42,13 @@ class Schedule(NamedTuple):
 
 # The rounds of training, each with the sets that it goes through.
 _FROM_GOLD = [((RELATED,), Schedule(epochs=3)), ((GOLD,), Schedule(epochs=10))]
-_WITH_TEACHER = [((BY_TEACHER, GOLD), Schedule(epochs=4, dropout=0.1)), ((GOLD,), Schedule(2, 0.1, 0.01))]
+_WITH_TEACHER = [((BY_TEACHER, GOLD), Schedule(epochs=5, dropout=0.1)), ((GOLD,), Schedule(2, 0.1, 0.01))]
 
 
-def untrained_arguments(bits: int = _BITS) -> ArgumentModel:
-    random, features = np.random.default_rng(0), np.array([VERB_ROWS, HEAD_ROWS, PAIR_ROWS])
-    table, output = (
-        0.001 * random.standard_normal((1 << bits, WIDTH), np.float32),
-        random.normal(0, 0.3, (WIDTH, LABELS)),
-    )
-    return ArgumentModel(table, output.astype(np.float32), np.zeros(LABELS, np.float32), features)
+def untrained_arguments() -> ArgumentModel:
+    random = np.random.default_rng(0)
+    table, output = random.normal(0, 0.001, (ROWS, WIDTH)), random.normal(0, 0.3, (WIDTH, LABELS))
+    return ArgumentModel(table.astype(np.float32), output.astype(np.float32), np.zeros(LABELS, np.float32))
 
 
 def finished(model: ArgumentModel) -> ArgumentModel:
@@ -70,7 +68,7 @@ def train_arguments(start: ArgumentModel, words: Words, right: Links, schedule: 
     """A sentence may stand several times in `words`."""
     model, random = ArgumentModel(*map(np.copy, start)), np.random.default_rng(0)
     order = np.concatenate([random.permutation(len(words.starts)) for _ in range(schedule.epochs)])
-    _learn(model, words, right, no_links(words), order, schedule)
+    _learn(model, words, right, no_links(words), order, schedule.rate, schedule.output_rate, schedule.dropout)
     return model
 
 
@@ -87,8 +85,8 @@ def _descend(
     for unit in range(WIDTH):
         active = hidden[unit]
         if active:
-            squares[len(model.table) + unit] += size * active**2
-            change = np.float32(output_rate * active / np.sqrt(squares[len(model.table) + unit]))
+            squares[ROWS + unit] += size * active**2
+            change = np.float32(output_rate * active / np.sqrt(squares[ROWS + unit]))
             hidden[unit] = 0
             for label in range(LABELS):
                 hidden[unit] += errors[label] * model.output[unit, label]
@@ -109,7 +107,7 @@ def _with_dropout(table: Array, features: Array, dropout: float, kept: Array, hi
     """Fill `hidden` from the features that are kept, and return their number."""
     count = 0
     for row in features:
-        kept[count] = row & len(table) - 1
+        kept[count] = row
         count += np.random.random() >= dropout
     hidden[:] = 0
     for row in kept[:count]:
@@ -122,12 +120,18 @@ def _with_dropout(table: Array, features: Array, dropout: float, kept: Array, hi
 
 
 @kernel
-def _learn(model: ArgumentModel, words: Words, right: Links, own: Links, order: Array, schedule: Schedule) -> None:
+def _learn(
+    model: ArgumentModel,
+    words: Words,
+    right: Links,
+    own: Links,
+    order: Array,
+    rate: float,
+    output_rate: float,
+    dropout: float,
+) -> None:
     np.random.seed(0)
-    _, rate, output_rate, dropout = schedule
-    of_verb, of_head, of_pair = model.features
-    squares = np.ones(len(model.table) + WIDTH + 1, np.float32)
-    features = np.empty(HEAD_ROWS + VERB_ROWS + PAIR_ROWS, np.int64)
+    squares, features = np.ones(ROWS + WIDTH + 1, np.float32), np.empty(HEAD_ROWS + VERB_ROWS + PAIR_ROWS, np.int64)
     verbs, pairs = np.empty(MOST_VERBS, np.int64), np.empty((MOST_VERBS, PAIR_ROWS), np.int64)
     kept, counts = np.empty((MOST_VERBS, len(features)), np.int64), np.empty(MOST_VERBS, np.int64)
     hidden, scores = np.empty((MOST_VERBS, WIDTH), np.float32), np.empty((MOST_VERBS, LABELS), np.float32)
@@ -140,12 +144,10 @@ def _learn(model: ArgumentModel, words: Words, right: Links, own: Links, order: 
                 head_rows(words, head, first, limit, features)
             top, verb, label = np.float32(0), 0, 0
             for each in range(count):
-                verb_rows(words, verbs[each], first, limit, features[of_head:])
-                for at in range(of_pair):
-                    features[of_head + of_verb + at] = pairs[each, at]
-                counts[each] = _with_dropout(
-                    model.table, features[: of_head + of_verb + of_pair], dropout, kept[each], hidden[each]
-                )
+                verb_rows(words, verbs[each], first, limit, features[HEAD_ROWS:])
+                for at in range(PAIR_ROWS):
+                    features[HEAD_ROWS + VERB_ROWS + at] = pairs[each, at]
+                counts[each] = _with_dropout(model.table, features, dropout, kept[each], hidden[each])
                 best = score_roles(model, hidden[each], scores[each], top)
                 if best:
                     top, verb, label = scores[each, best], verbs[each], best
