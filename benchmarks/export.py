@@ -14,7 +14,8 @@ from tsheg import Annotator
 from tsheg_app.exporting.choice import Choice
 from tsheg_app.exporting.export import export_build
 from tsheg_app.formats.annotated import Annotated, writer
-from tsheg_schemas.storage.output import Build, Output
+from tsheg_schemas.storage.build import Build
+from tsheg_schemas.storage.output import Output
 from tsheg_schemas.storage.shards import read_shard
 
 _MEGABYTES, _ROUNDS = 8, 3

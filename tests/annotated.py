@@ -7,7 +7,8 @@ from collections import Counter
 import pyarrow as pa
 
 from samples import ROOT
-from tsheg_schemas.storage.output import Build, Output
+from tsheg_schemas.storage.build import Build
+from tsheg_schemas.storage.output import Output
 from tsheg_schemas.storage.shards import encode
 from tsheg_schemas.tables import DOCUMENTS, REJECTED, SENTENCES
 

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from tsheg_app.build.run import build
 from tsheg_app.cli import app
 from tsheg_schemas.settings import Settings
-from tsheg_schemas.storage.output import Build
+from tsheg_schemas.storage.build import Build
 from tsheg_schemas.storage.shards import checksum, read_shard
 
 COMMAND = [sys.executable, "-m", "tsheg_app"]

@@ -6,8 +6,19 @@ from tsheg_pipelines.read.formats import read_stream
 from tsheg_schemas.settings import InputSettings
 
 
-def read(name, content, **settings):
-    stream = io.BytesIO(content if isinstance(content, bytes) else content.encode())
+class Trickle(io.BytesIO):
+    """It gives at most `chunk` bytes at a time, as a pipe may."""
+
+    def __init__(self, content, chunk):
+        super().__init__(content)
+        self.chunk = chunk
+
+    def readinto(self, buffer):
+        return super().readinto(memoryview(buffer)[: self.chunk])
+
+
+def read(name, content, chunk=None, **settings):
+    stream = Trickle(content if isinstance(content, bytes) else content.encode(), chunk)
     return list(read_stream(stream, name, InputSettings(**settings)))
 
 

@@ -18,9 +18,11 @@ from tsheg_schemas.config import dotted, load_settings
 from tsheg_schemas.faults import explained
 from tsheg_schemas.manifest import Manifest
 from tsheg_schemas.settings import Settings
+from tsheg_schemas.storage.build import Build
 from tsheg_schemas.storage.locations import absolute, folder_at, location
-from tsheg_schemas.storage.output import Build, build_in
+from tsheg_schemas.storage.output import build_in
 
+Name = str | PathLike[str]
 Lines = TypeVar("Lines", str, list[str])  # one text, or a line each
 
 
@@ -79,12 +81,8 @@ def _by_line(convert: Callable[[list[str]], list[str]], text: Lines) -> Lines:
     return convert([checked_text(line) for line in lines])
 
 
-def corpus_in(folder: str | PathLike[str], build_id: str | None) -> Corpus:
-    root = absolute(location(str(folder)))
-    return Corpus(build_in(root, build_id))
-
-
-Name = str | PathLike[str]
+def _corpus_in(folder: Name, build_id: str | None) -> Corpus:
+    return Corpus(build_in(absolute(location(str(folder))), build_id))
 
 
 @overload
@@ -121,13 +119,13 @@ def build(
             raise
         if dry_run:
             return look_ahead(names, location(str(out)), chosen)
-        return corpus_in(out, run_build(names, location(str(out)), chosen, force, relearn).manifest.id)
+        return _corpus_in(out, run_build(names, location(str(out)), chosen, force, relearn).manifest.id)
 
 
 def open_build(folder: Name, build: str | None = None) -> Corpus:
     """The build that an output folder publishes, or the one whose id starts with `build`."""
     with _as_the_command():
-        return corpus_in(folder, build)
+        return _corpus_in(folder, build)
 
 
 @contextmanager

@@ -11,7 +11,6 @@ from typing import Annotated
 import typer
 
 from tsheg import __version__
-from tsheg_app import stopping
 from tsheg_app.commands.corpus import dashboard, datasets, export
 from tsheg_app.commands.experiments import experiment
 from tsheg_app.commands.models import evaluate, train
@@ -19,6 +18,7 @@ from tsheg_app.commands.operate import diff, forget, prune, rollback, status, su
 from tsheg_app.commands.pieces import decode, encode
 from tsheg_app.commands.search import find, search
 from tsheg_app.commands.text import BuildCommand, annotate, build
+from tsheg_app.exits import STOPPED, cause_of, listen_for_stops, was_stopped
 from tsheg_app.progress import say
 from tsheg_schemas.background import SWITCH_SECONDS
 
@@ -71,11 +71,11 @@ def main() -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a Tibetan file name must not fail a finished build
         sys.stdout.reconfigure(errors="backslashreplace")
-    stopping.listen()
+    listen_for_stops()
     try:
         app()
     except BaseException as error:
-        if isinstance(error, SystemExit) and not (error.code and stopping.was_stopped(error)):
+        if isinstance(error, SystemExit) and not (error.code and was_stopped(error)):
             raise
         message, exit_status = _ending(error)
     with suppress(OSError):
@@ -86,11 +86,7 @@ def main() -> None:
 
 
 def _ending(error: BaseException) -> tuple[str, int]:
-    if stopping.was_stopped(error):
-        return "stopped", stopping.EXIT_STATUS
-    from tsheg_app.operating import bugs
-    from tsheg_schemas.faults import explained
-
-    if known := explained(error):
-        return f"error: {known}", known.exit_status
-    return f"error: {bugs.reported(error)}", bugs.EXIT_STATUS
+    if was_stopped(error):
+        return "stopped", STOPPED
+    cause, exit_status = cause_of(error)
+    return f"error: {cause}", exit_status

@@ -19,7 +19,7 @@ from tsheg.text.normalize import normalize_codes
 from tsheg_app.formats.strings import in_one_piece, respelt
 from tsheg_pipelines.clean.whitespace import tidy
 from tsheg_schemas.notices import notice
-from tsheg_schemas.storage.output import Build
+from tsheg_schemas.storage.build import Build
 
 
 def bpe_speller(build: Build) -> Callable[[str], str]:

@@ -16,6 +16,7 @@ from tsheg.errors import SettingsError
 from tsheg_schemas.settings import Section
 
 Kind = TypeVar("Kind", bound=Section)
+LARGE = "large"  # names the pretrained network, and is no path
 _NO_PATH = re.compile(r".*://|published$|\d{8}T\d{6}Z-\w+$")  # a URL, or a name for a build
 _OPTIONS = {"from_wylie": "input.wylie", "beam_option": "cluster.beam_options", "filter": "filters"}
 
@@ -38,7 +39,7 @@ def dotted(kind: type[Section], keywords: Mapping[str, Any]) -> dict[str, Any]:
     options: dict[str, Any] = {}
     for name, value in keywords.items():
         if isinstance(value, Mapping | Section) and any(each.startswith(f"{name}.") for each in known):
-            options |= {f"{name}.{key}": own for key, own in dict(value).items()}
+            options |= {f"{name}.{key}": each for key, each in dict(value).items()}
         else:
             options[names.get(name, name)] = value
     return options
@@ -52,7 +53,7 @@ def read_toml(file: Path) -> dict[str, Any]:
     except ValueError as error:
         raise SettingsError(f"{file}: not valid TOML: {error}.") from error
     for name in ("models", "words"):
-        if isinstance(values.get(name), str) and (name, values[name]) != ("models", "large"):
+        if isinstance(values.get(name), str) and (name, values[name]) != ("models", LARGE):
             values[name] = file.parent / Path(values[name]).expanduser()
     for section, name in ((values, "exclude"), (values, "filters"), (values.get("learn"), "pin_pieces")):
         if isinstance(section, dict) and name in section:

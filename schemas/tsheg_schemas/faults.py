@@ -4,6 +4,7 @@ import errno
 import re
 import socket
 from typing import Any
+from urllib.parse import urlsplit
 
 from tsheg.errors import OutputError, PassingError, SettingsError, TshegError, is_out_of_memory
 
@@ -12,6 +13,7 @@ _LOST = (errno.EIO, errno.ESTALE, errno.EREMOTEIO, errno.EBUSY, errno.ENETDOWN, 
 _NETWORK = (ConnectionError, TimeoutError, BlockingIOError, socket.gaierror)
 _NETWORK_FAULTS = {"ConnectionError", "HTTPClientError", "IncompleteReadError", "ResponseParserError"}  # S3
 _NETWORK_FAULTS |= {"ServiceRequestError", "ServiceResponseError", "TransportError", "ChecksumError"}  # Azure, Google
+_STORE_CLIENTS = ("botocore", "aiobotocore", "azure", "gcsfs", "google")
 _MISTAKES = (LookupError, TypeError, AttributeError, ValueError, AssertionError, NameError, ArithmeticError)
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 
@@ -29,9 +31,7 @@ def explained(error: BaseException | None) -> TshegError | None:
             return error
         if is_out_of_memory(error):
             return PassingError("out of memory. Use fewer workers or smaller shards.")
-        if library in ("botocore", "aiobotocore"):
-            return _from_s3_client(error)
-        if library in ("azure", "gcsfs", "google") and not type(error).__module__.startswith("google.protobuf"):
+        if library in _STORE_CLIENTS and not type(error).__module__.startswith("google.protobuf"):
             return _from_store_client(error)
         if library in ("aiohttp", "distributed", "requests"):
             return PassingError(_first_line(error))
@@ -55,19 +55,13 @@ def _from_ray(error: Any) -> TshegError | None:
     return PassingError(f"a Ray worker failed: {_first_line(error)}")
 
 
-def _from_s3_client(error: BaseException) -> TshegError:
-    if _NETWORK_FAULTS & {kind.__name__ for kind in type(error).__mro__}:
-        return PassingError(_first_line(error))
-    if type(error).__name__ in ("NoCredentialsError", "PartialCredentialsError"):
-        return SettingsError("no S3 credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE.")
-    return SettingsError(f"S3 cannot be used: {_first_line(error)}")
-
-
 def _from_store_client(error: BaseException) -> TshegError:
     status = getattr(error, "status_code", None) or getattr(error, "code", None)
     busy = isinstance(status, int) and (status >= 500 or status in (408, 429))
     if busy or _NETWORK_FAULTS & {kind.__name__ for kind in type(error).__mro__}:
         return PassingError(_first_line(error))
+    if type(error).__name__ in ("NoCredentialsError", "PartialCredentialsError"):
+        return SettingsError("no S3 credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE.")
     return SettingsError(f"the store cannot be used: {_first_line(error)}")
 
 
@@ -81,8 +75,6 @@ def without_credentials(text: str) -> str:
 
 def check_reachable(what: str, address: str) -> None:
     """An engine's own client would keep trying for minutes."""
-    from urllib.parse import urlsplit
-
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
         host, port = parts.hostname, parts.port or {"http": 80, "https": 443}.get(parts.scheme)

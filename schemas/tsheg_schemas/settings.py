@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, PositiveInt
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
 from tsheg.errors import SettingsError
 from tsheg.profiles import AUTO, NAMES
@@ -204,22 +204,3 @@ class TrainSettings(Section):
     relearn_raw: bool = Field(default=False, description="Learn the word clusters and the fluency model anew.")
     compact: CompactSettings = CompactSettings()
     paper: PaperSettings = PaperSettings()
-
-
-class SweepSettings(Section):
-    merges: list[PositiveInt] = Field(default=[1000, 5000, 10_000, 20_000], description="The BPE sizes to try.")
-    layers: int = Field(default=2, ge=1, description="Layers of the smaller network that tries them.")
-    width: int = Field(default=128, ge=4, le=2000, multiple_of=2, description="Their size.")
-    epochs: int = Field(default=12, ge=1, description="Its passes over the gold.")
-
-
-class ExperimentSettings(TrainSettings):
-    baseline_share: float = Field(default=0.02, gt=0, le=1, description="The share of the gold that the baseline sees.")
-    sweep: SweepSettings = SweepSettings()
-
-
-class PredicateExperimentSettings(Section):
-    cores: int = Field(default_factory=available_cores, ge=1, description="How many tasks run at once.")
-    weights: Weights = Field(default={}, description="How often a raw sentence counts, as in a build.")
-    epochs: int = Field(default=5, ge=1, description="word2vec's passes over the words.")
-    min_count: int = Field(default=5, ge=1, description="Rarer words get a vector of zeros.")

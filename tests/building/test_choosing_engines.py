@@ -8,10 +8,10 @@ from builds import run_build
 from samples import made_up, write_jsonl
 from tsheg_app.build.engines import gpus_for
 from tsheg_app.build.plan import make_plan
+from tsheg_app.operating.status import Status
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.read.discover import discover
 from tsheg_schemas.settings import Settings
-from tsheg_schemas.status import Status
 from tsheg_schemas.storage.output import Output
 
 
@@ -47,7 +47,7 @@ def test_the_compact_refiner_gets_a_gpu_only_on_request(tmp_path, preset, asked,
 
 def test_the_status_counts_a_builds_stages_and_their_tasks(tmp_path, monkeypatch):
     saved = []
-    monkeypatch.setattr("tsheg_app.operating.tracking._SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr("tsheg_app.operating.status.SECONDS_BETWEEN_SAVES", 0)
     monkeypatch.setattr(Status, "save", lambda status, _: saved.append(status.model_copy()))
     run_build([write_jsonl(tmp_path / "a.jsonl", [{"text": made_up(0)}])], tmp_path / "out", ["refine", "embeddings"])
     last = {status.stage: status for status in saved if status.stage}

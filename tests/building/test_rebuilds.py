@@ -82,7 +82,7 @@ def test_unchanged_shards_are_shared_and_an_unchanged_corpus_is_left_alone(tmp_p
 
 
 def test_an_edit_that_keeps_the_size_and_the_time_is_seen(tmp_path, monkeypatch):
-    monkeypatch.setattr("tsheg_pipelines.read.input_file._SETTLED_NANOSECONDS", 0)
+    monkeypatch.setattr("tsheg_pipelines.read.input_file.SETTLED_NANOSECONDS", 0)
     (path := tmp_path / "a.txt").write_text("ཇ་འདུག", "utf-8")
     about = path.stat()
     run_build([path], tmp_path / "out")

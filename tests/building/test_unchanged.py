@@ -28,7 +28,7 @@ def test_the_note_of_the_last_run_hides_no_change(tmp_path, monkeypatch):
     code.touch()
     plans, make_plan, out = [], plan.make_plan, tmp_path / "out"
     monkeypatch.setattr(plan, "make_plan", lambda *arguments: plans.append(1) or make_plan(*arguments))
-    monkeypatch.setattr(input_file, "_SETTLED_NANOSECONDS", 0)
+    monkeypatch.setattr(input_file, "SETTLED_NANOSECONDS", 0)
     monkeypatch.setattr(keys, "package_folders", lambda: [code.parent])
     monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
     path = write_jsonl(tmp_path / "in" / "a.jsonl", [{"text": made_up(seed)} for seed in range(9)])
@@ -50,7 +50,7 @@ def test_the_note_of_the_last_run_hides_no_change(tmp_path, monkeypatch):
     assert (is_planned(), len(Published(out).documents)) == (True, 8)
     (out / "forgotten.parquet").unlink()
     assert (is_planned(), len(Published(out).documents)) == (True, 9)
-    monkeypatch.setattr(input_file, "_SETTLED_NANOSECONDS", 10**12)  # it could change again unseen
+    monkeypatch.setattr(input_file, "SETTLED_NANOSECONDS", 10**12)  # it could change again unseen
     assert [is_planned(), is_planned()] == [True, True]
 
 

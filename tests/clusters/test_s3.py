@@ -16,6 +16,7 @@ from faulty_proxy import denied_deletion, lost_answer, no_answer, status
 from processes import start
 from s3_server import SECRET, s3_server
 from samples import ROOT, made_up, write_jsonl
+from servers import until
 from takedown import traces_in
 from tsheg import Annotator, open_build
 from tsheg.errors import InputError, PassingError
@@ -32,8 +33,7 @@ from tsheg_pipelines.read.discover import discover
 from tsheg_pipelines.read.formats import read_file
 from tsheg_schemas.faults import explained
 from tsheg_schemas.settings import InputSettings, Settings
-from tsheg_schemas.storage import lease
-from tsheg_schemas.storage import s3 as s3_listing
+from tsheg_schemas.storage import clouds, objects
 from tsheg_schemas.storage.locations import folder_at, location
 from tsheg_schemas.storage.output import MARKER, Output
 
@@ -142,14 +142,14 @@ def test_a_large_folder_is_listed_by_prefixes(bucket, proxy, tmp_path):
 
 def test_the_lock_holds_runs_out_and_fences_off_a_stalled_holder(bucket, monkeypatch):
     output = Output(bucket / "locked")
+    monkeypatch.setattr(objects, "LEASE_SECONDS", 3600)  # so that the holder does not renew it
     with output.claimed() as stalled_fence:
         with pytest.raises(PassingError, match="another build is writing"), output.claimed():
             pass
-        monkeypatch.setattr(lease, "LEASE_SECONDS", -5)
-        with monkeypatch.context() as patch:
-            patch.setattr(lease.Lease, "_keep", lambda *_: None)
-            with output.claimed() as fence:
-                fence()
+        monkeypatch.setattr(objects, "LEASE_SECONDS", 1)
+        until(lambda: not output.is_claimed, 10)
+        with output.claimed() as fence:
+            fence()
         with pytest.raises(PassingError, match="another run took the lock"):
             output.point_to("20200101T000000Z-0", stalled_fence)
     assert output.current_id() is None
@@ -249,7 +249,7 @@ def test_a_large_object_is_split_and_a_listing_asks_nothing_of_each_object(bucke
 
 
 def test_a_long_listing_goes_in_several_ranges_and_misses_nothing(bucket, proxy, monkeypatch):
-    monkeypatch.setattr(s3_listing, "_PAGE", 10)
+    monkeypatch.setattr(clouds, "PAGE_SIZE", 10)
     names = [f"{number:03}.txt" for number in range(45)] + ["01", "02", "a b+c.txt", "z/y.txt", "ཀ.txt"]
     bucket.fs.pipe({f"corpora/long/{name}": b"a" for name in names})
     proxy.seen.clear()

@@ -13,7 +13,7 @@ from tsheg.errors import PassingError, SettingsError
 from tsheg_app.operating.submit import packed
 from tsheg_app.records.fates import fates
 from tsheg_app.search.corpus import Searchable
-from tsheg_schemas.storage import lease, locations
+from tsheg_schemas.storage import locations, objects
 from tsheg_schemas.storage.locations import folder_at, location
 from tsheg_schemas.storage.output import Output
 
@@ -62,7 +62,7 @@ def test_a_folder_is_not_confused_with_one_whose_name_is_longer(bucket):
     folder = folder_at(bucket / "names")
     for name in ("a/1", "a/b/2", "ab/3", "a.txt"):
         folder.write(name, b"0123")
-    assert (folder.names(), folder.names("a"), folder.sizes("a")) == (
+    assert (folder.names(), folder.names("a"), {name: entry.size for name, entry in folder.files("a").items()}) == (
         ["a", "a.txt", "ab"],
         ["1", "b"],
         {"1": 4, "b/2": 4},
@@ -76,12 +76,12 @@ def test_a_folder_is_not_confused_with_one_whose_name_is_longer(bucket):
 
 def test_the_lock_holds_runs_out_and_fences_off_a_stalled_holder(bucket, monkeypatch):
     output = Output(bucket / "locked")
-    monkeypatch.setattr(lease.Lease, "_keep", lambda *_: None)
+    monkeypatch.setattr(objects, "LEASE_SECONDS", 3600)  # so that the holder does not renew it
     with output.claimed() as stalled_fence:
         with pytest.raises(PassingError, match="another build is writing"), output.claimed():
             pass
         assert output.folder.write_if(".tsheg", b"", None) is None
-        monkeypatch.setattr(lease, "LEASE_SECONDS", 1)
+        monkeypatch.setattr(objects, "LEASE_SECONDS", 1)
         until(lambda: not output.is_claimed, 10)
         with output.claimed() as fence:
             fence()

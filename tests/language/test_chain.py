@@ -9,7 +9,7 @@ import pytest
 from tsheg.learners.chain import BLOCK, Answers, items_of, new_block, quantized, score_block, untrained, window
 from tsheg.learners.chain_training import Schedule, train_perceptron
 from tsheg.learners.viterbi import advantages, best_paths, decode, forward, trace_back
-from tsheg_app.experiments import crf
+from tsheg_app.experiments import predicate_crf
 
 TEMPLATES = [window(0, 0), window(1, -1, 0), [(0, -2), (1, 0), (0, 1)]]
 
@@ -110,10 +110,12 @@ def test_the_kernel_agrees_with_crfsuite_on_real_valued_features(tmp_path):
     items, gold = learnable_problem(0, 2)
     gold = np.where(items.dense[:, 0] > 0.8, 2, gold)
     blank, path = untrained(TEMPLATES, 12, np.ones((1, 3), bool), dimensions=2), tmp_path / "model"
-    crf.fit(blank, items, gold, path, l1=0, l2=1, iterations=30)
-    chain, tagger = crf.with_weights(blank, path), pycrfsuite.Tagger()
+    predicate_crf.fit(blank, items, gold, path, l1=0, l2=1, iterations=30)
+    chain, tagger = predicate_crf.with_weights(blank, path), pycrfsuite.Tagger()
     tagger.open(str(path))
     items, _ = learnable_problem(1, 2)
-    theirs = [int(label) for sequence in range(100) for label in tagger.tag(crf.attributes(blank, items, sequence))]
+    theirs = [
+        int(label) for sequence in range(100) for label in tagger.tag(predicate_crf.attributes(blank, items, sequence))
+    ]
     assert decode(chain, items).tolist() == theirs
     assert chain.dense_weights[0, 2] > 1

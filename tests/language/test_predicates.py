@@ -14,8 +14,8 @@ from tsheg.learners.chain import chain_from, quantized, untrained
 from tsheg.learners.viterbi import decode
 from tsheg.segmenter.tokens import tokens_in
 from tsheg.text.atoms import atoms_of
-from tsheg_app.experiments import crf
-from tsheg_app.experiments.predicate_features import HEADWORD, PLACE, WORD, describe_headwords
+from tsheg_app.experiments import predicate_crf
+from tsheg_app.experiments.predicate_crf import HEADWORD, PLACE, WORD, describe_headwords
 from tsheg_app.experiments.predicates import interval, resampled_f
 
 
@@ -127,13 +127,17 @@ def test_the_kernel_agrees_with_the_trainer_on_the_shipped_features(tmp_path):
     items = predicate_items(tagger, tokens, atoms_of(tokens.sentences), words, tagger.tag(words))
     blank, path = untrained(predicates.TEMPLATES, 16, predicates.ALLOWED, predicates.FOLLOWS), tmp_path / "model"
     half = items._replace(starts=items.starts[::2], ends=items.ends[::2])
-    crf.fit(blank, half, decode(chain_from(models.arrays("predicates")), items), path, l1=0.1, l2=0.5, iterations=50)
+    predicate_crf.fit(
+        blank, half, decode(chain_from(models.arrays("predicates")), items), path, l1=0.1, l2=0.5, iterations=50
+    )
     trainer = pycrfsuite.Tagger()
     trainer.open(str(path))
     theirs = [
-        int(label) for each in range(len(items.starts)) for label in trainer.tag(crf.attributes(blank, items, each))
+        int(label)
+        for each in range(len(items.starts))
+        for label in trainer.tag(predicate_crf.attributes(blank, items, each))
     ]
-    assert decode(quantized(crf.with_weights(blank, path), 1 / 512), items).tolist() == theirs
+    assert decode(quantized(predicate_crf.with_weights(blank, path), 1 / 512), items).tolist() == theirs
     assert set(theirs) == {0, 1, 2}
 
 

@@ -20,10 +20,9 @@ from processes import named, watch
 from samples import ROOT
 from servers import until
 from tsheg.errors import PassingError
-from tsheg_app.operating import tracking
 from tsheg_app.operating.history import overview
+from tsheg_app.operating.status import stored_status, tracked
 from tsheg_schemas.faults import explained
-from tsheg_schemas.status import stored_status
 from tsheg_schemas.storage.output import Output
 from tsheg_workers.launcher import local_ray
 
@@ -82,11 +81,11 @@ def test_a_full_temporary_folder_is_named_before_ray_starts(monkeypatch):
 
 def test_a_builds_bug_leaves_its_traceback_in_the_output_until_the_next_run(tmp_path):
     output = Output(tmp_path)
-    with pytest.raises(ZeroDivisionError), tracking.tracked(output):
+    with pytest.raises(ZeroDivisionError), tracked(output):
         _ = 1 / 0
     assert "1 / 0" in (tmp_path / "traceback.txt").read_text()
     assert str(tmp_path / "traceback.txt") in stored_status(output).error
-    with tracking.tracked(output):
+    with tracked(output):
         assert not (tmp_path / "traceback.txt").exists()
 
 
@@ -95,8 +94,8 @@ def gauge(folder, name):
 
 
 def test_a_run_has_a_heartbeat_and_status_notes_that_it_was_killed(tmp_path, monkeypatch):
-    monkeypatch.setattr(tracking, "HEARTBEAT_SECONDS", 0.1)
-    with Output(tmp_path / "run").claimed(), tracking.tracked(Output(tmp_path / "run")):
+    monkeypatch.setattr("tsheg_app.operating.status.HEARTBEAT_SECONDS", 0.1)
+    with Output(tmp_path / "run").claimed(), tracked(Output(tmp_path / "run")):
         first = gauge(tmp_path / "run", "heartbeat_timestamp_seconds")
         until(lambda: gauge(tmp_path / "run", "heartbeat_timestamp_seconds") > first, 20)
         assert overview(Output(tmp_path / "run"))["state"] == "running"

@@ -13,16 +13,16 @@ from builds import Published, run_build
 from samples import ROOT, made_up, write_jsonl
 from takedown import NAME, OWN, PAGE, SHARED, TRACES, URL, others, page_and_copies, traces_in
 from tsheg.errors import DamagedError, InputError, OutputError, SettingsError
-from tsheg_app.build import work as reading
+from tsheg_app.build import reading
 from tsheg_app.cli import app
 from tsheg_app.forgetting import erasing
 from tsheg_app.forgetting import forget as forgetting
 from tsheg_app.operating.history import prune, roll_back
-from tsheg_pipelines.takedown.likeness import Likeness, sketches
-from tsheg_pipelines.takedown.memory import Memory
-from tsheg_schemas.status import Status
+from tsheg_app.operating.status import Status
+from tsheg_pipelines.takedown import Likeness, Memory, sketches
+from tsheg_schemas.storage.build import Build
 from tsheg_schemas.storage.disk import DiskFolder
-from tsheg_schemas.storage.output import Build, Output
+from tsheg_schemas.storage.output import Output
 from tsheg_schemas.storage.shards import checksum, read_shard, write_shard
 
 SETTINGS = {"skip": ["refine", "tag", "embeddings"], "shard_megabytes": 0.012, "learn": {"bpe_merges": 20}}
@@ -224,10 +224,10 @@ def test_a_build_of_the_first_release_is_revised_and_its_last_site_takes_it_away
     ],
 )
 def test_a_name_that_fits_nothing_changes_nothing(out, arguments, error):
-    files = Output(out).folder.sizes()
+    files = Output(out).folder.files()
     with pytest.raises(error):
         forget(out, *arguments, "--yes")
-    assert Output(out).folder.sizes() == files
+    assert Output(out).folder.files() == files
 
 
 def test_a_damaged_memory_stops_a_build(crawled, out):

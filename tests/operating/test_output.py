@@ -15,7 +15,7 @@ from samples import ROOT
 from tsheg.errors import DamagedError, OutputError, SettingsError
 from tsheg.folders import new_folder
 from tsheg_app.operating.history import prune, roll_back
-from tsheg_schemas.status import read_status
+from tsheg_app.operating.status import read_status
 from tsheg_schemas.storage.output import Output
 
 OLDER, UNFINISHED = "20200101T000000Z-0000000", "20210101T000000Z-0000000"

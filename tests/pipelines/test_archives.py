@@ -82,7 +82,7 @@ def test_nesting_and_expansion_are_limited_over_all_levels(monkeypatch):
     for _ in range(4):
         content = zipped({"a.zip": content})
     assert outcomes("a.zip", content) == ["too_deep"]
-    monkeypatch.setattr(streams, "_BOMB_BYTES", 3_000_000)
+    monkeypatch.setattr(streams, "BOMB_BYTES", 3_000_000)
     book = docx(" " * 1_000_000)  # harmless alone
     assert outcomes("a.zip", zipped({"b.zip": zipped({f"{at}.docx": book for at in range(50)})}))[2:] == [
         "compression_bomb"

@@ -11,10 +11,9 @@ from samples import NEWS, made_up, write_jsonl
 from tsheg.errors import InputError
 from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import from_strings
-from tsheg_pipelines.dedup.overlap import passages
+from tsheg_pipelines.dedup.overlap import passages, read_held_out
 from tsheg_pipelines.dedup.sketches import jaccard, sketches_of
 from tsheg_pipelines.dedup.survivors import near_twins
-from tsheg_pipelines.read.held_out import read_held_out
 from tsheg_schemas.settings import InputSettings
 
 

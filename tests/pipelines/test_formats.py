@@ -14,9 +14,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from archives import page, warc, wet
+from reading import Trickle
 from samples import NEWS
 from tsheg.errors import InputError
-from tsheg_pipelines.read import records
 from tsheg_pipelines.read.formats import read_file, read_stream
 from tsheg_pipelines.read.records import LARGEST_RECORD
 from tsheg_schemas.settings import InputSettings
@@ -106,9 +106,7 @@ values = st.recursive(
 @given(st.lists(st.tuples(st.text('"\\]},ཀ'), values)), st.integers(2, 9))
 def test_an_array_reads_alike_wherever_its_chunks_end(items, chunk):
     content = json.dumps([{"text": text, "more": more} for text, more in items], ensure_ascii=False).encode()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(records, "_CHUNK", chunk)
-        found = list(read_stream(io.BytesIO(content), "a.json", InputSettings()))
+    found = list(read_stream(Trickle(content, chunk), "a.json", InputSettings()))
     assert [(record.text, record.fields["more"]) for record in found] == items
 
 
@@ -231,6 +229,6 @@ def test_an_array_saved_as_jsonl(tmp_path):
 
 
 def test_a_cell_of_too_many_lines_costs_only_its_row(tmp_path, monkeypatch):
-    monkeypatch.setattr("tsheg_pipelines.read.delimited._MOST_LINES", 10)
+    monkeypatch.setattr("tsheg_pipelines.read.delimited.MOST_LINES", 10)
     large, last = read(tmp_path / "a.csv", 'text,id\n"' + 'ཀ ""ཁ""\n' * 15 + '",1\nག,2\n')
     assert (large.reason, last.text, last.id) == ("too_large", "ག", "2")

@@ -12,7 +12,7 @@ from samples import NEWS, made_up, squeezed, write_jsonl
 from tsheg.errors import InputError
 from tsheg_app.exporting.choice import Choice
 from tsheg_app.exporting.export import export_build
-from tsheg_schemas.storage.output import Build
+from tsheg_schemas.storage.build import Build
 
 FIELDS = {"text_field": "translation.bo", "translation_field": "translation.en"}
 LONG = made_up(0, 20)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from reading import outcomes, read
 from tsheg.errors import InputError
-from tsheg_pipelines.read import json_events, records
+from tsheg_pipelines.read import json_events
 from tsheg_pipelines.read.batches import broken_row, record_row
 from tsheg_pipelines.read.origin import year_of
 
@@ -44,9 +44,8 @@ BAD = "invalid_json"
 )
 @pytest.mark.parametrize("chunk", [3, 1000])
 def test_each_item_of_a_json_file_is_accounted_for(monkeypatch, content, wanted, chunk):
-    monkeypatch.setattr(records, "_CHUNK", chunk)
     monkeypatch.setattr(json_events, "LARGEST_RECORD", 9000)
-    assert outcomes("a.json", content) == wanted
+    assert outcomes("a.json", content, chunk=chunk) == wanted
 
 
 def test_metadata_that_is_nested_too_deeply_costs_only_its_record():
@@ -81,9 +80,7 @@ def test_what_a_library_wrote_is_read_back(texts, separator, chunk):
     csv.writer(table := io.StringIO(), delimiter=separator).writerows([("id", "text"), *enumerate(texts)])
     objects = [{"text": text, "score": float("nan")} for text in texts]
     files = {"a.csv": table.getvalue(), "a.json": json.dumps(objects), "a.jsonl": "\n".join(map(json.dumps, objects))}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(records, "_CHUNK", chunk)
-        assert [outcomes(name, content) for name, content in files.items()] == [texts] * 3
+    assert [outcomes(name, content, chunk=chunk) for name, content in files.items()] == [texts] * 3
 
 
 @settings(max_examples=60)

@@ -2,8 +2,10 @@ import pytest
 
 from samples import ROOT
 from tsheg.errors import SettingsError
+from tsheg_app.experiments.predicate_trials import PredicateExperimentSettings
+from tsheg_app.experiments.segmentation import ExperimentSettings
 from tsheg_schemas.config import load_settings, setting_names
-from tsheg_schemas.settings import ExperimentSettings, PredicateExperimentSettings, Settings
+from tsheg_schemas.settings import Settings
 
 
 def load(tmp_path, text, encoding="utf-8", **options):

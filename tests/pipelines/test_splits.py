@@ -16,8 +16,8 @@ from tsheg_pipelines.read import delimited as csv_rows
 from tsheg_pipelines.read import records, streams, survey
 from tsheg_pipelines.read.formats import read_file
 from tsheg_pipelines.read.input_file import local_file
+from tsheg_pipelines.read.read_stage import check_fields, read_split, to_read_instead
 from tsheg_pipelines.read.splits import splits_of
-from tsheg_pipelines.read.splitters import check_fields, read_split, to_read_instead
 from tsheg_schemas.settings import InputSettings
 
 SEEDS = int(os.environ.get("TSHEG_SPLIT_SEEDS", "100"))
@@ -58,7 +58,7 @@ def test_any_file_in_splits_of_any_size_gives_what_a_whole_reading_gives(tmp_pat
         path.write_bytes(MAKERS[kind](chance))
         settings, size = InputSettings(id_field=chance.choice([None, None, "key"])), chance.choice([20, 300, 900, 2500])
         monkeypatch.setattr(survey, "RANGE", chance.choice([700, 3000, 1 << 26]))
-        monkeypatch.setattr(csv_rows, "_MOST_LINES", chance.choice([3, 1000]))
+        monkeypatch.setattr(csv_rows, "MOST_LINES", chance.choice([3, 1000]))
         whole = result_of(read_file, path, settings)
         assert result_of(in_splits, local_file(str(path)), settings, size, seen) == whole, seed
     assert seen["split"] > SEEDS / 6
@@ -66,7 +66,7 @@ def test_any_file_in_splits_of_any_size_gives_what_a_whole_reading_gives(tmp_pat
 
 
 def test_a_bomb_that_no_one_split_shows_is_still_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(streams, "_BOMB_BYTES", 3_000_000)
+    monkeypatch.setattr(streams, "BOMB_BYTES", 3_000_000)
     record = warc([("https://example.org/", "200 OK", {"Content-Type": "image/png"}, bytes(2_000_000))])
     second = record.index(b"WARC/1.", 1)
     (path := tmp_path / "a.warc.gz").write_bytes(gzip.compress(record[second:]) * 8)
@@ -82,7 +82,7 @@ def test_rows_with_line_breaks_are_cut_right_the_first_time(tmp_path):
 
 
 def test_the_rest_of_a_cell_that_is_too_large_is_not_taken_for_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr(csv_rows, "_MOST_LINES", 30)
+    monkeypatch.setattr(csv_rows, "MOST_LINES", 30)
     cell = made_up(0, 55).replace(" ", "\n")
     (path := tmp_path / "a.csv").write_text(f'id,text\n1,"{cell}"\n' + f"2,{made_up(1, 1)}\n" * 40, "utf-8")
     for size in range(1000, 6000, 500):

@@ -21,7 +21,7 @@ from tsheg_app.exporting.choice import Choice
 from tsheg_app.exporting.export import export_build
 from tsheg_app.exporting.selection import Selection
 from tsheg_app.exporting.splits import draws_of, stable_sides
-from tsheg_schemas.storage.output import Build
+from tsheg_schemas.storage.build import Build
 
 SHARES = {"dev": 0.2, "test": 0.2}
 
@@ -69,7 +69,7 @@ def test_conllu(corpus, tmp_path):
 def test_a_document_may_span_blocks(corpus, tmp_path, monkeypatch, to):
     whole = exported(corpus, tmp_path / "whole", to, **SHARES)
     monkeypatch.setattr(Selection, "portions", partialmethod(Selection.portions, block_bytes=9000))
-    monkeypatch.setattr("tsheg_app.exporting.choice._BLOCK_BYTES", 5000)
+    monkeypatch.setattr("tsheg_app.exporting.choice.JUDGED_BYTES", 5000)
     for file in exported(corpus, tmp_path / "blocks", to, **SHARES).iterdir():
         assert file.read_bytes() == (whole / file.name).read_bytes()
 

@@ -16,13 +16,13 @@ from samples import made_up, write_jsonl
 from tsheg.errors import InputError, RefusedError
 from tsheg_app.cli import app
 from tsheg_app.operating.history import roll_back
+from tsheg_app.operating.status import Status
 from tsheg_app.pages.report import report_page
 from tsheg_app.records.differences import differences
 from tsheg_app.records.fates import fates
-from tsheg_pipelines.takedown.memory import Memory
-from tsheg_schemas.status import Status
-from tsheg_schemas.storage.build import _parsed
-from tsheg_schemas.storage.output import Build, Output
+from tsheg_pipelines.takedown import Memory
+from tsheg_schemas.storage.build import Build, _parsed
+from tsheg_schemas.storage.output import Output
 
 BODY = made_up("body", 60)
 PAGES = [

@@ -9,7 +9,7 @@ import pytest
 from samples import NEWS, made_up
 from tsheg.errors import InputError, RefusedError
 from tsheg_app.commands.corpus import dashboard as start_dashboard
-from tsheg_app.operating.tracking import tracked
+from tsheg_app.operating.status import tracked
 from tsheg_schemas.storage.output import Output
 
 

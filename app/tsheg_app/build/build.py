@@ -16,8 +16,7 @@ from tsheg_app.build.plan import Plan, make_plan
 from tsheg_app.build.stages import share_bundle
 from tsheg_app.operating.changes import how_made, input_changes, value_changes
 from tsheg_app.operating.history import last_readable, mend_earlier
-from tsheg_app.operating.metrics import published_manifest
-from tsheg_app.operating.tracking import Tracker
+from tsheg_app.operating.status import Tracker
 from tsheg_pipelines.dedup.duplicate_stage import DEDUPLICATE
 from tsheg_pipelines.engine.runner import Runner, this_process
 from tsheg_pipelines.read.discover import discover
@@ -50,7 +49,7 @@ def publish(
 
 
 def up_to_date(plan: Plan, output: Output, runner: Runner) -> Manifest | None:
-    manifest = published_manifest(output)
+    manifest = output.published_manifest()
     return manifest if manifest and manifest.key == plan.key and output.build().checked(runner.each_file) else None
 
 
@@ -102,7 +101,7 @@ def _build(
 
 def dry_run(inputs: Sequence[str], out: Path, settings: Settings) -> dict[str, Any]:
     output = Output(out)
-    plan, published = make_plan(discover(inputs, settings.input.aligned), output, settings), published_manifest(output)
+    plan, published = make_plan(discover(inputs, settings.input.aligned), output, settings), output.published_manifest()
     plan.surveys.complete(this_process(), to_split=False)
     now = settings.model_dump(mode="json") | {"bundle": plan.bundle.id, "tsheg_version": __version__}
     return {

@@ -13,7 +13,7 @@ from tsheg_pipelines.clean.quality import LIMITS
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.learn.weights import check_weights, matches
 from tsheg_pipelines.read.read_stage import READ
-from tsheg_pipelines.takedown.memory import FORGOTTEN
+from tsheg_pipelines.takedown import FORGOTTEN
 from tsheg_schemas.manifest import Counts, Input, Manifest
 from tsheg_schemas.notices import notice
 from tsheg_schemas.settings import Settings

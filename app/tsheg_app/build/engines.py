@@ -9,12 +9,12 @@ from pathlib import Path
 from tsheg.layers.refiner.presets import COMPACT, require_gpu
 from tsheg_app.build.plan import Plan
 from tsheg_app.build.reading import text_bytes
+from tsheg_app.operating.status import Status
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.read.read_stage import READ
 from tsheg_schemas.notices import notice
 from tsheg_schemas.settings import ClusterSettings, Settings, available_cores
 from tsheg_schemas.stage import Stage
-from tsheg_schemas.status import Status
 from tsheg_schemas.storage.output import Output
 from tsheg_workers.annotating import network_device
 

@@ -12,7 +12,8 @@ from tsheg_pipelines.learn.learner_stages import BPE
 from tsheg_pipelines.learn.pinning import PINNED, PINNED_PIECES
 from tsheg_schemas.manifest import PIECE_FILES, Learned
 from tsheg_schemas.stage import DOCUMENT_IDS, Scope, Stage
-from tsheg_schemas.storage.output import Build, Output
+from tsheg_schemas.storage.build import Build
+from tsheg_schemas.storage.output import Output
 from tsheg_schemas.storage.store import Blob, Shard, blobs_of, checksum_of, size_of
 
 File = tuple[Path, str]  # where it is, and its checksum

@@ -11,18 +11,17 @@ from tsheg.layers import LABELLED
 from tsheg_app.build.checks import counts_of
 from tsheg_app.build.learning import Learning
 from tsheg_app.build.plan import Plan
-from tsheg_app.operating.metrics import metrics_text
-from tsheg_app.operating.tracking import Tracker
+from tsheg_app.operating.status import Status, Tracker, metrics_text
 from tsheg_app.pages.report import report_page
 from tsheg_pipelines.clean.shares import cut_totals
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_schemas.job import NEW
 from tsheg_schemas.manifest import Manifest
 from tsheg_schemas.stage import DOCUMENT_IDS, UNUSABLE, SameDocuments
-from tsheg_schemas.status import Status
+from tsheg_schemas.storage.build import Build
 from tsheg_schemas.storage.folder import Folder
 from tsheg_schemas.storage.locations import folder_at, write_whole
-from tsheg_schemas.storage.output import Build, Output
+from tsheg_schemas.storage.output import Output
 from tsheg_schemas.storage.store import Blob, Shard, Store, checksum_of, size_of, summed
 
 _NAME = 16  # digits of a checksum

@@ -9,8 +9,8 @@ from tsheg_app.build.head_start import meanwhile
 from tsheg_app.build.plan import Plan
 from tsheg_app.build.stored_work import sweep
 from tsheg_pipelines.engine.runner import Runner
+from tsheg_pipelines.read.read_stage import check_fields, to_read_instead
 from tsheg_pipelines.read.splits import FileGroup, group_files, splits_of
-from tsheg_pipelines.read.splitters import check_fields, to_read_instead
 from tsheg_pipelines.read.streams import DECOMPRESSORS
 from tsheg_schemas.job import Job
 from tsheg_schemas.storage.cache import entries_of

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tsheg_app.build.head_start import check_stored_work
-from tsheg_app.operating.metrics import published_manifest
-from tsheg_app.operating.tracking import tracked
+from tsheg_app.operating.status import tracked
 from tsheg_pipelines.read.discover import Discovered, discover
 from tsheg_pipelines.read.input_file import local_file
 from tsheg_schemas.manifest import Manifest
@@ -37,7 +36,7 @@ class LastRun:
         noted = self._output.folder.read(_NOTE) or b""
         if not self._circumstances or not noted.startswith(self._circumstances):
             return None
-        manifest = published_manifest(self._output)
+        manifest = self._output.published_manifest()
         is_noted = manifest and noted == self._circumstances + manifest.key.encode()
         if manifest and is_noted and len(manifest.checksums) <= _MOST_FILES and self._output.build().is_whole():
             return manifest

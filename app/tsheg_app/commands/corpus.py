@@ -32,11 +32,9 @@ def dashboard(
     from tsheg import Annotator
     from tsheg_app.dashboard.server import serve
     from tsheg_app.dashboard.site import Site
-    from tsheg_app.operating.history import existing
-    from tsheg_schemas.storage.locations import location
-    from tsheg_schemas.storage.output import Output
+    from tsheg_schemas.storage.output import existing_output
 
-    serve(Site(existing(Output(location(folder))), Annotator(models, words)), host, port, allow_host or [])
+    serve(Site(existing_output(folder), Annotator(models, words)), host, port, allow_host or [])
 
 
 def export(
@@ -65,10 +63,9 @@ def export(
     from tsheg_app.exporting.choice import Choice
     from tsheg_app.exporting.export import export_build
     from tsheg_app.exporting.splits import SPLITS, contents_table
-    from tsheg_schemas.storage.locations import location
     from tsheg_schemas.storage.output import build_in
 
-    chosen = build_in(location(folder), build)
+    chosen = build_in(folder, build)
     chosen.manifest()  # refuses a format that this release does not know
     choice = Choice(
         source or [], profile, min_tokens, max_tokens, with_repeats, dev, test, unit, where, balance=balance

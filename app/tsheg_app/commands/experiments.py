@@ -33,10 +33,9 @@ def segmentation(
 
     require_torch("the experiment")
     from tsheg.gold.sets import read_gold
-    from tsheg_app.experiments.segmentation import as_table, run_experiment
+    from tsheg_app.experiments.segmentation import ExperimentSettings, as_table, run_experiment
     from tsheg_app.training.run import Material
     from tsheg_schemas.config import load_settings
-    from tsheg_schemas.settings import ExperimentSettings
     from tsheg_schemas.storage.output import published_build
 
     settings = load_settings(ExperimentSettings, config, {"workers": workers, "gpus": gpus})
@@ -61,9 +60,9 @@ def predicates(
             'the experiment needs python-crfsuite. In tsheg\'s folder, run: pip install ".[experiments]"'
         )
     from tsheg.gold.sets import read_gold
+    from tsheg_app.experiments.predicate_trials import PredicateExperimentSettings
     from tsheg_app.experiments.predicates import as_tables, run_experiment
     from tsheg_schemas.config import load_settings
-    from tsheg_schemas.settings import PredicateExperimentSettings
     from tsheg_schemas.storage.output import published_build
 
     settings = load_settings(PredicateExperimentSettings, config, {})

@@ -110,7 +110,7 @@ def train(
         from tsheg_app.training.refiner import train_refiner
         from tsheg_app.training.run import Material
         from tsheg_app.training.teacher import TeacherSettings, raw_build, train_from_teacher
-        from tsheg_pipelines.read.held_out import read_held_out
+        from tsheg_pipelines.dedup.overlap import read_held_out
         from tsheg_schemas.config import load_settings
         from tsheg_schemas.settings import InputSettings, TrainSettings
         from tsheg_schemas.storage.output import published_build

@@ -10,14 +10,15 @@ from tsheg.errors import DamagedError, SettingsError
 from tsheg_app.commands.options import Folder, Json
 from tsheg_app.progress import answer, say
 
+_SHOWN_PAGES = 40
+
 
 def status(folder: Folder, json: Json = False) -> None:
     """Show the latest run and the builds that are kept."""
-    from tsheg_app.operating.history import existing, overview
-    from tsheg_schemas.storage.locations import location
-    from tsheg_schemas.storage.output import Output
+    from tsheg_app.operating.history import overview
+    from tsheg_schemas.storage.output import existing_output
 
-    facts = overview(existing(Output(location(folder))))
+    facts = overview(existing_output(folder))
     running = f", at {facts['stage']}: {facts['done']} of {facts['total']} done" if facts["state"] == "running" else ""
     lines = [f"Latest run    {facts['state']}{running}" + (f": {facts['error']}" if facts["error"] else "")]
     lines += [f"Last {name}  {facts[f'last_{name}'] or 'never'}" for name in ("success", "failure")]
@@ -66,9 +67,8 @@ def diff(
 
     output = Output(location(folder))
     after = output.build(new)
-    changes = build_changes(
-        output.build(old) if old else build_before(output, after.folder.name), after, after.manifest()
-    )
+    before = output.build(old) if old else build_before(output, after.folder.name)
+    changes = build_changes(before, after, after.manifest())
     answer(changes, [f"From {changes['from']} to {changes['to']}", *described(changes)], json)
 
 
@@ -80,11 +80,10 @@ def rollback(
     json: Json = False,
 ) -> None:
     """Publish an earlier build again."""
-    from tsheg_app.operating.history import existing, roll_back
-    from tsheg_schemas.storage.locations import location
-    from tsheg_schemas.storage.output import Output
+    from tsheg_app.operating.history import roll_back
+    from tsheg_schemas.storage.output import existing_output
 
-    moved = roll_back(existing(Output(location(folder))), build)
+    moved = roll_back(existing_output(folder), build)
     answer(moved, [f"Published {moved['to']} in place of {moved['from']}"], json)
 
 
@@ -98,10 +97,9 @@ def prune(
 ) -> None:
     """Delete old builds."""
     from tsheg_app.operating import history
-    from tsheg_schemas.storage.locations import location
-    from tsheg_schemas.storage.output import Output
+    from tsheg_schemas.storage.output import existing_output
 
-    result = history.prune(history.existing(Output(location(folder))), keep, dry_run)
+    result = history.prune(existing_output(folder), keep, dry_run)
     lines = [f"{'Would remove' if dry_run else 'Removed'} {name}" for name in result["removed"]]
     answer(result, [*lines, f"Kept {', '.join(result['kept']) or 'nothing'}"], json)
 
@@ -129,9 +127,6 @@ def submit(
     raise typer.Exit(exit_status)
 
 
-_SHOWN = 40
-
-
 def forget(
     folder: Folder,
     url: Annotated[list[str] | None, typer.Option(help="A page's address. Repeatable.")] = None,
@@ -142,22 +137,20 @@ def forget(
 ) -> None:
     """Erase pages, their copies and what was learned from them, and keep them out of later builds."""
     from tsheg_app.forgetting import forget as forgetting
-    from tsheg_app.operating.history import existing
-    from tsheg_schemas.storage.locations import location
-    from tsheg_schemas.storage.output import Output
+    from tsheg_schemas.storage.output import existing_output
 
-    output, names = existing(Output(location(folder))), forgetting.names_of(url or [], site or [], doc_id or [])
+    output, names = existing_output(folder), forgetting.names_of(url or [], site or [], doc_id or [])
     facts = forgetting.forget(output, names) if yes else forgetting.preview(output, names)[0]
-    answer(facts | {"done": yes}, _lines(facts, yes), json)
+    answer(facts | {"done": yes}, _forgetting_lines(facts, yes), json)
 
 
-def _lines(facts: dict[str, Any], done: bool) -> Iterator[str]:
+def _forgetting_lines(facts: dict[str, Any], done: bool) -> Iterator[str]:
     pages, named = facts["pages"], sum(page["named"] for page in facts["pages"])
-    for page in pages[:_SHOWN]:
+    for page in pages[:_SHOWN_PAGES]:
         place = f"{page['source']}, line {page['line']}"
         yield "  ".join(filter(None, ["page" if page["named"] else "copy", page["doc_id"], page["url"], place]))
-    if len(pages) > _SHOWN:
-        yield f"and {len(pages) - _SHOWN:,} more, which --json lists"
+    if len(pages) > _SHOWN_PAGES:
+        yield f"and {len(pages) - _SHOWN_PAGES:,} more, which --json lists"
     if not pages:
         yield "No build holds such a page" + ", but models learned from pages that are gone" * bool(facts["builds"])
     yield f"{'Forgot' if done else 'Would forget'}: pages {named:,}, copies {len(pages) - named:,}"

@@ -1,11 +1,17 @@
 """Options that several commands take."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tsheg.profiles import NAMES, check_profile
+
+
+def split_options(arguments: Iterable[str]) -> list[str]:
+    """`--out=DIR` as two words."""
+    return [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
 
 
 def named_profile(name: str | None) -> str | None:

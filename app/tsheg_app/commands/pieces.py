@@ -26,20 +26,18 @@ def encode(
 ) -> None:
     """Cut each line of standard input into the build's BPE pieces."""
     from tsheg_app.pieces import Encoder
-    from tsheg_schemas.storage.locations import location
     from tsheg_schemas.storage.output import build_in
 
-    if damaged := _filter(Encoder(build_in(location(folder), build), to is Form.bpe, profile, models, words)):
+    if damaged := _filter(Encoder(build_in(folder, build), to is Form.bpe, profile, models, words)):
         raise InputError(f"line {damaged} is not UTF-8, and has U+FFFD for its bad bytes. Save the text as UTF-8.")
 
 
 def decode(folder: Folder, build: BuildId = None) -> None:
     """Turn each line of pieces or words on standard input back into Tibetan text."""
     from tsheg.text.detokenize import detokenize
-    from tsheg_schemas.storage.locations import location
     from tsheg_schemas.storage.output import build_in
 
-    build_in(location(folder), build).manifest()
+    build_in(folder, build).manifest()
     _filter(detokenize)
 
 

@@ -59,12 +59,11 @@ def search(
     from tsheg_app.search.concordance import Line, Note
     from tsheg_app.search.corpus import Filters, Searchable, side_of
     from tsheg_app.search.tables import WITHOUT_QUERY, question_for, rows_of, written
-    from tsheg_schemas.storage.locations import location
     from tsheg_schemas.storage.output import build_in
 
     if not query and (count or show.lower() not in WITHOUT_QUERY):
         raise SettingsError("give a query, such as: tsheg search DIR བོད")
-    corpus = Searchable(build_in(location(folder), build))
+    corpus = Searchable(build_in(folder, build))
     filters = Filters(
         site=site, record=record, since=since, until=until, undated=undated, profile=profile, with_repeats=with_repeats
     )

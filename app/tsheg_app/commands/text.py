@@ -21,6 +21,7 @@ from tsheg_app.commands.options import (
     TextField,
     ToWylie,
     Words,
+    split_options,
 )
 from tsheg_app.formats import FOR_ANNOTATE, FORMATS
 from tsheg_app.progress import answer
@@ -32,7 +33,7 @@ class BuildCommand(TyperCommand):
     """A scheduled build with a mistake in its command line is a failed run, like any other."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        words = [part for word in args for part in (word.split("=", 1) if word.startswith("--") else [word])]
+        words = split_options(args)
         try:
             return super().parse_args(ctx, args)
         except typer.TyperException as error:

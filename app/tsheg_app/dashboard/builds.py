@@ -9,12 +9,11 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from tsheg.errors import DamagedError
 from tsheg_app.dashboard.site import Site, link
-from tsheg_app.operating.metrics import metrics_text, published_manifest
+from tsheg_app.operating.status import KILLED, metrics_text, read_status
 from tsheg_app.pages.report import report_values
 from tsheg_app.pages.statistics import SCORES
 from tsheg_pipelines.engine.runner import this_process
 from tsheg_schemas.manifest import Manifest
-from tsheg_schemas.status import KILLED, read_status
 from tsheg_schemas.storage.build import MANIFEST, Build
 from tsheg_schemas.storage.locations import folder_at
 
@@ -81,5 +80,5 @@ def report(site: Site, name: str) -> str:
 
 
 def metrics(site: Site) -> Response:
-    text = metrics_text(site.output, published_manifest(site.output), read_status(site.output))
+    text = metrics_text(site.output, site.output.published_manifest(), read_status(site.output))
     return Response(text, content_type=CONTENT_TYPE_PLAIN_0_0_4)

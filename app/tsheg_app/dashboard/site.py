@@ -9,8 +9,9 @@ from flask import abort, request
 from tsheg import Annotator
 from tsheg_app.pages.rendering import FONT, render
 from tsheg_pipelines.read.formats import source_name
+from tsheg_schemas.storage.build import Build
 from tsheg_schemas.storage.locations import absolute
-from tsheg_schemas.storage.output import Build, Output
+from tsheg_schemas.storage.output import Output
 
 PAGE = 40  # rows
 

@@ -6,18 +6,26 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic import Field
 from safetensors.numpy import load_file, save
 
 from tsheg.compiled import Array
 from tsheg.errors import InputError
-from tsheg_app.experiments.predicate_features import Sample, run_trial
-from tsheg_schemas.settings import PredicateExperimentSettings
+from tsheg_app.experiments.predicate_crf import Sample, run_trial
+from tsheg_schemas.settings import Section, Weights, available_cores
 from tsheg_schemas.storage.cache import Cache
 from tsheg_schemas.storage.keys import key_for, work_key
 from tsheg_schemas.storage.store import Shard, Store
 from tsheg_workers.launcher import local_ray
 
 _SETS = ("dev", "test")
+
+
+class PredicateExperimentSettings(Section):
+    cores: int = Field(default_factory=available_cores, ge=1, description="How many tasks run at once.")
+    weights: Weights = Field(default={}, description="How often a raw sentence counts, as in a build.")
+    epochs: int = Field(default=5, ge=1, description="word2vec's passes over the words.")
+    min_count: int = Field(default=5, ge=1, description="Rarer words get a vector of zeros.")
 
 
 class Embedding(NamedTuple):

@@ -13,13 +13,13 @@ from tsheg.folders import check_unused
 from tsheg.gold.documents import GoldDocument
 from tsheg.loaded import Models
 from tsheg.text.shingles import distinct_shingles
-from tsheg_app.experiments.predicate_features import sample_of
-from tsheg_app.experiments.predicate_trials import Embedding, Trial, run_trials
+from tsheg_app.experiments.predicate_crf import sample_of
+from tsheg_app.experiments.predicate_trials import Embedding, PredicateExperimentSettings, Trial, run_trials
 from tsheg_app.training.run import resumable
 from tsheg_pipelines.training.baseline import check_build_weights, gather_lines, select_words
-from tsheg_schemas.settings import LearnSettings, PredicateExperimentSettings
-from tsheg_schemas.storage.locations import atomically
-from tsheg_schemas.storage.output import Build
+from tsheg_schemas.settings import LearnSettings
+from tsheg_schemas.storage.build import Build
+from tsheg_schemas.storage.disk import atomically
 from tsheg_schemas.storage.store import summed
 
 _ALGORITHMS, _WINDOWS = ("CBOW", "skip-gram"), (5, 10)

@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field, PositiveInt
+
 from tsheg.bundle import Bundle
 from tsheg.compiled import Array
 from tsheg.folders import check_unused
@@ -16,8 +18,20 @@ from tsheg.layers.refiner.paper.network import PaperRefiner
 from tsheg_app.progress import say
 from tsheg_app.training.refiner import train_paper
 from tsheg_app.training.run import Material, training_run
-from tsheg_schemas.settings import ExperimentSettings, PaperSettings
-from tsheg_schemas.storage.locations import atomically
+from tsheg_schemas.settings import PaperSettings, Section, TrainSettings
+from tsheg_schemas.storage.disk import atomically
+
+
+class SweepSettings(Section):
+    merges: list[PositiveInt] = Field(default=[1000, 5000, 10_000, 20_000], description="The BPE sizes to try.")
+    layers: int = Field(default=2, ge=1, description="Layers of the smaller network that tries them.")
+    width: int = Field(default=128, ge=4, le=2000, multiple_of=2, description="Their size.")
+    epochs: int = Field(default=12, ge=1, description="Its passes over the gold.")
+
+
+class ExperimentSettings(TrainSettings):
+    baseline_share: float = Field(default=0.02, gt=0, le=1, description="The share of the gold that the baseline sees.")
+    sweep: SweepSettings = SweepSettings()
 
 
 def _share_of(documents: Sequence[GoldDocument], share: float) -> list[int]:

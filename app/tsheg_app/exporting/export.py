@@ -17,7 +17,7 @@ from tsheg_app.exporting.selection import Portion, Selection
 from tsheg_app.formats import FORMATS
 from tsheg_app.formats.strings import bytes_of, respelt_lists, wylie_texts
 from tsheg_pipelines.read.wylie import to_wylie
-from tsheg_schemas.storage.output import Build
+from tsheg_schemas.storage.build import Build
 from tsheg_schemas.tables import DOCUMENTS
 
 _ANNOTATIONS = [*TOKEN_EDGES, *(shape.column for shape in SHAPES)]

@@ -10,13 +10,12 @@ import pyarrow as pa
 from tsheg.compiled import Array
 from tsheg.errors import SettingsError
 from tsheg.segmenter.tokens import with_columns
-from tsheg_app.exporting.choice import Choice, Chosen, Shard, chosen, sentence_blocks
-from tsheg_app.exporting.condition import Condition
+from tsheg_app.exporting.choice import Choice, Chosen, Condition, ShardFiles, chosen, sentence_blocks
 from tsheg_app.exporting.splits import SPLITS, balanced_sides, groups_of, stable_sides
 from tsheg_app.formats.annotated import spaced_sentences
 from tsheg_app.formats.strings import BLOCK_BYTES
 from tsheg_pipelines.segment.published import document_rows
-from tsheg_schemas.storage.output import Build
+from tsheg_schemas.storage.build import Build
 from tsheg_schemas.storage.shards import read_shard
 
 _LEFT_OUT = len(SPLITS)
@@ -46,7 +45,7 @@ class Selection:
     def __init__(self, build: Build, choice: Choice) -> None:
         if choice.dev + choice.test > 1:
             raise SettingsError("--dev and --test are shares of the corpus, and add up to more than all of it.")
-        shards = [Shard(path, path.parent.parent / "documents" / path.name) for path in build.shards("sentences")]
+        shards = [ShardFiles(path, path.parent.parent / "documents" / path.name) for path in build.shards("sentences")]
         condition = None if choice.where is None else Condition(choice.where, shards[0].columns(choice.unit))
         found = [chosen(shard, choice, condition) for shard in shards]
         rows = _joined(found)
@@ -107,7 +106,7 @@ def _settled(keys: Array, sides: Array, choice: Choice) -> Array:
     return settled
 
 
-def _places(shard: Shard, rows: Array, sides: Array, unit: str) -> pa.Table:
+def _places(shard: ShardFiles, rows: Array, sides: Array, unit: str) -> pa.Table:
     """Each sentence's `side`, and the columns that `Portion` tells of. `rows` are the unit's, and have `sides`."""
     sentences = read_shard(shard.sentences, ["index", "start", "end"])
     owners, side = document_rows(sentences).to_numpy(), np.full(len(sentences), _LEFT_OUT, np.uint8)

@@ -33,7 +33,7 @@ def draws_of(documents: pa.Table) -> Array:
 
 def _names(documents: pa.Table) -> Iterator[str | None]:
     pairs = zip(*(documents[name].to_pylist() for name in IDENTITY), strict=True)
-    return (bare_url(url or "") or own_id for url, own_id in pairs)
+    return (bare_url(url or "") or source_id for url, source_id in pairs)
 
 
 def stable_sides(draws: Array, dev: float, test: float) -> Array:

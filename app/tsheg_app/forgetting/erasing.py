@@ -1,35 +1,35 @@
 """Taking all that is remembered as forgotten out of an output folder. Each step may be killed and done again."""
 
+from collections.abc import Iterable
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tsheg_app.forgetting.finding import Survey
+from tsheg_app.forgetting.finding import Inventory
 from tsheg_app.forgetting.revising import Replacement, Revision
-from tsheg_app.operating.bugs import TRACEBACK
-from tsheg_app.operating.metrics import write_metrics
+from tsheg_app.operating.status import stored_status, write_metrics
 from tsheg_pipelines.learn.documents import lists_among
 from tsheg_pipelines.learn.learner_stages import BPE
 from tsheg_pipelines.learn.pinning import PINNED
-from tsheg_pipelines.takedown.memory import NAMES, Memory
-from tsheg_schemas.status import stored_status
+from tsheg_pipelines.takedown import NAMES, Memory
+from tsheg_schemas.storage.build import Build
 from tsheg_schemas.storage.cache import keep_only
 from tsheg_schemas.storage.folder import Fence
-from tsheg_schemas.storage.output import Build, Output
+from tsheg_schemas.storage.output import TRACEBACK, Output
 from tsheg_schemas.storage.shards import read_shard
 
 
 class Erasure:
     """What holds no record, as a model or a list of words, stays only if it is known to come from harmless ones."""
 
-    def __init__(self, survey: Survey, memory: Memory) -> None:
-        self._survey, self._memory = survey, memory
-        tables = (read_shard(path, NAMES) for path in (*survey.documents, *survey.stored))
-        ids = [chunk for rows in tables for chunk in rows["doc_id"].filter(~memory.named(rows)).chunks]
-        self._harmless = pc.unique(pa.chunked_array(ids, pa.string()))
+    def __init__(self, inventory: Inventory, memory: Memory) -> None:
+        self._inventory, self._memory = inventory, memory
+        tables = (read_shard(path, NAMES) for path in (*inventory.documents, *inventory.stored))
+        self._harmless = pc.unique(_strings(rows["doc_id"].filter(~memory.named(rows)) for rows in tables))
         # A record that no build has may be a scrap of any page: a split that began inside one took its lines for rows.
-        tables = (read_shard(path, ["doc_id"]) for path in (*survey.documents, *survey.rejected))
-        ids = [chunk for rows in tables for column in rows.columns for chunk in column.chunks]
-        self._built = self._harmless.filter(pc.is_in(self._harmless, pa.chunked_array(ids, pa.string())))
+        tables = (read_shard(path, ["doc_id"]) for path in (*inventory.documents, *inventory.rejected))
+        built = _strings(column for rows in tables for column in rows.columns)
+        self._built = self._harmless.filter(pc.is_in(self._harmless, built))
 
     def suspect_models(self, build: Build) -> list[str]:
         """They may have been learned long ago, from a page that no build holds any more."""
@@ -45,16 +45,16 @@ class Erasure:
     def touched_builds(self) -> list[str]:
         return [
             name
-            for name, build in self._survey.builds.items()
+            for name, build in self._inventory.builds.items()
             if self.suspect_models(build) or Revision(build, self._memory).changes_tables
         ]
 
     def run(self, output: Output, fence: Fence) -> None:
         """The published build comes first, since it is the one that is being read."""
         current = output.current_id()
-        for build in sorted(self._survey.builds.values(), key=lambda each: each.folder.name != current):
+        for build in sorted(self._inventory.builds.values(), key=lambda each: each.folder.name != current):
             self._erase_from(build, output, fence)
-        for name in self._survey.damaged:
+        for name in self._inventory.damaged:
             output.withdraw(name, fence)
         fence()
         keep_only(output.store, self._harmless_blobs(output))
@@ -80,10 +80,10 @@ class Erasure:
 
     def _harmless_blobs(self, output: Output) -> set[str]:
         """Work is traced to its documents by their ids, or by the keys of their texts."""
-        store, blobs = output.store, self._survey.blobs
+        store, blobs = output.store, self._inventory.blobs
         linking = (store.read(blob, ["doc_id", "text_key"]) for blob in blobs if {"doc_id", "text_key"} <= blobs[blob])
-        keys = [rows["text_key"].filter(pc.is_in(rows["doc_id"], self._built)) for rows in linking]
-        traces = {"doc_id": self._built, "text_key": pa.chunked_array([c for k in keys for c in k.chunks], "string")}
+        keys = _strings(rows["text_key"].filter(pc.is_in(rows["doc_id"], self._built)) for rows in linking)
+        traces = {"doc_id": self._built, "text_key": keys}
 
         def is_harmless(blob: str) -> bool:
             column = next((name for name in traces if name in blobs[blob]), None)
@@ -92,6 +92,10 @@ class Erasure:
             return _all_in(store.read(blob, [column])[column], traces[column])
 
         return set(filter(is_harmless, blobs))
+
+
+def _strings(columns: Iterable[pa.ChunkedArray]) -> pa.ChunkedArray:
+    return pa.chunked_array([chunk for column in columns for chunk in column.chunks], pa.string())
 
 
 def _all_in(values: pa.ChunkedArray, known: pa.Array | pa.ChunkedArray) -> bool:

@@ -1,6 +1,4 @@
-"""From the names of pages to all that must be remembered of them, and all their copies in any build or in stored
-work.
-"""
+"""From the names of pages to all that must be remembered of them, and their copies in any build or stored work."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -12,21 +10,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg_pipelines.clean.batch import EXCERPT
-from tsheg_pipelines.takedown.likeness import parts_of
-from tsheg_pipelines.takedown.memory import NAMES, OPENING, REASON, TEXT, Memory, is_broken, unescaped
+from tsheg_pipelines.takedown import NAMES, OPENING, REASON, TEXT, Memory, is_broken, parts_of, without_escapes
 from tsheg_schemas.storage.output import Output
 from tsheg_schemas.storage.shards import open_shard, read_shard
 from tsheg_schemas.storage.store import Blob, Store, checksum_of
 from tsheg_schemas.tables import conform, nulls
 
-_WORDS = [*NAMES, "source", "reason", "detail"]
-RECORDS = pa.schema(dict.fromkeys([*_WORDS, "place"], pa.string()) | dict.fromkeys(["line", "row"], pa.int64()))
+_COLUMNS = [*NAMES, "source", "reason", "detail"]
+RECORDS = pa.schema(dict.fromkeys([*_COLUMNS, "place"], pa.string()) | dict.fromkeys(["line", "row"], pa.int64()))
 _TEXTS = pa.schema({"text": pa.string(), "is_excerpt": pa.bool_()})
+_COPIES = ["duplicate", "near_duplicate"]  # their `detail` is the id of the one that was kept
 _START = 12  # code points that, with its file and line, tell a record from one that lay there on another day
 
 
-class Survey:
-    """A file that several builds share is listed once. A damaged build cannot be searched."""
+class Inventory:
+    """The tables in an output folder's builds and stored work.
+
+    A file that several builds share is listed once. A damaged build cannot be searched.
+    """
 
     def __init__(self, output: Output) -> None:
         builds = output.builds()
@@ -58,14 +59,11 @@ def _tables(store: Store) -> Iterator[tuple[Blob, set[str]]]:
 
 def records_in(path: Path) -> pa.Table:
     """With the same columns from any table, and no text. Those that were forgotten earlier are left out."""
-    rows = read_shard(path, [*_WORDS, "line", "text"])
+    rows = read_shard(path, [*_COLUMNS, "line", "text"])
     start = pc.utf8_slice_codeunits(rows["text"].fill_null(""), 0, _START)
     place = pc.binary_join_element_wise(rows["source"], rows["line"].cast(pa.string()), start, "\0")
     table = conform(RECORDS, [nulls(RECORDS, len(rows)), rows], place=place, row=pa.arange(0, len(rows)))
     return table.filter(pc.not_equal(table["reason"].fill_null(""), REASON))
-
-
-_COPIES = ["duplicate", "near_duplicate"]  # their `detail` is the id of the one that was kept
 
 
 class Found(NamedTuple):
@@ -73,14 +71,14 @@ class Found(NamedTuple):
     pages: list[dict[str, Any]]  # where each record is, and whether it was `named` or is a copy
 
 
-def find(names: Memory, survey: Survey) -> Found:
+def find(names: Memory, inventory: Inventory) -> Found:
     """Only the named pages, and those kept in their place, lend their text. So likeness never runs in chains."""
-    records = {path: records_in(path) for path in (*survey.documents, *survey.stored)}
-    stored = _joined(records[path] for path in survey.stored)
-    rejects = {path: _identified(records_in(path), stored) for path in survey.rejected}
+    records = {path: records_in(path) for path in (*inventory.documents, *inventory.stored)}
+    stored = _joined(records[path] for path in inventory.stored)
+    rejects = {path: _identified(records_in(path), stored) for path in inventory.rejected}
     dropped = _joined(rows.filter(names.named(rows.select(NAMES))) for rows in rejects.values())
     pages = names | _ids(dropped.filter(pc.field("reason").isin(_COPIES))["detail"])
-    lenders = {path: records[path] for path in survey.documents} | rejects
+    lenders = {path: records[path] for path in inventory.documents} | rejects
     lent = [_texts(path, rows.filter(pages.named(rows.select(NAMES)))) for path, rows in lenders.items()]
     texts = pa.concat_tables([_TEXTS.empty_table(), *lent])
     memory = reduce(Memory.__or__, (_scraps(texts["text"], path) for path in rejects), pages | _remembered(texts))
@@ -126,7 +124,7 @@ def _remembered(lent: pa.Table) -> Memory:
 def _scraps(pages: pa.ChunkedArray, rejected: Path) -> Memory:
     """A broken line may hold too little of a page to be known by the page's hashes, so it is remembered by its own."""
     rows = read_shard(rejected, ["doc_id", "text"])
-    texts = unescaped(rows["text"].filter(is_broken(rows)))
+    texts = without_escapes(rows["text"].filter(is_broken(rows)))
     return Memory.of_texts(OPENING, texts.filter(parts_of(pages, texts))) if len(texts) else Memory()
 
 

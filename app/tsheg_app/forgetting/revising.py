@@ -12,24 +12,24 @@ import pyarrow.compute as pc
 from tsheg.compiled import Array
 from tsheg.layers import LABELLED
 from tsheg_app.build.publishing import add_manifest, add_report
+from tsheg_app.operating.status import stored_status
 from tsheg_pipelines.clean import shares
 from tsheg_pipelines.segment.published import document_counts, document_rows, encoded_documents, sentence_counts
-from tsheg_pipelines.takedown.memory import NAMES, REASON, Memory, blank_rejects, with_blanks
+from tsheg_pipelines.takedown import NAMES, REASON, Memory, blank_rejects, with_blanks
 from tsheg_schemas.manifest import Counts, Manifest
-from tsheg_schemas.status import stored_status
-from tsheg_schemas.storage.build import first_id, revised_id
+from tsheg_schemas.storage.build import Build, first_id, revised_id
 from tsheg_schemas.storage.folder import Fence
 from tsheg_schemas.storage.locations import folder_at
-from tsheg_schemas.storage.output import Build, Output
+from tsheg_schemas.storage.output import Output
 from tsheg_schemas.storage.shards import encode, read_shard, text_keys
 from tsheg_schemas.storage.store import Shard, summed
-
-# A build is never edited. A revision is put together beside it, and takes its place in one step.
 
 _MADE_ANEW = ("report.html", "metrics.prom")
 
 
 class Replacement:
+    """A new folder for a build. It shares every file that is not changed."""
+
     def __init__(self, build: Build, output: Output) -> None:
         self.id, self._old, self._output = revised_id(build.folder.name), build, output
         self.folder = folder_at(output.staging(self.id))
@@ -71,10 +71,9 @@ def retire_replaced(output: Output, fence: Fence) -> None:
         output.delete(name)
 
 
-Files = Iterator[tuple[str, memoryview | None]]  # by name in the build; None for one that goes
-
-
 class Revision:
+    """A build's tables and counts, without the forgotten pages."""
+
     def __init__(self, build: Build, memory: Memory) -> None:
         self._memory, self._lost = memory, list[Shard]()
         self._shards = list(zip(build.shards("documents"), build.shards("sentences"), strict=True))
@@ -90,17 +89,17 @@ class Revision:
     def leaves_nothing(self) -> bool:
         return all(gone.all() for gone in self._gone)
 
-    def files(self) -> Files:
-        """Those that differ from the build's."""
+    def files(self) -> Iterator[tuple[str, memoryview | None]]:
+        """Those that differ from the build's, by name. One that goes has None."""
         heirs, removed = self._heirs(), []
-        for (own_documents, own_sentences), gone in zip(self._shards, self._gone, strict=True):
+        for (documents_file, sentences_file), gone in zip(self._shards, self._gone, strict=True):
             if gone.any():
-                documents = read_shard(own_documents)
+                documents = read_shard(documents_file)
                 removed.append(documents.filter(gone).select(["source", "line"]))
                 self._lost.append(Shard(counts=document_counts(documents.filter(gone))))
-                yield _name(own_documents), None if gone.all() else encoded_documents(documents.filter(~gone))
-            if gone.any() or own_sentences in heirs:
-                yield _name(own_sentences), self._sentences(own_sentences, gone, heirs.get(own_sentences, []))
+                yield _name(documents_file), None if gone.all() else encoded_documents(documents.filter(~gone))
+            if gone.any() or sentences_file in heirs:
+                yield _name(sentences_file), self._sentences(sentences_file, gone, heirs.get(sentences_file, []))
         for number, (path, gone) in enumerate(self._rejects.items()):
             if gone.any() or (removed and not number):
                 rows = read_shard(path)

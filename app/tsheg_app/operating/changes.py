@@ -13,7 +13,7 @@ from tsheg_pipelines.engine.hashes import hashes_of, is_repeated
 from tsheg_pipelines.engine.runner import Runner, this_process
 from tsheg_pipelines.engine.shuffle import grouped
 from tsheg_schemas.manifest import Input, Manifest
-from tsheg_schemas.storage.output import Build
+from tsheg_schemas.storage.build import Build
 from tsheg_schemas.storage.shards import read_shard
 
 _SHOWN = 5
@@ -49,8 +49,14 @@ def how_made(manifest: Manifest) -> dict[str, Any]:
     return manifest.settings | {"bundle": manifest.bundle, "tsheg_version": manifest.tsheg_version}
 
 
-def _ids(before: Path, after: Path, shard: tuple[bool, str]) -> pa.Table:
-    return pa.table({"key": hashes_of(read_shard((after if shard[0] else before) / shard[1], ["doc_id"])["doc_id"])})
+def _ids(folders: Sequence[Path], shard: tuple[int, str]) -> pa.Table:
+    build, name = shard
+    return pa.table({"key": hashes_of(read_shard(folders[build] / name, ["doc_id"])["doc_id"])})
+
+
+def _documents_by_checksum(build: Build) -> dict[str, str]:
+    checksums = build.manifest().checksums
+    return {checksums[name]: name for name in build.names("documents")}
 
 
 def _unpaired(rows: pa.Table) -> int:
@@ -58,15 +64,12 @@ def _unpaired(rows: pa.Table) -> int:
 
 
 def _in_one_only(before: Build, after: Build, runner: Runner) -> int:
-    """How many documents are. A build has each id once, so the shards that both have need not be read."""
-    old, new = (
-        {checksums[name]: name for name in build.names("documents")}
-        for build in (before, after)
-        for checksums in [build.manifest().checksums]
-    )
-    shards = [(False, old[own]) for own in old.keys() - new] + [(True, new[own]) for own in new.keys() - old]
+    """How many documents only one build has. Each has an id once, so the shards that both have need not be read."""
+    old, new = _documents_by_checksum(before), _documents_by_checksum(after)
+    shards = [(0, old[checksum]) for checksum in old.keys() - new]
+    shards += [(1, new[checksum]) for checksum in new.keys() - old]
     sizes = [16 * before.manifest().counts.kept // len(old)] * len(shards)
-    return sum(grouped(runner, shards, sizes, partial(_ids, before.folder, after.folder), _unpaired))
+    return sum(grouped(runner, shards, sizes, partial(_ids, (before.folder, after.folder)), _unpaired))
 
 
 def build_changes(before: Build, after: Build, new: Manifest, runner: Runner | None = None) -> dict[str, Any]:

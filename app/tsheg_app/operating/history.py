@@ -4,11 +4,10 @@ from contextlib import suppress
 from typing import Any
 
 from tsheg.errors import DamagedError, InputError, OutputError, PassingError
-from tsheg_app.operating.metrics import published_manifest, write_metrics
-from tsheg_schemas.status import killed, read_status, stored_status
-from tsheg_schemas.storage.build import first_id
+from tsheg_app.operating.status import killed, read_status, stored_status, write_metrics
+from tsheg_schemas.storage.build import Build, first_id
 from tsheg_schemas.storage.locations import folder_at
-from tsheg_schemas.storage.output import FORGETTING, MARKER, Build, Output
+from tsheg_schemas.storage.output import FORGETTING, MARKER, Output
 
 
 def verify(builds: list[Build]) -> dict[str, Any]:
@@ -23,12 +22,6 @@ def mend_earlier(output: Output, good: Build) -> None:
         for name in (build := output.build(build_id)).damage():
             if same := names.get(manifest.checksums[name]):
                 folder_at(build.folder).share(good.folder / same, name)
-
-
-def existing(output: Output) -> Output:
-    if not output.exists:
-        raise InputError(f"{output.root}: holds no build. Make one with tsheg build.")
-    return output
 
 
 def overview(output: Output) -> dict[str, Any]:
@@ -54,9 +47,9 @@ def _note_a_kill(output: Output) -> None:
 
 def last_readable(output: Output) -> Build | None:
     """The published build, or if its manifest is damaged, the newest other."""
-    if (current := published_manifest(output)) or not (manifests := output.manifests()):
-        return output.build() if current else None
-    return output.build(max(manifests))
+    if output.published_manifest():
+        return output.build()
+    return output.build(max(manifests)) if (manifests := output.manifests()) else None
 
 
 def build_before(output: Output, name: str) -> Build:
@@ -90,7 +83,8 @@ def prune(output: Output, keep: int, dry_run: bool) -> dict[str, Any]:
         newest = output.ids()[::-1]
         kept = {*newest[:keep], output.current_id()}
         removed = [name for name in newest if name not in kept]
-        for name in [] if dry_run else removed:
-            fence()
-            output.delete(name)
+        if not dry_run:
+            for name in removed:
+                fence()
+                output.delete(name)
     return {"removed": removed, "kept": [name for name in newest if name in kept]}

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from tsheg.errors import PassingError, SettingsError
-from tsheg_app import stopping
+from tsheg_app.exits import STOPPED
 from tsheg_schemas.config import filter_file, read_toml
 from tsheg_schemas.faults import check_reachable, without_credentials
 from tsheg_schemas.storage.keys import package_folders
@@ -118,4 +118,4 @@ def follow(client: Any, job: str) -> int:
     info = client.get_job_info(job)
     if info.status == "FAILED" and not info.driver_exit_code:
         raise PassingError(f"job {job} failed on the cluster: {(info.message or '').strip().splitlines()[-1:]}")
-    return stopping.EXIT_STATUS if info.status == "STOPPED" else int(info.driver_exit_code or 0)
+    return STOPPED if info.status == "STOPPED" else int(info.driver_exit_code or 0)

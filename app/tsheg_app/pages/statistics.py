@@ -17,8 +17,8 @@ from tsheg.rows import sentence_of
 from tsheg.text.codepoints import combined
 from tsheg_pipelines.clean.quality import LIMITS
 from tsheg_pipelines.engine.runner import Runner
+from tsheg_schemas.storage.build import Build
 from tsheg_schemas.storage.locations import folder_at
-from tsheg_schemas.storage.output import Build
 from tsheg_schemas.storage.shards import open_shard, read_shard
 from tsheg_schemas.tables import QUALITY
 

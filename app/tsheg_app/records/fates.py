@@ -12,8 +12,9 @@ from tsheg.errors import DamagedError, SettingsError
 from tsheg_app.records.tables import CLOSEST_FIRST, ORIGIN, Row, Tables, Where, as_given, opened, plain_name
 from tsheg_pipelines.read.formats import is_hidden
 from tsheg_pipelines.read.origin import bare_url
-from tsheg_pipelines.takedown.memory import Memory, stored_memory
-from tsheg_schemas.storage.output import Build, Output
+from tsheg_pipelines.takedown import Memory, stored_memory
+from tsheg_schemas.storage.build import Build
+from tsheg_schemas.storage.output import Output
 
 COPIES = ("duplicate", "near_duplicate")  # their `detail` is the id of the document that was kept
 

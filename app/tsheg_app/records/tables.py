@@ -13,8 +13,8 @@ from tsheg_app.search.queries import normalized
 from tsheg_app.search.scope import period_of
 from tsheg_pipelines.read.origin import bare_url
 from tsheg_schemas.manifest import Manifest
+from tsheg_schemas.storage.build import Build
 from tsheg_schemas.storage.locations import absolute, folder_at
-from tsheg_schemas.storage.output import Build
 from tsheg_schemas.tables import DOCUMENTS, REJECTED
 
 Row = dict[str, Any]

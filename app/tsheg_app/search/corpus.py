@@ -17,7 +17,7 @@ from tsheg_app.search.narrowing import Narrowed, Narrowing
 from tsheg_app.search.queries import query_of
 from tsheg_app.search.row_groups import Place, Query, RowGroup, places_in, scan, whole_shards
 from tsheg_app.search.scope import PARTS, Scope, documents_in, one_of
-from tsheg_schemas.storage.output import Build
+from tsheg_schemas.storage.build import Build
 
 SIDES = ("left", "right")
 LISTS = ("word", *sorted(shape.attribute for shape in TOKEN_VALUES))

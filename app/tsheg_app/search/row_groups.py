@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 from tsheg.errors import InputError
 from tsheg.layers import TOKEN_VALUES
 from tsheg_app.search.scope import FILTERED_COLUMNS, Document, Scope
+from tsheg_schemas.storage.build import Build
 from tsheg_schemas.storage.folder import Entry
 from tsheg_schemas.storage.locations import folder_at
-from tsheg_schemas.storage.output import Build
 from tsheg_schemas.storage.shards import open_shard, read_shard
 
 Array = NDArray[Any]

@@ -22,10 +22,10 @@ from tsheg_app.progress import Stages, say
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.training.baseline import ARRAYS, check_build_weights, save_arrays, select_raw, train_baseline
 from tsheg_schemas.settings import TrainSettings
+from tsheg_schemas.storage.build import Build
 from tsheg_schemas.storage.cache import Cache
 from tsheg_schemas.storage.keys import key_for, work_key
 from tsheg_schemas.storage.locations import folder_at
-from tsheg_schemas.storage.output import Build
 from tsheg_schemas.storage.store import Shard, Store, summed
 from tsheg_workers.training import Record, train_in_ray
 

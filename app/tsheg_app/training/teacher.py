@@ -35,7 +35,8 @@ from tsheg_app.training.refiner import train_refiner
 from tsheg_app.training.run import Material
 from tsheg_pipelines.segment.published import document_rows
 from tsheg_schemas.settings import TrainSettings
-from tsheg_schemas.storage.output import Build, published_build
+from tsheg_schemas.storage.build import Build
+from tsheg_schemas.storage.output import published_build
 from tsheg_schemas.storage.shards import read_shard
 
 _PASSAGE = 650  # code points, and then to the end of a sentence: most then fit one window of the large model

@@ -5,8 +5,7 @@ import pyarrow as pa
 from tsheg_pipelines.clean.footer_stage import final_documents
 from tsheg_pipelines.clean.quality import MODELS
 from tsheg_pipelines.dedup.fingerprints import MEASURED, fingerprints, with_measures
-from tsheg_pipelines.dedup.overlap import passages
-from tsheg_pipelines.read.held_out import read_held_out
+from tsheg_pipelines.dedup.overlap import passages, read_held_out
 from tsheg_schemas.stage import CLEANED, CUTS, FINGERPRINTS, Request, Resource, Stage
 from tsheg_schemas.storage.store import Shard
 from tsheg_schemas.task import Task

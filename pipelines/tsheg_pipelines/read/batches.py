@@ -23,6 +23,11 @@ from tsheg_schemas.tables import RECORDS, REJECTED
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Read = Callable[[InputFile], Records]
+Row = dict[str, Any]
+Counts = defaultdict[str, Counter[str]]
+_TEXT = RECORDS.get_field_index("text")
+_PADDING = bytes(64)  # as Arrow's own buffers have
 
 
 def map_ahead(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
@@ -70,9 +75,6 @@ def broken_row(broken: Broken, source: str, mask_contacts: bool) -> dict[str, An
     return place | origin | {"reason": broken.reason, "detail": detail, "text": text[:EXCERPT].encode()}
 
 
-Read = Callable[[InputFile], Records]
-
-
 class _SpoiledError(Exception):
     pass
 
@@ -106,13 +108,6 @@ def without_spoiled(task: Callable[[Read], Result], settings: InputSettings) -> 
 
 def _spoils(record: Record | Broken) -> bool:
     return isinstance(record, Broken) and record.spoils
-
-
-_TEXT = RECORDS.get_field_index("text")
-_PADDING = bytes(64)  # as Arrow's own buffers have
-
-Row = dict[str, Any]
-Counts = defaultdict[str, Counter[str]]
 
 
 class Batch(NamedTuple):

@@ -16,7 +16,60 @@ from tsheg_schemas.storage.folder import REQUESTS_AT_ONCE, Entry
 from tsheg_schemas.storage.locations import folder_at, is_remote, location
 from tsheg_schemas.storage.output import MARKER, Output
 
-# The files that a name or a glob stands for on a disk. Links are followed, and each folder is entered once.
+_URL_PATTERN = re.compile(r"(\w+://[^*?\[]+)/([^/]*[*?\[].*)")  # a folder, and a glob below it
+
+
+class Discovered(NamedTuple):
+    files: list[InputFile]
+    skipped: list[str]  # of no known kind
+
+
+def discover(inputs: Sequence[str], aligned: bool = False) -> Discovered:
+    if aligned:
+        return Discovered(_two_files(inputs), [])
+    urls = [url for url in map(location, inputs) if is_remote(url)]
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as threads:
+        objects = {url: entry for found in threads.map(remote_objects, urls) for url, entry in found.items()}
+    paths = _each_once([name for name in inputs if not is_remote(location(name))])
+    known = {name: bool(kind_of(name)) for name in sorted([*paths, *objects])}
+    for name in inputs:
+        if not kind_of(given := location(name)) and (str(given) in objects if is_remote(given) else given.is_file()):
+            hint = " For two files that are aligned by line, pass --aligned." if len(inputs) == 2 else ""
+            raise InputError(f"{name}: not a kind of file that tsheg reads ({KNOWN_KINDS}).{hint}")
+    if not any(known.values()):
+        raise InputError(f"{', '.join(inputs)}: no files of a kind that tsheg reads ({KNOWN_KINDS}).")
+    here = str(Path.cwd()) if any(path[0] != "/" for path in paths) else ""
+    return Discovered(
+        [
+            remote_file(name, objects[name]) if name in objects else local_file(name, here)
+            for name in filter(known.get, known)
+        ],
+        [source_name(name) for name in known if not known[name]],
+    )
+
+
+def _two_files(inputs: Sequence[str]) -> list[InputFile]:
+    """In the order given, and whatever their extensions."""
+    files = []
+    for name in inputs:
+        if is_remote(url := location(name)):
+            files += [remote_file(*found) for found in remote_objects(url).items()]
+        else:
+            files += [local_file(found.path, str(Path.cwd())) for found in local_files(name)]
+    if len(files) != 2 or files[0].place == files[1].place:
+        raise InputError(f"{', '.join(inputs)}: --aligned takes two files, the Tibetan and its translation.")
+    if faulty := next((file for file in files if file.fault), None):
+        raise InputError(f"{faulty.source}: {faulty.fault}.")
+    return files
+
+
+def _each_once(names: Sequence[str]) -> list[str]:
+    """Of a file's several paths, the first that tells its kind."""
+    paths: dict[str, str] = {}
+    for path, real, _ in (each for name in names for each in local_files(name)):
+        if (other := paths.setdefault(real, path)) != path:
+            paths[real] = min(other, path, key=lambda each: (not kind_of(each), each))
+    return list(paths.values())
 
 
 class Found(NamedTuple):
@@ -28,6 +81,7 @@ class Found(NamedTuple):
 
 
 def local_files(name: str) -> Iterator[Found]:
+    """Those that a name or a glob stands for on a disk. Links are followed, and each folder is entered once."""
     if name and Path(name).exists():
         paths = [Path(name)]
     elif glob.has_magic(name) and (paths := sorted(_matches(name))):
@@ -89,18 +143,13 @@ def _below(folder: Found) -> list[Found] | None:
     ]
 
 
-# The objects that a URL names. fsspec's own glob passes over a folder whose listing fails.
-
-_PATTERN = re.compile(r"(\w+://[^*?\[]+)/([^/]*[*?\[].*)")
-
-
-def s3_objects(given: Path) -> dict[str, Entry]:
+def remote_objects(given: Path) -> dict[str, Entry]:
     """By URL, as a listing describes them. Hidden entries and tsheg's own output are not input."""
     if entry := object_at(given):
         return {str(given): entry}
     entries = folder_at(top := given).files()
     below = {name: name for name in entries}
-    if not below and (parts := _PATTERN.fullmatch(str(given).rstrip("/"))):
+    if not below and (parts := _URL_PATTERN.fullmatch(str(given).rstrip("/"))):
         entries = folder_at(top := location(parts[1])).files()
         below = dict(_matching(parts[2], entries))
     if not below:
@@ -115,63 +164,13 @@ def _outputs(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def _matching(pattern: str, names: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Each that matches, or lies in a folder that does, with the rest of its name."""
+    """Each that matches, or lies in a folder that does, with the rest of its name.
+
+    fsspec's own glob would pass over a folder whose listing fails.
+    """
     from fsspec.utils import glob_translate
 
     matches = re.compile(glob_translate(pattern)).match
     for name in names:
         if root := next(filter(matches, accumulate(name.split("/"), "{}/{}".format)), None):
             yield name, name.removeprefix(root)
-
-
-class Discovered(NamedTuple):
-    files: list[InputFile]
-    skipped: list[str]  # of no known kind
-
-
-def discover(inputs: Sequence[str], aligned: bool = False) -> Discovered:
-    if aligned:
-        return Discovered(_two_files(inputs), [])
-    urls = [url for url in map(location, inputs) if is_remote(url)]
-    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as threads:
-        objects = {url: entry for found in threads.map(s3_objects, urls) for url, entry in found.items()}
-    paths = _each_once([name for name in inputs if not is_remote(location(name))])
-    known = {name: bool(kind_of(name)) for name in sorted([*paths, *objects])}
-    for name in inputs:
-        if not kind_of(given := location(name)) and (str(given) in objects if is_remote(given) else given.is_file()):
-            hint = " For two files that are aligned by line, pass --aligned." if len(inputs) == 2 else ""
-            raise InputError(f"{name}: not a kind of file that tsheg reads ({KNOWN_KINDS}).{hint}")
-    if not any(known.values()):
-        raise InputError(f"{', '.join(inputs)}: no files of a kind that tsheg reads ({KNOWN_KINDS}).")
-    here = str(Path.cwd()) if any(path[0] != "/" for path in paths) else ""
-    return Discovered(
-        [
-            remote_file(name, objects[name]) if name in objects else local_file(name, here)
-            for name in filter(known.get, known)
-        ],
-        [source_name(name) for name in known if not known[name]],
-    )
-
-
-def _two_files(inputs: Sequence[str]) -> list[InputFile]:
-    """In the order given, and whatever their extensions."""
-    files = []
-    for name in inputs:
-        if is_remote(url := location(name)):
-            files += [remote_file(*found) for found in s3_objects(url).items()]
-        else:
-            files += [local_file(found.path, str(Path.cwd())) for found in local_files(name)]
-    if len(files) != 2 or files[0].place == files[1].place:
-        raise InputError(f"{', '.join(inputs)}: --aligned takes two files, the Tibetan and its translation.")
-    if faulty := next((file for file in files if file.fault), None):
-        raise InputError(f"{faulty.source}: {faulty.fault}.")
-    return files
-
-
-def _each_once(names: Sequence[str]) -> list[str]:
-    """Of a file's several paths, the first that tells its kind."""
-    paths: dict[str, str] = {}
-    for path, real, _ in (each for name in names for each in local_files(name)):
-        if (other := paths.setdefault(real, path)) != path:
-            paths[real] = min(other, path, key=lambda each: (not kind_of(each), each))
-    return list(paths.values())

@@ -10,23 +10,21 @@ from tsheg_pipelines.read.html import without_html
 from tsheg_pipelines.read.records import Broken, Cut, Record, mended
 from tsheg_schemas.settings import InputSettings
 
-# Values as `json.dumps` writes them. That makes an encoder for each call, which takes longer than a short record.
+LANGUAGE_FIELD = "translation_language"  # where a pair's file tells the language of its other side
+DEEPEST = 200
+TOO_DEEP = f"its fields are nested over {DEEPEST} deep"
+_SHOWN_FIELDS = 12
+_NO_TEXT = "is neither a string nor a list of strings"
 
 
 def _writer(allow_nan: bool) -> Callable[[Any], str]:
+    """As `json.dumps` writes. That makes an encoder for each call, which takes longer than a short record does."""
     make: Any = encoder.c_make_encoder  # type: ignore[attr-defined]
     write = make(None, json.JSONEncoder().default, encoder.encode_basestring, None, ": ", ", ", False, False, allow_nan)
     return lambda value: "".join(write(value, 0))
 
 
 as_json, as_strict_json = _writer(allow_nan=True), _writer(allow_nan=False)
-
-
-LANGUAGE_FIELD = "translation_language"  # where a pair's file tells the language of its other side
-DEEPEST = 200
-TOO_DEEP = f"its fields are nested over {DEEPEST} deep"
-_SHOWN_FIELDS = 12
-_NO_TEXT = "is neither a string nor a list of strings"
 
 
 def spelling(names: Collection[str], name: str) -> str:

@@ -17,7 +17,7 @@ from tsheg_pipelines.read.records import UnreadableError
 from tsheg_schemas.storage.folder import Entry
 from tsheg_schemas.storage.locations import folder_at, location, object_folder
 
-_SETTLED_NANOSECONDS = 2e9  # a file that changed more lately could change again within the same tick of its clock
+SETTLED_NANOSECONDS = 2e9  # a file that changed more lately could change again within the same tick of its clock
 
 
 class InputFile(NamedTuple):
@@ -83,7 +83,7 @@ def local_file(path: str, working_folder: str = "") -> InputFile:
         return InputFile(place, source, 0, "", fault="it is a broken link, or not a regular file")
     if not os.access(path, os.R_OK):
         return InputFile(place, source, 0, "", fault="permission to read it is denied")
-    version, is_settled = _version(about), time.time_ns() - about.st_ctime_ns > _SETTLED_NANOSECONDS
+    version, is_settled = _version(about), time.time_ns() - about.st_ctime_ns > SETTLED_NANOSECONDS
     return InputFile(place, source, about.st_size, version, f"{about.st_dev} {about.st_ino} {version}" * is_settled)
 
 

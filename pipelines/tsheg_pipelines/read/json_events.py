@@ -18,6 +18,10 @@ _BEFORE_AN_OBJECT = re.compile(r"(?:(\})\s*+,?|(\[))\s*+(?=\{)")
 # What the next chunk may complete, outside a string and inside one.
 _UNFINISHED = re.compile(r"(?:\}\s*+,?|[\[,]|[-A-Za-z]++)\s*+\Z"), re.compile(rf"(?:{_HIGH})?(?:\\(?:u.{{0,4}})?)?\Z")
 
+Events = Iterator[tuple[str, Any]]
+_EXCERPT = 12_000
+_STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+
 
 def strict_json(chunks: Iterable[str]) -> Iterator[str]:
     """NaN becomes null, a raw tab or line break in a string is escaped, and BOMs and last commas go."""
@@ -47,11 +51,6 @@ def _strict_strings(text: str) -> str:
     return (
         _SURROGATES.sub(lambda found: found.group(1) or UNDECODABLE, text) if "\\ud" in text or "\\uD" in text else text
     )
-
-
-Events = Iterator[tuple[str, Any]]
-_EXCERPT = 12_000
-_STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 
 
 class BrokenJsonError(Exception):

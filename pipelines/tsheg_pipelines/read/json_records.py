@@ -30,11 +30,11 @@ def broken_json(number: int, reason: str, detail: str, text: str, fields: Fields
     """With its text unescaped and the fields that are whole, so that masking and takedowns can find it."""
     whole: dict[str, Any] = {}
     for field in _PLAIN_FIELD.finditer(text):
-        whole.setdefault(field[1], field[3] or _unescaped(field[2]))
-    return Broken(number, reason, detail, _unescaped(text[:_SHOWN]), fields.take_id(whole), fields=whole)
+        whole.setdefault(field[1], field[3] or unescaped(field[2]))
+    return Broken(number, reason, detail, unescaped(text[:_SHOWN]), fields.take_id(whole), fields=whole)
 
 
-def _unescaped(text: str) -> str:
+def unescaped(text: str) -> str:
     """Half an escape at its end is dropped."""
 
     def characters(escapes: re.Match[str]) -> str:

@@ -12,6 +12,11 @@ from typing import IO, Any, NamedTuple
 from tsheg_pipelines.read.input_file import InputFile
 from tsheg_schemas.storage.shards import key_of
 
+ROW_OVERHEAD = 500  # bytes that a row costs besides its text
+_FILE_OVERHEAD = 8000  # opening a file takes as long as cleaning this many bytes
+LOOK_AROUND = 4096  # bytes that a format may look at on either side of what it is asked about
+_SHORTEST_LINE, _HASHED_END = 64, 256
+
 
 class Stretch(NamedTuple):
     start: int  # in bytes, or in Parquet's row groups
@@ -67,10 +72,6 @@ def splits_of(stretches: Sequence[Stretch], header: Any) -> list[Split]:
     return [Split(each, line, each is stretches[-1], header) for each, line in zip(stretches, firsts, strict=False)]
 
 
-LOOK_AROUND = 4096  # bytes that a format may look at on either side of what it is asked about
-_SHORTEST_LINE, _HASHED_END = 64, 256
-
-
 @dataclass(frozen=True)
 class Cutter:
     """What a format knows of bytes `data[start:end]`."""
@@ -112,10 +113,6 @@ def _next_mark(data: bytes, line: int, end: int, spacing: int) -> int | None:
             return found
         line = found + 1
     return None
-
-
-ROW_OVERHEAD = 500  # bytes that a row costs besides its text
-_FILE_OVERHEAD = 8000  # opening a file takes as long as cleaning this many bytes
 
 
 class FileGroup(NamedTuple):

@@ -1,4 +1,4 @@
-"""The kinds of file that can be split among workers, and reading one split.
+"""The kinds of file that can be split among workers.
 
 A survey guesses where records start, counts lines and takes checksums, in ranges of the file that workers share. Each
 split is then read by the format's own reader, which also checks the guess at its end. The first split starts where the
@@ -10,29 +10,27 @@ import hashlib
 import io
 import re
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import dropwhile
-from typing import IO, Any, NamedTuple, TypeVar, cast
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pyarrow.parquet as pq
 
-from tsheg.errors import InputError
 from tsheg_pipelines.read.delimited import SEPARATORS, Header, delimited_lines, delimited_records, header_of
 from tsheg_pipelines.read.fields import Fields
-from tsheg_pipelines.read.formats import read_stream, suffixes
+from tsheg_pipelines.read.formats import suffixes
 from tsheg_pipelines.read.input_file import InputFile
 from tsheg_pipelines.read.json_records import is_json_lines, jsonl_records
 from tsheg_pipelines.read.lines import lines_of
 from tsheg_pipelines.read.parquet import PARQUET_DAMAGE, parquet_records, text_column
-from tsheg_pipelines.read.records import Broken, Records, UnreadableError, decoded
-from tsheg_pipelines.read.splits import LOOK_AROUND, Cutter, MiscutError, Split, Stretch, UnsplittableError, rejoined
-from tsheg_pipelines.read.streams import GZIP_MAGIC, Window, spoils
+from tsheg_pipelines.read.records import Records, UnreadableError, decoded
+from tsheg_pipelines.read.splits import LOOK_AROUND, Cutter, MiscutError, Split, Stretch, UnsplittableError
+from tsheg_pipelines.read.streams import GZIP_MAGIC, blocks_of, spoils
 from tsheg_pipelines.read.warc import warc_records
 from tsheg_schemas.settings import InputSettings
 from tsheg_schemas.storage.shards import key_of
-from tsheg_schemas.storage.store import Shard
 
 _HEAD = 1 << 20
 _QUOTES = re.compile(rb'"+')
@@ -43,31 +41,31 @@ _MOST_QUOTES = 10_000
 # JSONL, CSV and TSV are split between lines.
 
 
-def next_line(data: bytes, start: int, end: int) -> int | None:
+def _next_line(data: bytes, start: int, end: int) -> int | None:
     return data.find(b"\n", start, end) + 1 or None
 
 
-def next_row(data: bytes, start: int, end: int) -> int | None:
+def _next_row(data: bytes, start: int, end: int) -> int | None:
     """A line seems to start a row, unless the next quote that is not doubled stands where a cell would end."""
-    row = at = next_line(data, start, end)
+    row = at = _next_line(data, start, end)
     for _ in range(_MOST_QUOTES):
         if not at or (first := data.find(b'"', at, end)) < 0 or not (quotes := _QUOTES.match(data, first, end)):
             break
         if ((at := quotes.end()) - first) % 2:
             if data[at] not in _SEPARATORS + b"\r\n" or data[first - 1] in _SEPARATORS:
                 break
-            row = at = next_line(data, at, end)
+            row = at = _next_line(data, at, end)
     return row
 
 
-def line_feeds(data: bytes, start: int, end: int) -> int:
+def _line_feeds(data: bytes, start: int, end: int) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8)[start:end] == ord("\n")))  # `count` holds the GIL
 
 
-def line_breaks(data: bytes, start: int, end: int) -> int:
+def _line_breaks(data: bytes, start: int, end: int) -> int:
     has_returns = data.find(b"\r", start, end) >= 0
     bare_returns = has_returns and data.count(b"\r", start, end) - data.count(b"\r\n", start, end + 1)
-    return line_feeds(data, start, end) + bare_returns
+    return _line_feeds(data, start, end) + bare_returns
 
 
 def _utf8_head(file: IO[bytes]) -> bytes:
@@ -76,12 +74,12 @@ def _utf8_head(file: IO[bytes]) -> bytes:
     return b"" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, GZIP_MAGIC)) else head
 
 
-def jsonl_header(file: IO[bytes], settings: InputSettings) -> bool | None:
+def _jsonl_header(file: IO[bytes], settings: InputSettings) -> bool | None:
     head = _utf8_head(file).decode("utf-8-sig", "replace")
     return True if head and is_json_lines(head) else None
 
 
-def delimited_header(file: IO[bytes], settings: InputSettings) -> list[Any] | None:
+def _delimited_header(file: IO[bytes], settings: InputSettings) -> list[Any] | None:
     """A file whose lines end in CR is not split."""
     if not re.match(rb"[^\r\n]*+\r{0,2}\n", _utf8_head(file)):
         return None
@@ -89,11 +87,11 @@ def delimited_header(file: IO[bytes], settings: InputSettings) -> list[Any] | No
     return list(header) if header else None
 
 
-def jsonl_split(stream: IO[bytes], split: Split, fields: Fields, settings: InputSettings) -> Records:
+def _jsonl_split(stream: IO[bytes], split: Split, fields: Fields, settings: InputSettings) -> Records:
     return jsonl_records(lines_of(decoded(stream), _first_line(split)), fields)
 
 
-def delimited_split(stream: IO[bytes], split: Split, fields: Fields, settings: InputSettings) -> Records:
+def _delimited_split(stream: IO[bytes], split: Split, fields: Fields, settings: InputSettings) -> Records:
     header = Header(*split.header)
     lines = dropwhile(lambda line: line.number <= header.line, delimited_lines(decoded(stream), _first_line(split)))
     return delimited_records(lines, header, fields, cut_short=None if split.is_last else MiscutError)
@@ -133,14 +131,11 @@ def _cutter(starts: Callable[[bytes, int, int], Iterator[int]]) -> Cutter:
     return Cutter(lambda *where: next(starts(*where), None), lambda *where: sum(1 for _ in starts(*where)))
 
 
-PLAIN, GZIPPED = _cutter(_plain_starts), _cutter(_gzip_starts)
-
-
-def warc_header(file: IO[bytes], settings: InputSettings) -> bool | None:
+def _warc_header(file: IO[bytes], settings: InputSettings) -> bool | None:
     return file.read(len(_VERSION)) == _VERSION or None
 
 
-def gzipped_warc_header(file: IO[bytes], settings: InputSettings) -> bool | None:
+def _gzipped_warc_header(file: IO[bytes], settings: InputSettings) -> bool | None:
     return _is_gzipped_record(file.read(LOOK_AROUND)) or None
 
 
@@ -154,7 +149,7 @@ class _Followed:
         return self._stream.read1(size) or self._rest.read(size)
 
 
-def warc_split(stream: IO[bytes], split: Split, fields: Fields, settings: InputSettings) -> Records:
+def _warc_split(stream: IO[bytes], split: Split, fields: Fields, settings: InputSettings) -> Records:
     """Only the last may be cut off. Where damage stops a reading depends on how far a decompressor had got."""
     try:
         ending = yield from warc_records(stream if split.is_last else _Followed(stream), split.line)
@@ -169,10 +164,8 @@ def warc_split(stream: IO[bytes], split: Split, fields: Fields, settings: InputS
 
 # Parquet is split between row groups.
 
-_BLOCK = 1 << 22
 
-
-def parquet_header(file: IO[bytes], settings: InputSettings) -> str | None:
+def _parquet_header(file: IO[bytes], settings: InputSettings) -> str | None:
     """A key for its columns."""
     with suppress(*PARQUET_DAMAGE):
         footer = pq.read_metadata(file)
@@ -183,7 +176,7 @@ def parquet_header(file: IO[bytes], settings: InputSettings) -> str | None:
     return None
 
 
-def row_groups(file: IO[bytes], start: int, end: int, reach: int) -> Iterator[Stretch]:
+def _row_groups(file: IO[bytes], start: int, end: int, reach: int) -> Iterator[Stretch]:
     """Those that begin in this range of bytes."""
     try:
         footer = pq.read_metadata(file)
@@ -205,16 +198,14 @@ def _first_byte(column: Any) -> int:
 def _checksum(file: IO[bytes], group: Any) -> str:
     digest = hashlib.sha256(f"{group.num_rows} {group.total_byte_size}".encode())
     for column in map(group.column, range(group.num_columns)):
-        left = column.total_compressed_size
-        digest.update(f"{column.compression} {column.num_values} {left}".encode())
-        file.seek(_first_byte(column))
-        while left > 0 and (block := file.read(min(left, _BLOCK))):
+        start, size = _first_byte(column), column.total_compressed_size
+        digest.update(f"{column.compression} {column.num_values} {size}".encode())
+        for block in blocks_of(file, start, start + size):
             digest.update(block)
-            left -= len(block)
     return digest.hexdigest()[:32]
 
 
-def parquet_split(stream: IO[bytes], split: Split, fields: Fields, settings: InputSettings) -> Records:
+def _parquet_split(stream: IO[bytes], split: Split, fields: Fields, settings: InputSettings) -> Records:
     groups = slice(split.stretch.start, split.stretch.end)
     try:
         last = yield from parquet_records(stream, fields, settings.text_field, groups, split.line - 1)
@@ -231,14 +222,14 @@ class Splitter(NamedTuple):
     lead: int | None = 0  # bytes before a split that its reader gets too; None if it seeks in the whole file
 
 
-_JSONL = Splitter(jsonl_header, Cutter(next_line, line_breaks), jsonl_split, 1)
-_DELIMITED = Splitter(delimited_header, Cutter(next_row, line_feeds), delimited_split, 1)
-_WARC = Splitter(warc_header, PLAIN, warc_split)
-_GZIPPED_WARC = Splitter(gzipped_warc_header, GZIPPED, warc_split)
+_JSONL = Splitter(_jsonl_header, Cutter(_next_line, _line_breaks), _jsonl_split, 1)
+_DELIMITED = Splitter(_delimited_header, Cutter(_next_row, _line_feeds), _delimited_split, 1)
+_WARC = Splitter(_warc_header, _cutter(_plain_starts), _warc_split)
+_GZIPPED_WARC = Splitter(_gzipped_warc_header, _cutter(_gzip_starts), _warc_split)
 _SPLITTERS = {
     **dict.fromkeys([".jsonl", ".ndjson"], _JSONL),
     **dict.fromkeys([".csv", ".tsv"], _DELIMITED),
-    ".parquet": Splitter(parquet_header, row_groups, parquet_split, None),
+    ".parquet": Splitter(_parquet_header, _row_groups, _parquet_split, None),
     **dict.fromkeys([".warc", ".wet"], _WARC),
     **dict.fromkeys([".warc.gz", ".wet.gz"], _GZIPPED_WARC),
 }
@@ -246,56 +237,3 @@ _SPLITTERS = {
 
 def splitter_of(file: InputFile) -> Splitter | None:
     return _SPLITTERS.get("".join(suffixes(file.source)))
-
-
-# Reading one split, and the verdicts that need the outcomes of all a file's splits.
-
-Made = TypeVar("Made")
-_MISCUT, _UNSPLITTABLE, _MISSING = "miscut", "unsplittable", "missing_fields"
-
-
-def read_split(
-    file: InputFile, split: Split, settings: InputSettings, use: Callable[[Records], list[Made]]
-) -> tuple[list[Made], Shard]:
-    """What `use` makes of the split's records, and its outcome, in a form that a cache entry can hold."""
-    splitter, (start, end, *_) = cast(Splitter, splitter_of(file)), split.stretch
-    missing: dict[str, str] | None = {}  # as for a whole reading, a file that is cut off lacks no field
-
-    def reader(stream: IO[bytes], source: str, settings: InputSettings) -> Records:
-        nonlocal missing
-        yield from splitter.records(stream, split, fields := Fields(source, settings), settings)
-        missing = fields.missing()
-
-    def records() -> Records:
-        with file.opened() as whole:
-            part: Any = whole if splitter.lead is None else Window(whole, max(0, start - splitter.lead), end)
-            for record in read_stream(part, file.source, settings, reader, is_split=True):
-                if isinstance(record, Broken) and record.reason == "compression_bomb":
-                    raise UnsplittableError
-                yield record
-
-    try:
-        made = use(records())
-    except MiscutError:
-        return [], Shard(counts={_MISCUT: {}})
-    except UnsplittableError:
-        return [], Shard(counts={_UNSPLITTABLE: {}})
-    return made, Shard(counts={} if missing is None else {_MISSING: {f"{role} {missing[role]}": 1 for role in missing}})
-
-
-def to_read_instead(stretches: Sequence[Stretch], outcomes: Sequence[Shard]) -> list[Stretch] | None:
-    """None if these splits gave what a whole reading gives. No stretches stand for a whole reading."""
-    if any(_UNSPLITTABLE in each.counts for each in outcomes):
-        return []
-    miscut = {number for number, each in enumerate(outcomes) if _MISCUT in each.counts}
-    return rejoined(stretches, miscut) if miscut else None
-
-
-def check_fields(outcomes: Sequence[Shard]) -> None:
-    """A field's name is wrong only if no split of the file had it."""
-    lacking = [
-        dict(entry.split(" ", 1) for entry in each.counts[_MISSING]) for each in outcomes if _MISSING in each.counts
-    ]
-    for role, message in lacking[0].items() if lacking else ():
-        if all(role in each for each in lacking):
-            raise InputError(message)

@@ -25,6 +25,11 @@ DAMAGE = (OSError, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError, zipfile
 _ZSTD_MAGIC, _WARC_DICTIONARY = b"\x28\xb5\x2f\xfd", b"\x5d\x2a\x4d\x18"
 GZIP_MAGIC = b"\x1f\x8b\x08"
 _LARGEST_DICTIONARY = 32 << 20
+# Real text shrinks at most sixty times, and a record to no less than a byte. A small file does no harm.
+_BOMB_RATIO, BOMB_BYTES, _BOMB_RECORDS = 500, 500_000_000, 50_000
+_STEP = 1 << 16  # zipfile expands whatever it reads of an LZMA member
+_HELD_IN_MEMORY = 32_000_000
+_BLOCK = 1 << 22
 
 
 def open_zstd(stream: Any) -> Any:
@@ -67,12 +72,6 @@ def spoils(error: BaseException) -> bool:
     )
 
 
-# Real text shrinks at most sixty times, and a record to no less than a byte. A small file does no harm.
-_BOMB_RATIO, _BOMB_BYTES, _BOMB_RECORDS = 500, 500_000_000, 50_000
-_STEP = 1 << 16  # zipfile expands whatever it reads of an LZMA member
-_HELD_IN_MEMORY = 32_000_000
-
-
 class BombError(Exception):
     pass
 
@@ -84,7 +83,7 @@ class WatchedFile(io.RawIOBase):
         """A split gets stricter limits: if every split keeps within those, the whole file keeps within its own."""
         self._file, self._furthest, self._expanded = file, 0, 0
         self._ratio, self._bytes, self._records = (
-            (_BOMB_RATIO // 2, 0, 0) if is_split else (_BOMB_RATIO, _BOMB_BYTES, _BOMB_RECORDS)
+            (_BOMB_RATIO // 2, 0, 0) if is_split else (_BOMB_RATIO, BOMB_BYTES, _BOMB_RECORDS)
         )
         self.fault: Exception | None = None
 
@@ -153,6 +152,13 @@ class Window(io.RawIOBase):
         size: int = self._file.readinto(memoryview(buffer)[: self._left])  # type: ignore[attr-defined]
         self._left -= size
         return size
+
+
+def blocks_of(file: IO[bytes], start: int, end: int) -> Iterator[bytes]:
+    left = end - file.seek(start)
+    while left > 0 and (block := file.read(min(left, _BLOCK))):
+        yield block
+        left -= len(block)
 
 
 def watcher_of(stream: IO[bytes]) -> WatchedFile:

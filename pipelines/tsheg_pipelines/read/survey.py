@@ -8,12 +8,13 @@ from typing import IO, Any, NamedTuple
 from tsheg_pipelines.read.input_file import InputFile
 from tsheg_pipelines.read.splits import Stretch, UnsplittableError, ends_here, joined
 from tsheg_pipelines.read.splitters import splitter_of
+from tsheg_pipelines.read.streams import blocks_of
 from tsheg_schemas.settings import InputSettings
 from tsheg_schemas.storage.shards import key_of
 
 RANGE = 1 << 26
 HASHED_WHOLE = 1 << 30  # SHA-256 cannot be shared out, so a larger file gets a checksum of its ranges' checksums
-_BLOCK, _LONGEST_REACH = 1 << 22, 1 << 23
+_LONGEST_REACH = 1 << 23
 
 
 class Range(NamedTuple):
@@ -57,10 +58,9 @@ def survey_range(span: Range, settings: InputSettings, megabytes: float) -> Surv
 
 
 def _checksum(file: IO[bytes], start: int, end: int) -> str:
-    digest, left = hashlib.sha256(), end - file.seek(start)
-    while left and (block := file.read(min(left, _BLOCK))):
+    digest = hashlib.sha256()
+    for block in blocks_of(file, start, end):
         digest.update(block)
-        left -= len(block)
     return digest.hexdigest()
 
 
@@ -70,7 +70,7 @@ def survey_of(ranges: Sequence[Survey], megabytes: float) -> Survey:
     checksum = f"{key_of(map(str.encode, checksums))}-{len(checksums)}" if len(checksums) > 1 else "".join(checksums)
     header = next((each.header for each in ranges if each.header is not None), None)
     found = sorted(Stretch(*stretch) for each in ranges for stretch in each.stretches)
-    if header is None or not found or found[0].start or any(one.end != next.start for one, next in pairwise(found)):
+    if header is None or not found or found[0].start or any(one.end != other.start for one, other in pairwise(found)):
         return Survey(checksum)
     stretches = list(map(joined, _runs(found, megabytes)))
     return Survey(checksum, header, stretches) if len(stretches) > 1 else Survey(checksum)

@@ -16,27 +16,32 @@ from tsheg_schemas.settings import InputSettings
 
 _BY_MAGIC: dict[bytes, Any] = {b"\x1f\x8b": lambda: zlib.decompressobj(31), b"\x28\xb5": zstd.ZstdDecompressor}
 _CUT_SYLLABLE = re.compile("[\u0f40-\u0fbc\ufffd]{1,20}\\Z")
+_PAGES = ("response", "resource", "conversion", "revisit", "continuation")
+_LONGEST_HEADERS = 1 << 20
+
+logging.getLogger("warcio").setLevel(logging.ERROR)  # it prints each address that has a space
 
 
-def capture_record(number: int, kind: str, url: str, record: Any, http: Any) -> Record | Broken:
+def _capture(number: int, kind: str, url: str, record: Any, http: Any) -> Record | Broken:
     def http_header(name: str) -> str:
         return str((http and http.get_header(name)) or "").strip().lower()
+
+    def broken(reason: str, cause: str) -> Broken:
+        return Broken(number, reason, f"{url} {cause}", id=record_id, fields={"url": url})
 
     header = record.rec_headers.get_header
     record_id, url = header("WARC-Record-ID"), mended(url)[0]
     content_type = (http_header("Content-Type") if http else record.content_type) or "text/html"
     media = content_type.partition(";")[0].strip().lower()
     if kind == "revisit":
-        return Broken(number, "no_text", f"{url} is only noted as unchanged", id=record_id, fields={"url": url})
+        return broken("no_text", "is only noted as unchanged")
     if http and not http.get_statuscode().startswith("2"):
-        return Broken(
-            number, "http_error", f"{url} answered {http.get_statuscode()[:20]}", id=record_id, fields={"url": url}
-        )
+        return broken("http_error", f"answered {http.get_statuscode()[:20]}")
     if media not in ("text/html", "application/xhtml+xml", "text/plain"):
-        return Broken(number, "no_text", f"{url} is {media}", id=record_id, fields={"url": url})
+        return broken("no_text", f"is {media}")
     sent = _unchunked(record.raw_stream.read(LARGEST_RECORD + 1), http_header("Transfer-Encoding"))
     if not (unpacked := _unpacked(sent, http_header("Content-Encoding"))):
-        return Broken(number, "truncated", f"{url} was stored with a damaged body", id=record_id, fields={"url": url})
+        return broken("truncated", "was stored with a damaged body")
     (body, is_whole), known = unpacked, {"url": url, "date": header("WARC-Date")}
     if cause := header("WARC-Truncated") or (not is_whole and "unspecified"):
         known["truncated"] = cause
@@ -61,11 +66,9 @@ def _without_last_syllable(page: Record) -> Record:
 def _unchunked(data: bytes, encoding: str) -> bytes:
     from warcio.bufferedreaders import ChunkedDataReader
 
-    return (
-        bytes(ChunkedDataReader(io.BytesIO(data)).read())
-        if "chunked" in encoding and len(data) <= LARGEST_RECORD
-        else data
-    )
+    if "chunked" not in encoding or len(data) > LARGEST_RECORD:
+        return data
+    return bytes(ChunkedDataReader(io.BytesIO(data)).read())
 
 
 def _unpacked(data: bytes, encoding: str) -> tuple[bytes, bool] | None:
@@ -85,26 +88,20 @@ def _unpacked(data: bytes, encoding: str) -> tuple[bytes, bool] | None:
     return data, True
 
 
-_PAGES = ("response", "resource", "conversion", "revisit", "continuation")
-_LONGEST_HEADERS = 1 << 20
-
-logging.getLogger("warcio").setLevel(logging.ERROR)  # it prints each address that has a space
-
-
-class _Rationed(io.RawIOBase):
+class _Limited(io.RawIOBase):
     """warcio reads a header line of any length, so between records it gets only so many bytes."""
 
     def __init__(self, stream: Any) -> None:
         self._read = stream.read1
-        self.ration = float(_LONGEST_HEADERS)
+        self.allowance = float(_LONGEST_HEADERS)
 
     def read(self, size: int = -1) -> bytes:
         try:
             data = bytes(self._read(size))
         except DAMAGE as error:  # warcio would take an EOFError for the archive's proper end
             raise ValueError from error
-        self.ration -= len(data)
-        if self.ration < 0:
+        self.allowance -= len(data)
+        if self.allowance < 0:
             raise ValueError
         return data
 
@@ -125,21 +122,21 @@ def warc_records(stream: Any, number: int = 1) -> Generator[Record | Broken, Non
     from warcio.archiveiterator import WARCIterator
     from warcio.exceptions import ArchiveLoadFailed
 
-    rationed = _Rationed(stream)
-    archive = WARCIterator(rationed, no_record_parse=True)
+    limited = _Limited(stream)
+    archive = WARCIterator(limited, no_record_parse=True)
     archive.INC_RECORD = ""  # its warning of a wrong length, which it copes with
     page: Record | Broken | None = None  # held until the next record starts, since its checksum lies between them
     kind = None
     while True:
         try:
-            rationed.ration = _LONGEST_HEADERS
+            limited.allowance = _LONGEST_HEADERS
             record = next(archive, None)
             if page:
                 yield page
             if record is None:
                 return Ending(number - 1, kind, None)
             page, kind = None, record.rec_type
-            page = _page(number, record, archive.loader, rationed)
+            page = _page(number, record, archive.loader, limited)
             number += 1
         except (ArchiveLoadFailed, AttributeError, ValueError, *DAMAGE) as error:
             if number == 1 and isinstance(error, ArchiveLoadFailed):
@@ -153,14 +150,14 @@ def warc_records(stream: Any, number: int = 1) -> Generator[Record | Broken, Non
             return Ending(number, kind, error)
 
 
-def _page(number: int, record: Any, loader: Any, rationed: _Rationed) -> Record | Broken | None:
+def _page(number: int, record: Any, loader: Any, limited: _Limited) -> Record | Broken | None:
     """Reads the record to its end."""
     kind, url = (record.rec_type or "").strip().lower(), record.rec_headers.get_header("WARC-Target-URI") or ""
     is_page = kind in _PAGES and not url.lower().startswith(("metadata:", "dns:", "urn:"))
     # warcio by itself knows the type and the scheme in lower case only.
     http = loader.load_http_headers(kind, url.lower(), record.raw_stream, record.length) if is_page else None
-    rationed.ration = float("inf")
-    page = capture_record(number, kind, url, record, http) if is_page else None
+    limited.allowance = float("inf")
+    page = _capture(number, kind, url, record, http) if is_page else None
     while record.raw_stream.read(1 << 20):
         pass
     if getattr(record.raw_stream, "limit", True):

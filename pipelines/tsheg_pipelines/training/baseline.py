@@ -25,8 +25,8 @@ from tsheg_pipelines.learn.weights import check_weights, weighted_rows
 from tsheg_pipelines.learn.words import WORD_COLUMNS, learning_words, save_words
 from tsheg_schemas.settings import LearnSettings
 from tsheg_schemas.stage import WORD_LINES
+from tsheg_schemas.storage.build import Build
 from tsheg_schemas.storage.locations import folder_at
-from tsheg_schemas.storage.output import Build
 from tsheg_schemas.storage.shards import read_shard
 from tsheg_schemas.storage.store import Shard, Store, blobs_of
 

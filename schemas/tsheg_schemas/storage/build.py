@@ -1,6 +1,4 @@
-"""One build. Its files are reached through its manifest and checked on the way, so no reader takes a part for the
-whole.
-"""
+"""One build. Its files are found through its manifest and checked, so no reader takes a part for the whole."""
 
 import json
 import re
@@ -20,29 +18,27 @@ from tsheg_schemas.manifest import FORMAT_VERSION, Manifest
 from tsheg_schemas.storage.folder import Entry, Folder
 from tsheg_schemas.storage.locations import folder_at, write_whole
 
-# A build's id. Ids sort by time, and when `tsheg forget` revises a build, it adds a count to the id.
-
 BUILD_ID = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]+")
-_LENGTH = 24
-
-
-def new_build_id(now: datetime) -> str:
-    return f"{now:%Y%m%dT%H%M%SZ}-{now.microsecond:05x}{secrets.token_hex(1)}"
-
-
-def first_id(build_id: str) -> str:
-    return build_id[:_LENGTH]
-
-
-def revised_id(build_id: str) -> str:
-    return f"{first_id(build_id)}{int(build_id[_LENGTH:] or '0', 16) + 1:04x}"
-
-
 MANIFEST = "manifest.json"
+_FIRST_ID_LENGTH = 24
 _MEND = "Run the same tsheg build again to mend it, or roll back."
 _THREADS = 4
 Depth = Literal["size", "checksum", "bytes"]  # the last takes no checksum on trust
 Each = Callable[[list[Any], Callable[[Any], bool]], list[bool]]
+
+
+def new_build_id(now: datetime) -> str:
+    """Ids sort by time."""
+    return f"{now:%Y%m%dT%H%M%SZ}-{now.microsecond:05x}{secrets.token_hex(1)}"
+
+
+def first_id(build_id: str) -> str:
+    """Without the count that `tsheg forget` adds when it revises a build."""
+    return build_id[:_FIRST_ID_LENGTH]
+
+
+def revised_id(build_id: str) -> str:
+    return f"{first_id(build_id)}{int(build_id[_FIRST_ID_LENGTH:] or '0', 16) + 1:04x}"
 
 
 @dataclass(frozen=True)
@@ -98,7 +94,9 @@ class Build:
         return not self.damage()
 
     def _check(self, manifest: Manifest, names: list[str]) -> None:
-        for name, fault in () if self.draft else self._faults(manifest, names).items():
+        if self.draft:
+            return
+        for name, fault in self._faults(manifest, names).items():
             raise DamagedError(f"{self.folder / name}: {fault}. {_MEND}")
 
     def _faults(self, manifest: Manifest, names: Collection[str], depth: Depth = "checksum") -> dict[str, str]:
@@ -135,7 +133,8 @@ def _parsed(file: Path, content: bytes) -> Manifest:
 
 
 def _is_sound(folder: Folder, file: tuple[str, int, str]) -> bool:
-    return (folder.size(file[0]), folder.checksum(file[0])) == file[1:]
+    name, size, checksum = file
+    return folder.size(name) == size and folder.checksum(name) == checksum
 
 
 @lru_cache(maxsize=1 << 18)

@@ -66,18 +66,12 @@ class Folder(ABC):
 
     def digest(self, name: str) -> str | None:
         """SHA-256 of the bytes as they are read now."""
-        digest = hashlib.sha256()
         with suppress(*ABSENT), self.open(name) as file:
-            while block := file.read(1 << 22):
-                digest.update(block)
-            return digest.hexdigest()
+            return hashlib.file_digest(file, "sha256").hexdigest()
         return None
 
     def holds(self, name: str) -> bool:
         return self.size(name) is not None
-
-    def sizes(self, below: str = "") -> dict[str, int]:
-        return {name: entry.size for name, entry in self.files(below).items()}
 
     @abstractmethod
     def open(self, name: str) -> Any:

@@ -5,15 +5,10 @@ from pathlib import Path
 from typing import Any, cast
 
 from tsheg.errors import SettingsError
-from tsheg_schemas.storage.azure import AzureFolder
-from tsheg_schemas.storage.disk import DiskFolder, atomically
+from tsheg_schemas.storage.clouds import AzureFolder, GcsFolder, S3Folder
+from tsheg_schemas.storage.disk import DiskFolder
 from tsheg_schemas.storage.folder import REQUESTS_AT_ONCE, Folder
-from tsheg_schemas.storage.gcs import GcsFolder
 from tsheg_schemas.storage.objects import ObjectFolder
-from tsheg_schemas.storage.s3 import S3Folder
-
-__all__ = ["absolute", "atomically", "folder_at", "is_remote", "location", "object_folder", "write_whole"]
-
 
 _FOLDERS: dict[str, type[ObjectFolder]] = {"s3": S3Folder, "gs": GcsFolder, "abfs": AzureFolder}
 _OTHER_NAMES = {"gcs": "gs", "az": "abfs", "abfss": "abfs"}  # DuckDB knows each by one name only
@@ -43,8 +38,10 @@ def location(name: str | Path) -> Path:
 
 
 def _check_client(scheme: str) -> None:
-    if scheme in _EXTRAS and not find_spec((extra := _EXTRAS[scheme])[0]):
-        raise SettingsError(f'{scheme}:// needs {extra[0]}. In tsheg\'s folder, run: pip install ".[{extra[1]}]"')
+    if scheme in _EXTRAS:
+        client, extra = _EXTRAS[scheme]
+        if not find_spec(client):
+            raise SettingsError(f'{scheme}:// needs {client}. In tsheg\'s folder, run: pip install ".[{extra}]"')
     if scheme == "abfs":
         import fsspec
 

@@ -1,9 +1,13 @@
-"""Folders in an object store. fsspec's `isfile`, `isdir` and `rm` hide faults, so none of them is used."""
+"""Folders in an object store, and their lock. fsspec's `isfile`, `isdir` and `rm` hide faults, so none is used."""
 
 import errno
 import hashlib
 import io
+import json
+import os
+import secrets
 import tempfile
+import threading
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -16,21 +20,21 @@ from tsheg.folders import scratch_folder
 from tsheg_schemas.faults import explained
 from tsheg_schemas.storage.disk import DiskFolder
 from tsheg_schemas.storage.folder import Entry, Fence, Folder
-from tsheg_schemas.storage.lease import Lease
 
-Note = dict[str, str]  # an object's metadata
+Metadata = dict[str, str]
+LEASE_SECONDS = 60
 _BLOCK = 1 << 22
 
 
 class Head(NamedTuple):
     entry: Entry
-    note: Note
+    metadata: Metadata
     tag: str  # what a conditional write names
     age: float  # seconds since it was written, by the server's clock
 
 
 class ObjectFolder(Folder):
-    note_keyword = "metadata"  # by which its client takes a note
+    metadata_keyword = "metadata"  # as its client spells it
 
     @property
     def filesystem(self) -> Any:
@@ -69,8 +73,8 @@ class ObjectFolder(Folder):
         return bytes(self.filesystem.cat_file(self.key(name), **extent))
 
     def checksum(self, name: str) -> str | None:
-        """The server guards an object's bytes, and whoever writes over it drops the note that tsheg left."""
-        return (head.note.get("sha256") or self.digest(name)) if (head := self.head(name)) else None
+        """The server guards an object's bytes, and whoever writes over it drops the checksum that tsheg noted."""
+        return (head.metadata.get("sha256") or self.digest(name)) if (head := self.head(name)) else None
 
     def size(self, name: str) -> int | None:
         return head.entry.size if (head := self.head(name)) else None
@@ -104,11 +108,11 @@ class ObjectFolder(Folder):
     def move_in(self, file: Path, name: str) -> None:
         self._put(name, file, {"sha256": str(DiskFolder(file.parent).digest(file.name))})
 
-    def _put(self, name: str, content: bytes | Path, note: Note) -> None:
+    def _put(self, name: str, content: bytes | Path, metadata: Metadata) -> None:
         if isinstance(content, Path):
-            self.filesystem.put_file(str(content), self.key(name), **{self.note_keyword: note})
+            self.filesystem.put_file(str(content), self.key(name), **{self.metadata_keyword: metadata})
         else:
-            self.filesystem.pipe_file(self.key(name), content, **{self.note_keyword: note})
+            self.filesystem.pipe_file(self.key(name), content, **{self.metadata_keyword: metadata})
 
     def share(self, source: Path, name: str) -> None:
         self.filesystem.cp_file(type(self)(source).key(), self.key(name))
@@ -198,3 +202,83 @@ class _Download(io.RawIOBase):
 
     def seekable(self) -> bool:
         return True
+
+
+class Holder(NamedTuple):
+    tag: str | None
+    alive: bool
+    token: str | None
+
+
+def _process_space() -> str:
+    """Names the set of processes among which an id means the same."""
+    with suppress(OSError):
+        return f"{Path('/proc/sys/kernel/random/boot_id').read_text().strip()} {Path('/proc/self/ns/pid').readlink()}"
+    return secrets.token_hex(8)
+
+
+class Lease:
+    """A lock in a store: an object that its holder keeps rewriting. It lapses within a minute of the holder's death.
+
+    Every write is conditional, so only one of two rivals wins.
+    """
+
+    def __init__(self, folder: ObjectFolder, name: str) -> None:
+        self._folder, self._name, self._url = folder, name, folder.path / name
+        self._tag: str | None = None
+        self._token, self._writing = secrets.token_hex(8), threading.Lock()
+
+    def look(self) -> Holder:
+        """Only the server's clock is read. The tag is read first, so it is never newer than what is said of it."""
+        if not (head := self._folder.head(self._name)) or (content := self._folder.read(self._name)) is None:
+            return Holder(None, False, None)
+        try:
+            holder = json.loads(content)
+        except ValueError:  # a copy of a folder on a disk has an empty marker
+            return Holder(head.tag, False, None)
+        dead = holder["pid"] is None or (
+            holder["space"] == _process_space() and not Path(f"/proc/{holder['pid']}").exists()
+        )
+        return Holder(head.tag, not dead and head.age < LEASE_SECONDS, holder.get("token"))
+
+    def _put(self, pid: int | None) -> bool:
+        body = {"space": _process_space(), "pid": pid, "token": self._token, "nonce": secrets.token_hex(8)}
+        tag = self._folder.write_if(self._name, json.dumps(body).encode(), self._tag)
+        self._tag = tag or self._tag
+        return bool(tag)
+
+    def _write(self, pid: int | None) -> bool:
+        """A write whose answer was lost has moved the tag, so a refusal may be this holder's own doing."""
+        with self._writing:
+            while not self._put(pid):
+                if (holder := self.look()).token != self._token:
+                    return False
+                if holder.tag == self._tag:
+                    raise PassingError(f"{self._url}: the server would not renew the lock.")
+                self._tag = holder.tag
+        return True
+
+    def _renew(self) -> None:
+        if not self._write(os.getpid()):
+            raise PassingError(f"{self._url}: another run took the lock while this one was stalled.")
+
+    def _keep(self, released: threading.Event) -> None:
+        while not released.wait(LEASE_SECONDS / 6):
+            with suppress(Exception):  # the fence finds out
+                self._renew()
+
+    @contextmanager
+    def held(self, busy: str) -> Iterator[Fence]:
+        self._tag, alive, _ = self.look()
+        if alive or not self._write(os.getpid()):
+            raise PassingError(busy)
+        released = threading.Event()
+        keeper = threading.Thread(target=self._keep, args=(released,), daemon=True)
+        keeper.start()
+        try:
+            yield self._renew
+        finally:
+            released.set()
+            keeper.join()
+            with suppress(Exception):  # then it runs out by itself
+                self._write(None)

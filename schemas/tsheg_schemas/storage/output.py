@@ -12,14 +12,14 @@ from tsheg_schemas.manifest import Manifest
 from tsheg_schemas.storage.build import BUILD_ID, MANIFEST, Build, first_id
 from tsheg_schemas.storage.disk import PARTIAL
 from tsheg_schemas.storage.folder import Fence, Folder
-from tsheg_schemas.storage.locations import absolute, folder_at
+from tsheg_schemas.storage.locations import absolute, folder_at, location
 from tsheg_schemas.storage.store import Store
-
-__all__ = ["FORGETTING", "FORGOTTEN_PAGES", "MARKER", "Build", "Output", "build_in", "published_build"]
 
 MARKER = ".tsheg"  # says that the folder is ours
 FORGETTING = ".forgetting"  # says that a `tsheg forget` has not finished
 FORGOTTEN_PAGES = "forgotten.parquet"
+TRACEBACK = "traceback.txt"
+_NO_BUILD = "holds no build. Make one with tsheg build."
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,12 @@ class Output:
                 found[name] = build.manifest()
         return found
 
+    def published_manifest(self) -> Manifest | None:
+        """None if no build is published, or if its manifest cannot be read."""
+        with suppress(InputError, OutputError):
+            return self.build().manifest()
+        return None
+
     def build(self, name: str | None = None) -> Build:
         """By its id, or the start of it; the published one by default."""
         if not name and (current := self.current_id()):
@@ -79,7 +85,7 @@ class Output:
         if not name and ids:
             raise DamagedError(f"{self.root / 'CURRENT'}: missing or damaged. Build again, or roll back to {ids[-1]}.")
         if not name:
-            raise InputError(f"{self.root}: holds no build. Make one with tsheg build.")
+            raise InputError(f"{self.root}: {_NO_BUILD}")
         if len(found := [name] if name in ids else [each for each in ids if each.startswith(first_id(name))]) != 1:
             raise InputError(f"{self.root}: {name} names {len(found)} builds. The newest are: {', '.join(ids[-5:])}.")
         return Build(self.root / "builds" / found[0])
@@ -155,6 +161,13 @@ def published_build(folder: Path) -> Path:
     return build.resolve()
 
 
-def build_in(folder: Path, build_id: str | None) -> Build:
+def build_in(folder: str | Path, build_id: str | None) -> Build:
     """The build that a user means: the one that is named, or else the published one."""
-    return Output(folder).build(build_id) if build_id else Build(published_build(folder))
+    root = location(folder)
+    return Output(root).build(build_id) if build_id else Build(published_build(root))
+
+
+def existing_output(folder: str) -> Output:
+    if not (output := Output(location(folder))).exists:
+        raise InputError(f"{output.root}: {_NO_BUILD}")
+    return output

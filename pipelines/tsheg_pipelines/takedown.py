@@ -1,6 +1,5 @@
 """The pages that were taken down, as hashes, and keeping them out of a build before any of their text is stored."""
 
-import json
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -11,33 +10,39 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from tsheg.compiled import Array
+from tsheg.compiled import Array, kernel
 from tsheg.errors import DamagedError
+from tsheg.text.codepoints import combined, from_arrow
 from tsheg_pipelines.clean.documents import Cleaned
+from tsheg_pipelines.read.json_records import unescaped
 from tsheg_pipelines.read.origin import bare_url, domains_of
-from tsheg_pipelines.takedown.likeness import Likeness, sketches
 from tsheg_schemas.stage import Request, Resource
 from tsheg_schemas.storage.output import FORGOTTEN_PAGES, Output
 from tsheg_schemas.storage.shards import key_of
 from tsheg_schemas.tables import REJECTED
 
-FILE = FORGOTTEN_PAGES
 REASON = "forgotten"
 URL, SITE, DOC_ID, TEXT, OPENING = "url", "site", "doc_id", "text", "opening"  # a reject holds only a text's opening
 NAMES = ["doc_id", "url", "site", "source_id"]  # the columns by which a record is named
 SCHEMA = pa.schema({"kind": pa.string(), "key": pa.string(), "runs": pa.int64(), "sample": pa.list_(pa.uint32())})
 _URL = re.compile(r"https?://([\w.-]+)[^\s\"'<>]*", re.IGNORECASE)
-_ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/nrt])')
+
+# These hashes are stored for good, so they never change, and owe nothing to the rules that deduplication follows.
+_RUN, _SAMPLE = 5, 128  # words in a run; hashes kept of a page
+_SHARE = 0.75  # of a page's runs, which a copy has
+_FRAME = 200  # words that another site may put around a page
+_MOST_PAGES = 64  # that one hash stands for; it keeps the time linear among templates
+_PRIME, _MULTIPLIER = np.uint64(0x100000001B3), np.uint64(0x9E3779B97F4A7C15)
 
 
 def stored_memory(output: Output) -> pa.Table | None:
-    if (content := output.folder.read(FILE)) is None:
+    if (content := output.folder.read(FORGOTTEN_PAGES)) is None:
         return None
     try:
         return pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True).read().cast(SCHEMA)
     except (OSError, ValueError) as error:
         raise DamagedError(
-            f"{output.root / FILE}: is damaged, so forgotten pages could come back. "
+            f"{output.root / FORGOTTEN_PAGES}: is damaged, so forgotten pages could come back. "
             "Restore it, or delete it and run each tsheg forget again."
         ) from error
 
@@ -52,7 +57,7 @@ class Memory:
 
     def save(self, output: Output) -> None:
         pq.write_table(self.rows, sink := pa.BufferOutputStream(), write_page_checksum=True)
-        output.folder.write(FILE, memoryview(sink.getvalue()))
+        output.folder.write(FORGOTTEN_PAGES, memoryview(sink.getvalue()))
 
     def __or__(self, other: "Memory") -> "Memory":
         rows = pa.concat_tables([self.rows, other.rows])
@@ -77,11 +82,11 @@ class Memory:
         return {kind: set(self._of(kind)["key"].to_pylist()) for kind in (URL, SITE, DOC_ID)}
 
     @cached_property
-    def _texts(self) -> Likeness:
+    def _texts(self) -> "Likeness":
         return Likeness(self._of(TEXT))
 
     @cached_property
-    def _excerpts(self) -> Likeness:
+    def _excerpts(self) -> "Likeness":
         return Likeness(self._of(TEXT, OPENING))
 
     def _of(self, *kinds: str) -> pa.Table:
@@ -93,7 +98,7 @@ class Memory:
         tests: dict[str, Callable[[str], bool]] = {
             **dict.fromkeys(["doc_id", "detail"], ids.__contains__),
             "url": lambda url: bool(urls) and _hashed(bare_url(url)) in urls,
-            "source_id": lambda own: "/" in own and tests["url"](own),  # many crawls use the address as the id
+            "source_id": lambda name: "/" in name and tests["url"](name),  # many crawls use the address as the id
             "site": lambda site: bool(sites) and not sites.isdisjoint(map(_hashed, domains_of(site))),
         }
         found = np.zeros(len(rows), bool)
@@ -105,7 +110,7 @@ class Memory:
         return np.asarray(self.named(rows) | self._texts.copies(rows["text"]))
 
     def among_rejects(self, rows: pa.Table) -> Array:
-        found = self.named(rows) | self._named_in_text(rows) | self._excerpts.copies(unescaped(rows["text"]))
+        found = self.named(rows) | self._named_in_text(rows) | self._excerpts.copies(without_escapes(rows["text"]))
         if "whole_text" in rows.column_names:
             found |= self._excerpts.copies(rows["whole_text"].fill_null(""))
         return np.asarray(found)
@@ -113,7 +118,7 @@ class Memory:
     def _named_in_text(self, rejects: pa.Table) -> Array:
         """A line that was too broken to have fields may still spell a forgotten address."""
         broken = np.flatnonzero(is_broken(rejects))
-        texts = zip(broken, unescaped(rejects["text"].take(broken)).to_pylist(), strict=True)
+        texts = zip(broken, without_escapes(rejects["text"].take(broken)).to_pylist(), strict=True)
         urls = [(row, url) for row, text in texts for url in _URL.finditer(text)]
         named = self.named(pa.Table.from_pylist([{"url": url[0], "site": url[1]} for _, url in urls]))
         return np.isin(np.arange(len(rejects)), [row for row, _ in compress(urls, named)])
@@ -124,14 +129,9 @@ def is_broken(rejects: pa.Table) -> Array:
     return rejects["doc_id"].is_null().to_numpy() if "doc_id" in rejects.column_names else np.ones(len(rejects), bool)
 
 
-def unescaped(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+def without_escapes(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     """A line of JSON that could not be parsed still has its escapes."""
-    plain = [_ESCAPE.sub(_escaped_character, text) for text in texts.fill_null("").to_pylist()]
-    return pa.chunked_array([plain], pa.string())
-
-
-def _escaped_character(escape: re.Match[str]) -> str:
-    return str(json.loads(f'"{escape[0]}"')).encode(errors="replace").decode()
+    return pa.chunked_array([list(map(unescaped, texts.fill_null("").to_pylist()))], pa.string())
 
 
 def blank_rejects(rows: pa.Table, schema: pa.Schema) -> pa.Table:
@@ -165,3 +165,84 @@ def screened(
     blanks = (blank_rejects(rows, REJECTED) for rows in (records.filter(named), documents.filter(copies)))
     rejected = pa.concat_tables([with_blanks(rejected, memory.among_rejects(rejected)), *blanks])
     return Cleaned(documents.filter(~copies), tails.filter(~copies), rejected)
+
+
+def sketches(texts: pa.Array | pa.ChunkedArray) -> pa.Table:
+    """Each text's number of `runs`, and a `sample`: their smallest hashes."""
+    hashes, bounds = _run_hashes(*from_arrow(texts))
+    samples = [np.unique(of_text)[:_SAMPLE] for of_text in np.split(hashes, bounds[1:])[:-1]]
+    return pa.table({"runs": np.diff(bounds), "sample": pa.array(samples, pa.list_(pa.uint32()))})
+
+
+def parts_of(pages: pa.ChunkedArray, texts: pa.ChunkedArray) -> Array:
+    """Whether most of each text's Tibetan is found in the pages."""
+    (known, _), (hashes, bounds) = (
+        _run_hashes(*from_arrow(pc.replace_substring_regex(each, "[^ༀ-࿿]+", " "))) for each in (pages, texts)
+    )
+    found = np.concatenate([[0], np.cumsum(np.isin(hashes, known))])
+    return np.asarray(2 * np.diff(found[bounds]) > np.diff(bounds))
+
+
+class Likeness:
+    """Knows a page's copies by a few hashes of its runs of words."""
+
+    def __init__(self, pages: pa.Table) -> None:
+        """`pages` come from `sketches`."""
+        samples, runs = combined(pages["sample"]), pages["runs"].to_numpy()
+        hashes, owners = samples.flatten().to_numpy(), pc.list_parent_indices(samples).to_numpy()
+        order = np.argsort(hashes, kind="stable")
+        order = order[np.arange(len(order)) - np.searchsorted(hashes[order], hashes[order]) < _MOST_PAGES]
+        self._hashes, self._pages = hashes[order], owners[order]
+        # A page that has little left is much like those that have its other hashes.
+        left = np.maximum(np.bincount(self._pages, minlength=len(pages)), pc.list_value_length(samples).to_numpy() / 4)
+        # A far longer text that holds a page is another work, and no copy.
+        self._needed, self._longest = _SHARE * left, 1.25 * runs + np.minimum(3 * runs, _FRAME)
+        self._maybe = np.zeros(1 << 22, bool)
+        self._maybe[self._hashes % len(self._maybe)] = True
+
+    def copies(self, texts: pa.Array | pa.ChunkedArray) -> Array:
+        """Whether each text is a copy of one of the pages."""
+        found = np.zeros(len(texts), bool)
+        if not len(self._hashes) or not len(texts):
+            return found
+        hashes, bounds = _run_hashes(*from_arrow(texts))
+        places = np.flatnonzero(self._maybe[hashes & (len(self._maybe) - 1)])
+        distinct = np.unique((np.searchsorted(bounds, places, "right") - 1) << 32 | hashes[places])
+        candidates = distinct.astype(np.uint32)
+        first = np.searchsorted(self._hashes, candidates)
+        counts = np.searchsorted(self._hashes, candidates, "right") - first
+        entries = np.repeat(first - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+        pairs, shared = np.unique(np.repeat(distinct >> 32, counts) << 32 | self._pages[entries], return_counts=True)
+        rows, pages = pairs >> 32, pairs & 0xFFFFFFFF
+        found[rows[(shared >= self._needed[pages]) & (np.diff(bounds)[rows] <= self._longest[pages])]] = True
+        return found
+
+
+@kernel
+def _in_word(code: int) -> bool:
+    """Letters and digits of any script, near enough."""
+    if 0x0F00 <= code <= 0x0FFF:
+        return 0x0F40 <= code <= 0x0FBC or 0x0F20 <= code <= 0x0F29
+    return 0x30 <= code <= 0x39 or 0x61 <= code | 0x20 <= 0x7A or (code >= 0xC0 and not 0x2000 <= code <= 0x303F)
+
+
+@kernel
+def _run_hashes(codes: Array, edges: Array) -> tuple[Array, Array]:
+    """Text `i` has hashes `bounds[i]` to `bounds[i + 1]`. One of fewer words than a run has one, for them all."""
+    hashes, bounds = np.empty(len(codes) // 2 + len(edges), np.uint32), np.zeros(len(edges), np.int64)
+    recent, count = np.zeros(_RUN, np.uint64), 0
+    for text in range(len(edges) - 1):
+        recent[:], word, words = 0, np.uint64(0), 0
+        for at in range(edges[text], edges[text + 1] + 1):
+            if at < edges[text + 1] and _in_word(codes[at]):
+                word = (word + np.uint64(codes[at])) * _PRIME
+            elif word:
+                key = np.uint64(0)
+                for place in range(_RUN):
+                    recent[place] = recent[place + 1] if place + 1 < _RUN else word
+                    key = (key ^ key >> np.uint64(29) ^ recent[place]) * _MULTIPLIER
+                word, words = np.uint64(0), words + 1
+                count += words == 1 or words > _RUN
+                hashes[count - 1] = key >> np.uint64(32)
+        bounds[text + 1] = count
+    return hashes[:count], bounds
