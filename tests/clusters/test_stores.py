@@ -10,7 +10,7 @@ from samples import made_up, write_jsonl
 from servers import until
 from tsheg import open_build
 from tsheg.errors import PassingError, SettingsError
-from tsheg_app.operating.submit import packed
+from tsheg_app.operating.submit import packed, submit
 from tsheg_app.records.fates import fates
 from tsheg_app.search.corpus import Searchable
 from tsheg_schemas.storage import locations, objects
@@ -103,6 +103,19 @@ def test_a_url_that_cannot_be_used_comes_with_its_fix(url, message, monkeypatch)
     monkeypatch.setattr(locations, "find_spec", lambda _: None)
     with pytest.raises(SettingsError, match=message):
         location(url)
+
+
+@pytest.mark.parametrize("options", [["--models", "large"], ["--models=large"], ["--config", "large.toml"]])
+def test_the_large_model_is_not_taken_for_a_folder_to_send_with_a_job(tmp_path, monkeypatch, options):
+    class Client:
+        def submit_job(self, entrypoint, runtime_env):
+            return entrypoint
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("tsheg_app.operating.submit.package_folders", list)
+    (tmp_path / "large.toml").write_text('models = "large"')
+    sent = '--config "$sent"/config-5.toml' if "--config" in options else "--models large"
+    assert submit(Client(), ["build", "/a", "--out", "/b", *options]).endswith(f"/a --out /b {sent} --ray auto")
 
 
 def test_a_token_in_a_url_is_not_sent_with_a_job(tmp_path):

@@ -15,13 +15,13 @@ from pathlib import Path
 from typing import Any
 
 from tsheg.errors import PassingError, SettingsError
+from tsheg_app.commands.options import split_options
 from tsheg_app.exits import STOPPED
-from tsheg_schemas.config import filter_file, read_toml
+from tsheg_schemas.config import LARGE, filter_file, read_toml
 from tsheg_schemas.faults import check_reachable, without_credentials
 from tsheg_schemas.storage.keys import package_folders
 
 _FILES = ("--config", "--models", "--words")
-_SENT = (*_FILES, "--filter")
 _COMMANDS = ("build", "train")
 
 
@@ -57,47 +57,55 @@ def connected(address: str) -> Iterator[Any]:
         raise PassingError(f"the Ray Jobs server at {address} refused: {cause[:300]}") from error
 
 
-def packed(command: Sequence[str], folder: Path) -> list[str]:
-    """Copy the settings, the bundle, the word list and the filters into `folder`. Return the command that uses them."""
-    if not command or command[0] not in _COMMANDS:
+def packed(command: Sequence[str], folder: Path) -> list[str | Path]:
+    """Copy the settings, the bundle, the word list and the filters into `folder`. Return the command that uses them.
+
+    Each Path in that command is relative to `folder`.
+    """
+    words = split_options(command)
+    given = dict(pairwise(words))  # by option; the last of each counts
+    _check_command(words, given.get("--out"))
+    config = read_toml(Path(given["--config"])) if "--config" in given else {}
+    for name in ("models", "words"):
+        if isinstance(config.get(name), Path) and f"--{name}" not in given:
+            words += [f"--{name}", str(config[name])]
+    if "--filter" not in given:
+        words += [word for each in config.get("filters", []) for word in ("--filter", each)]
+    if "--ray" not in given and (words[0] == "build" or "--refiner" in given):
+        words += ["--ray", "auto"]
+    return [_sent(before, word, folder, at) for at, (before, word) in enumerate(pairwise(["", *words]))]
+
+
+def _check_command(words: Sequence[str], out: str | None) -> None:
+    if not words or words[0] not in _COMMANDS:
         raise SettingsError(f"give a command to run: {' or '.join(_COMMANDS)}, with its own arguments.")
-    words = [part for word in command for part in (word.split("=", 1) if word.startswith("--") else [word])]
     if any(re.search("://.*(@|[?&]sig=)", word) for word in words):
         raise SettingsError("a job's arguments may hold no credentials. Give them to the cluster's own environment.")
-    if "--out" in words[:-1] and "://" not in (out := words[words.index("--out") + 1]) and not Path(out).is_absolute():
+    if out is not None and "://" not in out and not Path(out).is_absolute():
         raise SettingsError(f"--out {out} would vanish with the job. Give an absolute path on the cluster, or a URL.")
-    given = {option: Path(words[words.index(option) + 1]) for option in _FILES if option in words[:-1]}
-    in_config = read_toml(given["--config"]) if "--config" in given else {}
-    given = {f"--{name}": Path(in_config[name]) for name in ("models", "words") if name in in_config} | given
-    for option, path in given.items():
-        if not path.exists():
-            raise SettingsError(f"{path}: no such file or folder.")
-        name = f"{option[2:]}{path.suffix}"
-        (shutil.copytree if path.is_dir() else shutil.copyfile)(path, folder / name)
-        if option in words:
-            words[words.index(option) + 1] = name
-        else:
-            words += [option, name]
-    if "--filter" not in words:
-        words += [word for each in in_config.get("filters", []) for word in ("--filter", each)]
-    for at in (at for at in range(1, len(words)) if words[at - 1] == "--filter"):
-        words[at] = _packed_filter(words[at], folder, f"filter-{at}")
-    return (
-        words if "--ray" in words or (command[0] == "train" and "--refiner" not in words) else [*words, "--ray", "auto"]
-    )
 
 
-def _packed_filter(given: str, folder: Path, name: str) -> str:
-    file, function = filter_file(given)
-    (folder / name).mkdir()
-    shutil.copyfile(file, folder / name / file.name)
-    return f"{name}/{file.name}:{function}"
+def _sent(option: str, value: str, folder: Path, position: int) -> str | Path:
+    """If the value names a file that goes with the job, the name of its copy in `folder`. Otherwise the value."""
+    if option == "--filter":
+        file, function = filter_file(value)
+        copy = Path(f"filter-{position}", file.name)
+        (folder / copy.parent).mkdir()
+        shutil.copyfile(file, folder / copy)
+        return Path(f"{copy}:{function}")
+    if option not in _FILES or (option, value) == ("--models", LARGE):
+        return value
+    if not (path := Path(value)).exists():
+        raise SettingsError(f"{path}: no such file or folder.")
+    copy = Path(f"{option[2:]}-{position}{path.suffix}")
+    (shutil.copytree if path.is_dir() else shutil.copyfile)(path, folder / copy)
+    return copy
 
 
 def submit(client: Any, command: Sequence[str]) -> str:
     with tempfile.TemporaryDirectory() as folder:
         words = packed(command, Path(folder))
-        quoted = ['"$sent"/' * (before in _SENT) + shlex.quote(word) for before, word in pairwise(["", *words])]
+        quoted = ['"$sent"/' * isinstance(word, Path) + shlex.quote(str(word)) for word in words]
         # Ray unpacks the folder anew for each node on a machine, which would take a working directory away.
         entrypoint = f'sent="$PWD" && cd / && python -m tsheg_app {" ".join(quoted)}'
         for source in package_folders():
