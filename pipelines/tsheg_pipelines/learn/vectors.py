@@ -2,13 +2,17 @@
 
 import errno
 import os
+from itertools import pairwise
+from math import ceil
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from tsheg.compiled import Array
 from tsheg.errors import TshegError
 from tsheg_pipelines.learn.files import LearnerInput, as_lines, word_counts
 from tsheg_schemas.settings import LearnSettings
@@ -16,9 +20,12 @@ from tsheg_schemas.settings import LearnSettings
 _FEWEST_WORDS = 20
 _MOST_BUCKETS = 200_000
 _WORDS_IN_ALL_EPOCHS, _MOST_EPOCHS = 20_000_000, 20
-_ROWS_AT_ONCE = 10_000
+_ROWS_AT_ONCE, _BYTES_AT_ONCE = 10_000, 1 << 23
+_LINE = 1000  # words
+_RATES = 0.05, 0.01  # of learning, first and last
+_COMMON = 3e-4  # of all words; a word that is commoner is often passed over
 # The context is summed. With few negative samples, these do as well as gensim's defaults do with five.
-_WORD2VEC = {"alpha": 0.05, "cbow_mean": 0, "sample": 3e-4, "ns_exponent": 0.9}
+_WORD2VEC = {"cbow_mean": 0, "sample": 0, "ns_exponent": 0.9}
 
 
 def check_vectors(vectors: NDArray[Any], name: str) -> None:
@@ -87,25 +94,65 @@ def _check_ending(path: Path, ending: bytes) -> None:
 
 
 def learn_word2vec(given: LearnerInput) -> str | None:
+    """gensim spends more time on reading words than on learning, and takes the GIL four times for each line.
+
+    So each epoch is handed to it in long lines, already subsampled, with a short number in place of each word.
+    """
     from gensim.models import Word2Vec
 
     counts, settings = word_counts(given.vocabulary), given.settings
     if _frequent_words(counts, settings) < _FEWEST_WORDS:
         return _too_small("word2vec.txt", given)
+    words = [word for word, count in counts.items() if count >= settings.min_count]
+    numbers = {f"{place:x}": counts[word] for place, word in enumerate(words)}
     model = Word2Vec(
         vector_size=settings.dimensions,
         window=settings.window,
         negative=settings.negatives or 2,
-        epochs=_epochs(counts, settings, fewest=2),
-        min_count=settings.min_count,
+        min_count=1,
         workers=given.threads,
         **_WORD2VEC,
     )
-    model.build_vocab_from_freq(counts)  # gensim would count the words again, in Python
-    model.train(corpus_file=str(given.sentences), total_words=sum(counts.values()), epochs=model.epochs)
-    check_vectors(model.wv.vectors, "word2vec.txt")
-    _write_as_text(model.wv.index_to_key, model.wv.vectors, given.models / "word2vec.txt")
+    model.build_vocab_from_freq(numbers)
+    pieces, random = _places_of(words, given.sentences), np.random.default_rng(0)
+    text = given.sentences.with_name("epoch.txt")
+    for first_rate, last_rate in pairwise(np.linspace(*_RATES, _epochs(counts, settings, fewest=2) + 1)):
+        if lines := _write_epoch(pieces, numbers, random, text):
+            model.train(
+                corpus_file=str(text),
+                epochs=1,
+                start_alpha=first_rate,
+                end_alpha=last_rate,
+                total_words=lines * _LINE,
+                total_examples=ceil(lines / given.threads),  # each thread lowers the rate by its own lines
+            )
+    check_vectors(vectors := model.wv[list(numbers)], "word2vec.txt")
+    _write_as_text(words, vectors, given.models / "word2vec.txt")
     return None
+
+
+def _places_of(words: list[str], sentences: Path) -> list[Array]:
+    """The text in pieces, as each word's place in `words`. Other words are left out."""
+    pieces, known = [], pa.array(words, pa.binary())
+    with sentences.open("rb") as file:
+        while piece := file.read(_BYTES_AT_ONCE) + file.readline():
+            found = pc.split_pattern(pa.array([piece.replace(b"\n", b" ")]), " ").flatten()
+            pieces.append(pc.index_in(found, known).drop_null().to_numpy())
+    return pieces
+
+
+def _write_epoch(pieces: list[Array], numbers: dict[str, int], random: np.random.Generator, path: Path) -> int:
+    """Common words are dropped at random, by word2vec's own rule. Returns how many lines there are."""
+    rarity = _COMMON * sum(numbers.values()) / np.array(list(numbers.values()), np.float32)
+    chances, lines = np.sqrt(rarity) + rarity, 0
+    spelled = np.char.ljust(np.array(list(numbers), bytes), max(map(len, numbers)) + 1)
+    with path.open("wb") as file:
+        for piece in pieces:
+            kept = spelled[piece[random.random(len(piece), np.float32) < chances[piece]]]
+            for at in range(0, len(kept), _LINE):
+                file.write(kept[at : at + _LINE].tobytes() + b"\n")
+                lines += 1
+    return lines
 
 
 def _write_as_text(words: list[str], vectors: NDArray[Any], path: Path) -> None:
