@@ -1,10 +1,7 @@
 """A crawl with a page to take down, and a search of all that an output folder holds."""
 
-import io
-
-import pyarrow.parquet as pq
-
 from samples import made_up
+from tsheg_schemas.storage.shards import decode
 
 URL = "https://www.example.org/གསར་འགྱུར/private-matter?id=7"
 NAME = "ཀྲོག"  # a word that only the page has
@@ -33,7 +30,7 @@ def traces_in(output, traces=TRACES):
     found = set()
     for name in output.folder.files():
         content = output.folder.read(name)
-        if content.startswith(b"PAR1"):
-            content += repr(pq.read_table(io.BytesIO(content)).to_pylist()).encode()
+        if content.startswith((b"PAR1", b"ARROW1")):
+            content += repr(decode(content).to_pylist()).encode()
         found |= {name} if any(trace.encode() in content for trace in traces) else set()
     return found

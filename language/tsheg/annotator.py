@@ -152,8 +152,7 @@ class Annotator:
         sentences = self.models.segment_atoms(reading, atoms, chosen, labeller)
         options, usual = options._replace(refine=later), not reading.differs
         del texts, reading, atoms  # they would double what one very long text needs
-        size = max(len(sentences), 1) if self.models.has_network else _BLOCK  # a network reads whole documents
-        blocks = (sentences.slice(first, size) for first in range(0, max(len(sentences), 1), size))
+        blocks = self.models.blocks(sentences, _BLOCK)
         return languages, profiles, pa.concat_tables([self._finished(block, options, usual) for block in blocks])
 
     def _finished(self, sentences: pa.Table, options: Options, usual: bool) -> pa.Table:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cache, lru_cache, partial
-from itertools import groupby
+from itertools import groupby, pairwise
+from math import ceil
 from operator import attrgetter
 from pathlib import Path
 from pkgutil import resolve_name
@@ -111,6 +112,12 @@ class Models:
         reading = self.read(from_arrow(documents))
         atoms = atoms_of(reading.texts)
         return self.segment_atoms(reading, atoms, self.choose_profiles(atoms, profile))
+
+    def blocks(self, sentences: pa.Table, size: int) -> list[pa.Table]:
+        """The sentences in even parts of at most `size`, to annotate one at a time. A network reads whole documents."""
+        count = 1 if self.has_network else max(ceil(len(sentences) / size), 1)
+        edges = [len(sentences) * number // count for number in range(count + 1)]
+        return [sentences[start:end] for start, end in pairwise(edges)]
 
     def annotate(
         self, sentences: pa.Table, layers: Sequence[Layer], user_words: Array | None = None, usual: bool = False

@@ -11,6 +11,7 @@ from tsheg.bundle import Bundle
 from tsheg_schemas import tables
 from tsheg_schemas.settings import Settings
 from tsheg_schemas.storage.output import Output
+from tsheg_schemas.storage.shards import ARROW, PARQUET
 
 Value = TypeVar("Value")
 
@@ -22,6 +23,7 @@ class Table:
     name: str
     schema: pa.Schema
     published_in: str | None = None  # a folder of the build
+    stored_as: str = PARQUET
 
 
 class Request(NamedTuple):
@@ -92,7 +94,7 @@ DOCUMENTS = Table("documents", tables.DOCUMENTS, published_in="documents")
 DOCUMENT_IDS = Table("document_ids", pa.schema([tables.DOCUMENTS.field(name) for name in ("doc_id", "length")]))
 SEGMENTED = Table("segmented", tables.SEGMENTED)
 REFINED = Table("refined", tables.REFINED)
-TAGGED = Table("tagged", tables.TAGGED)
+TAGGED = Table("tagged", tables.TAGGED, stored_as=ARROW)
 REPEATS = Table("repeats", pa.schema({"duplicate": pa.bool_()}))
 SENTENCES = Table("sentences", tables.SENTENCES, published_in="sentences")
 WORD_LINES = Table("word_lines", pa.schema({"text": pa.string(), "bytes": pa.int32()}))

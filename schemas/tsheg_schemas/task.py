@@ -62,7 +62,7 @@ class Task:
 
         def put(table: Table) -> Blob:
             rows = tables[table]
-            return rows if isinstance(rows, str) else self.store.put(conform(table.schema, [rows]))
+            return rows if isinstance(rows, str) else self.store.put(conform(table.schema, [rows]), table.stored_as)
 
         for table in tables:
             self._check(table, self.stage.writes)
@@ -93,7 +93,7 @@ def filled(task: Task, table: Table, keys: pa.ChunkedArray, make: Callable[[Arra
     pieces, missing = [], np.ones(len(keys), bool)
     for shard in task.earlier:
         rows = task.store.read(shard.blobs[table.name])
-        pieces.append(rows.filter(pc.is_in(rows["text_key"], keys.filter(missing))))
+        pieces.append(rows.filter(pc.is_in(rows["text_key"], keys.filter(missing))).cast(table.schema))
         missing &= ~pc.is_in(keys, pieces[-1]["text_key"]).to_numpy()
     if missing.any():
         pieces.append(make(missing))

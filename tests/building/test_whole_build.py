@@ -115,6 +115,16 @@ def test_a_word_list_and_whole_syllables_cost_only_the_tagging(tmp_path):
     assert built.manifest["totals"]["newly_segmented"] == 0
 
 
+def test_a_document_of_many_blocks_has_the_annotations_that_the_library_gives(tmp_path):
+    text = "\n".join([*NEWS, *["ཇ་འདུག"] * 13_000, *NEWS])
+    path = write_jsonl(tmp_path / "a.jsonl", [{"text": text}])
+    built = run_build([path], tmp_path / "out", skip=["bpe", "embeddings"], clean={"collapse_repeats": False})
+    columns = ["start", "tokens", "upos", "xpos", "lemmas", "predicates", "arguments"]
+    rows = pq.read_table(built.folder / "sentences", columns=columns)
+    assert len(rows) > 13_000
+    assert rows.equals(library.Annotator().annotate_table([built.documents[0]["text"]]).select(columns))
+
+
 def test_only_new_documents_go_through_the_models(tmp_path):
     def build(out, texts, **settings):
         path = write_jsonl(tmp_path / "a.jsonl", [{"text": text} for text in texts])

@@ -87,6 +87,14 @@ def test_nothing_is_left_of_a_page_and_no_crawl_brings_it_back(crawled, out, tmp
     assert (recrawled.manifest["reasons"], traces_in(output)) == ({"forgotten": 7}, set())
 
 
+def test_stored_tags_go_with_their_page_and_others_stay(crawled, tmp_path):
+    run_build([crawled / "in"], tmp_path, skip=["bpe", "embeddings"], shard_megabytes=0.01)
+    assert any(name.endswith(".arrow") for name in traces_in(Output(tmp_path)))
+    forget(tmp_path, "--url", URL, "--yes")
+    assert not traces_in(Output(tmp_path))
+    assert list((tmp_path / "work" / "blobs").glob("*.arrow"))
+
+
 def test_a_sentence_that_others_have_too_keeps_a_copy_to_use(out, no_learning):
     for _ in range(2):
         (used,) = (row for row in Published(out).sentences if row["text"] == SHARED and not row["duplicate"])

@@ -16,6 +16,8 @@ from tsheg_schemas.storage.store import Shard
 from tsheg_schemas.tables import conform, nulls
 from tsheg_schemas.task import USER_WORDS, Task, filled, refined_sentences, with_user_words
 
+_BLOCK = 12_000  # sentences that the layers take at a time, which bounds their memory
+
 
 class _Step(NamedTuple):
     layers: list[Layer]
@@ -74,7 +76,10 @@ def _annotated(task: Task, table: Table, sentences: pa.Table, annotate: Callable
 
     def annotate_new(new: Array) -> pa.Table:
         rows = sentences if new.all() else sentences.filter(pc.is_in(sentences["text_key"], keys.filter(new)))
-        return conform(table.schema, [nulls(table.schema, len(rows)), annotate(rows)])
+        return pa.concat_tables(
+            conform(table.schema, [nulls(table.schema, len(block)), annotate(block)])
+            for block in task.models.blocks(rows, _BLOCK)
+        )
 
     rows, new = filled(task, table, keys, annotate_new)
     return task.save({table: rows}, new={table.name: new})

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from tsheg_pipelines.clean.batch import EXCERPT
 from tsheg_pipelines.takedown import NAMES, OPENING, REASON, TEXT, Memory, is_broken, parts_of, without_escapes
 from tsheg_schemas.storage.output import Output
-from tsheg_schemas.storage.shards import open_shard, read_shard
+from tsheg_schemas.storage.shards import ARROW, PARQUET, column_names, read_shard
 from tsheg_schemas.storage.store import Blob, Store, checksum_of
 from tsheg_schemas.tables import conform, nulls
 
@@ -52,9 +52,9 @@ class Inventory:
 def _tables(store: Store) -> Iterator[tuple[Blob, set[str]]]:
     """Work is known by its columns, since any release may have stored it."""
     for blob in store.blobs.names():
-        if blob.endswith(".parquet") and store.holds(blob):
-            with suppress(pa.ArrowInvalid), open_shard(store.path(blob)) as file:
-                yield blob, set(file.schema_arrow.names)
+        if blob.endswith((PARQUET, ARROW)) and store.holds(blob):
+            with suppress(pa.ArrowInvalid):
+                yield blob, set(column_names(store.path(blob)))
 
 
 def records_in(path: Path) -> pa.Table:

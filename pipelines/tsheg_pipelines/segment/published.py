@@ -10,7 +10,7 @@ from tsheg.columns import column_in
 from tsheg.compiled import Array
 from tsheg.layers import LABELLED
 from tsheg.segmenter.tokens import tokens_in
-from tsheg_schemas.storage.shards import encode
+from tsheg_schemas.storage.shards import CODED_STRINGS, encode
 from tsheg_schemas.tables import SENTENCES, TAGGED, conform, nulls
 
 _FEWEST_ROWS, _GROUP_LENGTH = 256, 400_000  # the second in code points
@@ -28,9 +28,9 @@ def document_rows(sentences: pa.Table) -> pa.Array:
 
 def published_sentences(rows: pa.Table, doc_ids: pa.ChunkedArray, duplicate: Array) -> pa.Table:
     """`doc_ids` has one for each document that has a sentence. A layer that was skipped gives nulls."""
-    tokens = tokens_in(rows)
+    tokens, coded = tokens_in(rows), {field.name: field for field in rows.schema if field.type == CODED_STRINGS}
     return conform(
-        SENTENCES,
+        pa.schema(coded.get(field.name, field) for field in SENTENCES),
         [nulls(TAGGED, len(rows)), rows],
         doc_id=doc_ids.take(document_rows(rows)),
         tokens=tokens.nested(tokens.texts()),

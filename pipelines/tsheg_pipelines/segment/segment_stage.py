@@ -89,7 +89,7 @@ def assemble_shard(task: Task) -> Shard:
     rows = with_columns(rows, task.read(TAGGED)) if task.blobs(TAGGED) else rows
     rows = with_affixes_kept(rows) if task.settings.keep_affixes else rows
     sentences = published_sentences(rows, task.read(DOCUMENT_IDS)["doc_id"], flags)
-    return task.save({SENTENCES: sentences}, **sentence_counts(sentences))
+    return task.save({SENTENCES: task.store.put(sentences)}, **sentence_counts(sentences))
 
 
 ASSEMBLE = Stage(

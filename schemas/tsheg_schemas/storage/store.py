@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from tsheg_schemas.storage.folder import Folder
 from tsheg_schemas.storage.locations import folder_at, is_remote
-from tsheg_schemas.storage.shards import checksum, encode, key_of, read_shard
+from tsheg_schemas.storage.shards import ARROW, PARQUET, checksum, encode, encode_arrow, key_of, read_shard
 
 Blob = str  # SHA-256, a hyphen, the size and a suffix
 
@@ -75,10 +75,10 @@ class Store:
         """Their bytes, asked for all at once. On a disk that would gain nothing, so there are none."""
         return dict(zip(blobs, self.blobs.each(self.content, blobs), strict=True)) if is_remote(self.folder) else {}
 
-    def put(self, table: pa.Table) -> Blob:
-        return self.put_bytes(encode(table))
+    def put(self, table: pa.Table, suffix: str = PARQUET) -> Blob:
+        return self.put_bytes(encode_arrow(table) if suffix == ARROW else encode(table), suffix)
 
-    def put_bytes(self, content: bytes | memoryview, suffix: str = ".parquet") -> Blob:
+    def put_bytes(self, content: bytes | memoryview, suffix: str = PARQUET) -> Blob:
         blob = f"{hashlib.sha256(content).hexdigest()}-{len(content)}{suffix}"
         if is_remote(self.folder) or not self.holds(blob):  # builds share a file on a disk, so a sound one stays
             self.blobs.write(blob, content)
