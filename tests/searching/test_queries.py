@@ -116,6 +116,8 @@ def test_a_quotation_is_found_where_row_groups_meet_and_among_repeats(tmp_path):
     sentences = [f"ཀ་{number}_ ཡིན །" for number in range(130)]
     corpus = Searchable(write_build(tmp_path, [[{"sentences": sentences}, {"sentences": sentences[5::-5]}]]))
     assert [line.sentence for line in corpus.lines("ཡིན། །ཀ")] == [*range(129), 0]
+    assert corpus.frequencies("ཡིན། །ཀ")["count"].to_pylist() == [1] * 130
+    assert corpus.search("ཡིན། །ཀ", sort="right").total == 130
 
 
 def test_a_syllable_is_not_put_together_from_two_sentences(tmp_path):

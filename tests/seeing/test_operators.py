@@ -1,8 +1,8 @@
 """An operator's questions, in real Chromium and at the command line."""
 
+import gc
 import json
 import shutil
-import weakref
 from datetime import UTC, datetime
 from types import SimpleNamespace
 from urllib.request import urlopen
@@ -21,7 +21,8 @@ from tsheg_app.pages.report import report_page
 from tsheg_app.records.differences import differences
 from tsheg_app.records.fates import fates
 from tsheg_pipelines.takedown import Memory
-from tsheg_schemas.storage.build import Build, _parsed
+from tsheg_schemas.manifest import Input
+from tsheg_schemas.storage.build import Build
 from tsheg_schemas.storage.output import Output
 
 BODY = made_up("body", 60)
@@ -187,18 +188,22 @@ def test_every_page_fits_a_phone_for_a_build_of_the_first_release_too(page, stor
             assert min(widths, default=390) > 300
 
 
-def test_the_history_keeps_no_builds_list_of_files(story, serve, tmp_path, monkeypatch):
-    def manifest(build):
-        _parsed.cache_clear()  # it keeps the last two, however many there are
-        held.append(sum(each() is not None for each in files))
-        files.append(weakref.ref((whole := read(build)).inputs[0]))
-        return whole
+def test_a_score_that_a_build_lacks_is_not_taken_for_no_documents(page, serve):
+    page.goto(f"{serve(FIRST_RELEASE)}/documents?score=fluency&limit=0.4")
+    assert "This build has no fluency" in page.inner_text(".alarm")
 
-    read, files, held = Build.manifest, [], []
-    url = serve(shutil.copytree(story.out, tmp_path / "out", symlinks=True))
-    monkeypatch.setattr(Build, "manifest", manifest)
-    assert urlopen(url).read() == urlopen(url).read()
-    assert set(held) == {0}
+
+def test_the_history_keeps_no_builds_list_of_files(story, serve, tmp_path):
+    def files_held():
+        gc.collect()
+        return sum(type(each) is Input for each in gc.get_objects())
+
+    out = shutil.copytree(story.out, tmp_path / "out", symlinks=True)
+    for day in range(10, 30):
+        shutil.copytree(story.first.folder, out / "builds" / f"202001{day}T000000Z-0000000")
+    url, before = serve(out), files_held()
+    assert urlopen(url).status == 200
+    assert files_held() - before < 20
 
 
 def test_a_missing_file_is_named_and_never_passes_for_fewer_matches(page, story, serve, tmp_path):

@@ -42,6 +42,8 @@ def documents(site: Site) -> str:
     order = {"lowest": f"{score}, doc_id", "highest": f"{score} desc, doc_id"}.get(asked("first"), "")
     others, start = [site.output.build(asked("absent_from"))] if asked("absent_from") else [], number("start")
     with opened(site.build, *others) as tables:
+        if asked("score") and not tables.rows(f"select 1 from shards where {score} is not null limit 1", "documents"):
+            abort(400, f"This build has no {score}: an earlier release made it, or its models cannot measure that.")
         chosen = (
             _mentioning(tables, "documents")
             & where("profile = $profile", profile=asked("profile"))

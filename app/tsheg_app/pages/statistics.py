@@ -81,8 +81,8 @@ def sample_rejects(build: Build, runner: Runner) -> dict[str, list[dict[str, Any
         if wanted := [reason for reason in reasons if len(samples[reason]) < _SAMPLE_REJECTS]:
             rows = read_shard(build.folder / name)
             for reason in wanted:
-                own = rows.filter(pc.equal(rows["reason"], reason))
-                samples[reason] += own.slice(0, _SAMPLE_REJECTS - len(samples[reason])).to_pylist()
+                alike = rows.filter(pc.equal(rows["reason"], reason))
+                samples[reason] += alike.slice(0, _SAMPLE_REJECTS - len(samples[reason])).to_pylist()
     return samples
 
 
@@ -125,7 +125,7 @@ def sample_sentences(build: Build) -> list[Sentence]:
         return 8 <= length <= 20, layers, -abs(length - 14)
 
     best = [sorted(batch.to_pylist(), key=merit, reverse=True) for batch in _sampled(build, columns, 48)]
-    rows = [own[place] for place in range(_SAMPLE_SENTENCES) for own in best if place < len(own)]
+    rows = [ranked[place] for place in range(_SAMPLE_SENTENCES) for ranked in best if place < len(ranked)]
     return [sentence_of(row["text"], row, row["start"]) for row in rows[:_SAMPLE_SENTENCES] if len(row["text"]) < 2000]
 
 
@@ -135,14 +135,14 @@ def quality_tally(names: list[str], tables: list[pa.Table]) -> dict[str, Tally]:
     rows = rows.append_column("row", [np.concatenate([np.arange(len(table)) for table in tables])])
     tallies = {}
     for name in (each for each in QUALITY if each in rows.column_names and not rows[each].null_count):
-        values, own = rows[name].to_numpy(), rows.select(["shard", "row", "doc_id", name])
-        ends = (pc.select_k_unstable(own, _SAMPLES, [(name, way), ("doc_id", way)]) for way in _ENDS.values())
+        values, scored = rows[name].to_numpy(), rows.select(["shard", "row", "doc_id", name])
+        ends = (pc.select_k_unstable(scored, _SAMPLES, [(name, way), ("doc_id", way)]) for way in _ENDS.values())
         tallies[name] = {
             "counts": np.bincount(
                 np.searchsorted(np.array(_EDGES, np.float32), values, "right"), minlength=_BINS
             ).tolist(),
             "hundredths": np.histogram(values, 101, (-0.005, 1.005))[0].tolist(),
-            "samples": [row | {"shard": names[row["shard"]]} for end in ends for row in own.take(end).to_pylist()],
+            "samples": [row | {"shard": names[row["shard"]]} for end in ends for row in scored.take(end).to_pylist()],
         }
     return tallies
 
@@ -150,14 +150,14 @@ def quality_tally(names: list[str], tables: list[pa.Table]) -> dict[str, Tally]:
 def quality_plots(build: Build, tallies: list[dict[str, Tally]]) -> list[dict[str, Any]]:
     """A measure that the build lacks has no plot."""
     plots, wanted = [], defaultdict[str, list[Sample]](list)
-    for name in (each for each in QUALITY if all(each in own for own in tallies)):
-        counts, hundredths = (np.sum([own[name][kind] for own in tallies], 0) for kind in ("counts", "hundredths"))
-        samples = {(row[name], row["doc_id"]): row for own in tallies for row in own[name]["samples"]}
+    for name in (each for each in QUALITY if all(each in tally for tally in tallies)):
+        counts, hundredths = (np.sum([tally[name][kind] for tally in tallies], 0) for kind in ("counts", "hundredths"))
+        samples = {(row[name], row["doc_id"]): row for tally in tallies for row in tally[name]["samples"]}
         ends = {
             end: [samples[key] for key in sorted(samples, reverse=way == "descending")[:_SAMPLES]]
             for end, way in _ENDS.items()
         }
-        for sample in (each for own in ends.values() for each in own):
+        for sample in chain(*ends.values()):
             wanted[sample["shard"]].append(sample)
         median = np.searchsorted(np.cumsum(hundredths), hundredths.sum() / 2) / 100
         bars = [

@@ -17,7 +17,7 @@ _SHOWN = 5
 
 class Passage(NamedTuple):
     before: str
-    own: str
+    differing: str
     after: str
 
 

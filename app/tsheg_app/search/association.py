@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from tsheg.shapes import Links
 from tsheg_app.search.attributes import LEMMA, Values, field_tokens
 from tsheg_app.search.counting import best, per_million, summed, tally
-from tsheg_app.search.row_groups import Array, Place, Query, RowGroup, Spans, scan, view
+from tsheg_app.search.row_groups import Array, Place, Query, Ranges, RowGroup, scan, view
 from tsheg_app.search.scope import Scope
 
 Attribute = Callable[[RowGroup], Values]
@@ -24,13 +24,13 @@ def _covered(size: int, starts: Array, ends: Array) -> Array:
     return np.cumsum(np.bincount(starts, minlength=size + 1) - np.bincount(ends, minlength=size + 1))[:-1] > 0
 
 
-def windows(group: RowGroup, found: Spans, left: int, right: int) -> tuple[Array, Array]:
+def windows(group: RowGroup, found: Ranges, left: int, right: int) -> tuple[Array, Array]:
     """The first token within reach of each match, and the one after the last. A window ends with its sentence."""
     limits = group.bounds[np.searchsorted(group.bounds, found.end)]
     return np.maximum(found.start - left, group.bounds[found.row]), np.minimum(found.end + right, limits)
 
 
-def _beside(group: RowGroup, found: Spans, left: int, right: int) -> Array:
+def _beside(group: RowGroup, found: Ranges, left: int, right: int) -> Array:
     """A token near two matches counts once."""
     first, limit = windows(group, found, left, right)
     return _covered(group.bounds[-1], np.append(first, found.end), np.append(found.start, limit))

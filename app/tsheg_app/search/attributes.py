@@ -12,9 +12,8 @@ import pyarrow.compute as pc
 
 from tsheg.errors import InputError
 from tsheg.layers import LEMMAS, SHAPES, UPOS
-from tsheg.shapes import BY_RULE, Links, Shape, TokenValues
-from tsheg.shapes import Spans as SpanShape
-from tsheg_app.search.row_groups import Array, Place, RowGroup, Spans, flags, scan, view
+from tsheg.shapes import BY_RULE, Links, Shape, Spans, TokenValues
+from tsheg_app.search.row_groups import Array, Place, Ranges, RowGroup, flags, scan, view
 from tsheg_app.search.scope import Scope
 from tsheg_app.search.syllables import ACHUNG_AFFIXES
 
@@ -94,17 +93,17 @@ def field_tokens(group: RowGroup, column: str, field: str) -> Array:
     return np.asarray(group.bounds[view(lists.value_parent_indices())] + view(lists.flatten().field(field)))
 
 
-def span_tokens(group: RowGroup, column: str) -> Spans:
+def span_tokens(group: RowGroup, column: str) -> Ranges:
     """The tokens that each of a column's spans touches."""
     lists = group.column(column)
     rows, (start, end) = (
         view(lists.value_parent_indices()),
         (view(lists.flatten().field(at)) for at in ("start", "end")),
     )
-    return Spans(rows, group.tokens_at(rows, start), group.tokens_at(rows, end - 1) + 1)
+    return Ranges(rows, group.tokens_at(rows, start), group.tokens_at(rows, end - 1) + 1)
 
 
-def tokens_in(spans: Spans) -> tuple[Array, Array]:
+def tokens_in(spans: Ranges) -> tuple[Array, Array]:
     """The tokens of each span in turn, and where each span's begin and end among them."""
     lengths = spans.end - spans.start
     bounds = np.append(0, np.cumsum(lengths))
@@ -152,7 +151,7 @@ def _attributes_of(shape: Shape) -> dict[str, Attribute]:
     return _span_attributes(shape)
 
 
-def _span_attributes(shape: SpanShape) -> dict[str, Attribute]:
+def _span_attributes(shape: Spans) -> dict[str, Attribute]:
     def of(field: str) -> Attribute:
         if shape.has_head:
             return Attribute(shape.column, partial(_on_one_token, shape.column, field, "head"))

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tsheg_app.search.row_groups import Array, Place, Query, Result, RowGroup, Spans, flags, scan, view
+from tsheg_app.search.row_groups import Array, Place, Query, Ranges, Result, RowGroup, flags, scan, view
 from tsheg_app.search.scope import Scope
 from tsheg_app.search.sorting import first_in_order, sort_keys
 from tsheg_app.search.syllables import Syllables
@@ -74,8 +75,8 @@ def _pages(documents: pa.Table, owners: Array, starts: Array) -> list[str | None
     marks, holders = lists.flatten().filter(is_page), view(lists.value_parent_indices())[flags(is_page)]
     places = (holders.astype(np.int64) << 32) + view(marks.field("start"))
     following = np.searchsorted(places, (owners.astype(np.int64) << 32) + starts, "right")
-    has_page = np.append(-1, holders)[following] == owners
-    return list(marks.field("label").take(pa.array(following - 1, mask=~has_page)).to_pylist())
+    has_page, labels = np.append(-1, holders)[following] == owners, marks.field("label")
+    return [labels[at - 1].as_py() if has else None for at, has in zip(following.tolist(), has_page, strict=True)]
 
 
 def _with_context(group: RowGroup, row: int, start: int, end: int) -> tuple[str, str, str]:
@@ -97,18 +98,17 @@ def _sentence_starts(group: RowGroup) -> list[int]:
     return list(group.numbers("start").tolist())
 
 
-def lines_of(group: RowGroup, spans: Spans) -> Iterator[Line]:
+def lines_of(group: RowGroup, spans: Ranges) -> Iterator[Line]:
     """`spans` count characters."""
     documents = group.of_documents(["doc_id", *_OF_A_DOCUMENT, *_MARKS])
+    facts = cache(lambda owner: [documents[name][owner].as_py() for name in ("doc_id", *_OF_A_DOCUMENT)])
     for first in range(0, len(spans.row), _BATCH):
         batch = spans.take(slice(first, first + _BATCH))
-        owners = group.owners[batch.row]
-        doc_ids, *origins = (documents[name].take(owners).to_pylist() for name in ("doc_id", *_OF_A_DOCUMENT))
-        rows, starts, ends = (each.tolist() for each in batch)
-        places = doc_ids, group.numbers("index")[batch.row].tolist(), starts, ends
-        facts = zip(*places, *origins, _pages(documents, owners, batch.start), strict=True)
-        for row, start, end, known in zip(rows, starts, ends, facts, strict=True):
-            yield Line._make((*_with_context(group, row, start, end), *known))
+        owners, indexes = group.owners[batch.row], group.numbers("index")[batch.row]
+        numbers = (each.tolist() for each in (*batch, owners, indexes))
+        for row, start, end, owner, index, page in zip(*numbers, _pages(documents, owners, batch.start), strict=True):
+            doc_id, *origin = facts(owner)
+            yield Line._make((*_with_context(group, row, start, end), doc_id, index, start, end, *origin, page))
 
 
 class Search:
@@ -118,7 +118,7 @@ class Search:
         self._places, self._scope, self._query = places, scope, query
         self.total = self._undated = 0
 
-    def _scan(self, work: Callable[[RowGroup, Spans], Result]) -> Iterator[tuple[int, Result]]:
+    def _scan(self, work: Callable[[RowGroup, Ranges], Result]) -> Iterator[tuple[int, Result]]:
         """For each place that has matches, its number and the work done on them."""
 
         def counted(group: RowGroup) -> tuple[int, int, Result | None]:
@@ -152,7 +152,7 @@ class Search:
     def _ranked(self, side: str, most: int) -> pa.Table:
         """Where the first `most` matches are."""
 
-        def keyed(group: RowGroup, found: Spans) -> pa.Table:
+        def keyed(group: RowGroup, found: Ranges) -> pa.Table:
             spans = self._query.in_characters(group, found)
             return pa.table(sort_keys(group, spans, side) | spans._asdict())
 
@@ -166,12 +166,12 @@ class Search:
     def _lines_at(self, matches: pa.Table) -> Iterator[Line]:
         for first in range(0, len(matches), _SORTED_BATCH):
             batch = matches[first : first + _SORTED_BATCH]
-            numbers, *edges = (view(batch[name].combine_chunks()) for name in ("place", *Spans._fields))
+            numbers, *edges = (view(batch[name].combine_chunks()) for name in ("place", *Ranges._fields))
             lines, needed = dict[int, Line](), np.unique(numbers)
             groups = scan((self._places[at] for at in needed), self._scope, lambda group: (group, group.column("text")))
             for number, (group, _) in zip(needed, groups, strict=True):
                 here = np.flatnonzero(numbers == number)
-                lines.update(zip(here.tolist(), lines_of(group, Spans(*edges).take(here)), strict=True))
+                lines.update(zip(here.tolist(), lines_of(group, Ranges(*edges).take(here)), strict=True))
             yield from (lines[at] for at in range(len(batch)))
 
     def notes(self) -> list[Note]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg_app.search.attributes import Values, tokens_in, words
-from tsheg_app.search.row_groups import Array, Place, Query, RowGroup, Spans, scan
+from tsheg_app.search.row_groups import Array, Place, Query, Ranges, RowGroup, scan
 from tsheg_app.search.scope import Scope, part_of
 
 _PENDING_ROWS = 2_000_000
@@ -51,13 +51,13 @@ def words_by_sentence(group: RowGroup) -> Array:
     return np.add.reduceat(values.is_word.take(values.codes), group.bounds[:-1], dtype=np.int64) * group.chosen
 
 
-def spellings(values: Values, found: Spans) -> pa.StringArray:
+def spellings(values: Values, found: Ranges) -> pa.StringArray:
     """For each match, its tokens' values with spaces between them."""
     tokens, bounds = tokens_in(found)
     return pc.binary_join(pa.ListArray.from_arrays(bounds, values.names.take(values.codes[tokens])), " ")
 
 
-def spelt_out(values: Values, found: Spans) -> pa.Table:
+def spelt_out(values: Values, found: Ranges) -> pa.Table:
     """The matches, counted by their spellings."""
     if (found.end - found.start == 1).all():
         counts = np.bincount(values.codes[found.start], minlength=len(values.names))

@@ -11,7 +11,7 @@ from tsheg.errors import SettingsError
 from tsheg_app.search.association import windows
 from tsheg_app.search.attributes import ATTRIBUTES
 from tsheg_app.search.counting import spellings
-from tsheg_app.search.row_groups import Array, Query, RowGroup, Spans, flags
+from tsheg_app.search.row_groups import Array, Query, Ranges, RowGroup, flags
 from tsheg_app.search.scope import PARTS
 
 _WRITTEN = re.compile(r"(in|spelt|with|near)(?:-(\d{1,3})-(\d{1,3}))?:(\w+):(.*)", re.DOTALL)
@@ -42,7 +42,7 @@ class Narrowing(NamedTuple):
             "near": "A line for each {} within {} tokens before and {} after that is".format(self.name, *self.window),
         }[self.kind]
 
-    def kept(self, group: RowGroup, found: Spans) -> Array:
+    def kept(self, group: RowGroup, found: Ranges) -> Array:
         """The numbers of the matches that it keeps. `found` counts tokens."""
         values = group.derived(ATTRIBUTES[self.name].values)
         if self.kind == "spelt":
@@ -74,17 +74,17 @@ class Narrowed:
         self._query, self._narrowings = query, narrowings
         self.notes, self.crosses_sentences = query.notes, query.crosses_sentences
 
-    def find(self, group: RowGroup) -> Spans:
+    def find(self, group: RowGroup) -> Ranges:
         found = self._query.find(group)
         for narrowing in self._narrowings:
             if len(found.row):
                 found = found.take(narrowing.kept(group, self.in_tokens(group, found)))
         return found
 
-    def in_characters(self, group: RowGroup, found: Spans) -> Spans:
+    def in_characters(self, group: RowGroup, found: Ranges) -> Ranges:
         return self._query.in_characters(group, found)
 
-    def in_tokens(self, group: RowGroup, found: Spans) -> Spans:
+    def in_tokens(self, group: RowGroup, found: Ranges) -> Ranges:
         return self._query.in_tokens(group, found)
 
     def plain_forms(self, total: int) -> list[str]:

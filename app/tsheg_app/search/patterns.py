@@ -12,7 +12,7 @@ from lark import ParseTree, Token
 from tsheg.layers import SPANS
 from tsheg_app.search.attributes import Inventory, field_tokens, span_tokens, times_cut, tokens_in
 from tsheg_app.search.grammar import Condition, Conditions, any_token, joined, parse, place_of
-from tsheg_app.search.row_groups import Array, QueryError, RowGroup, Spans, view
+from tsheg_app.search.row_groups import Array, QueryError, Ranges, RowGroup, view
 
 NEVER = np.iinfo(np.int32).max
 _MOST_STEPS = 300
@@ -61,7 +61,7 @@ def _whole_span(condition: Condition, column: str) -> Pattern:
 
     def ends(slots: Slots, rest: Array) -> Array:
         spans, meeting = span_tokens(slots.group, column), slots.meeting(condition)
-        _, start, end = spans = Spans(spans.row, spans.start + spans.row, spans.end + spans.row)
+        _, start, end = spans = Ranges(spans.row, spans.start + spans.row, spans.end + spans.row)
         result, met_before = _token(condition).ends(slots, rest), np.append(0, np.cumsum(meeting))
         result[tokens_in(spans)[0]] = NEVER
         wanted = met_before[end] > met_before[start]
@@ -167,25 +167,25 @@ class TokenQuery:
         )
         self._times_cut: list[int] = []  # of those words, in each row group
 
-    def find(self, group: RowGroup) -> Spans:
+    def find(self, group: RowGroup) -> Ranges:
         self._times_cut.append(sum(times_cut(word, group) for word in self._only_words))
         slots = Slots(group)
         ends = self._pattern.ends(slots, np.arange(slots.openings[-1], dtype=np.int32))
         start = np.flatnonzero(ends < NEVER)
         row, end = np.searchsorted(slots.openings, start, "right") - 1, ends[start]
         outermost = np.diff(np.maximum.accumulate(end), prepend=0) > 0
-        return Spans(row, start - row, end - row).take(outermost & group.chosen[row])
+        return Ranges(row, start - row, end - row).take(outermost & group.chosen[row])
 
-    def in_tokens(self, group: RowGroup, found: Spans) -> Spans:
+    def in_tokens(self, group: RowGroup, found: Ranges) -> Ranges:
         return found
 
-    def in_characters(self, group: RowGroup, found: Spans) -> Spans:
+    def in_characters(self, group: RowGroup, found: Ranges) -> Ranges:
         """A span that is found by its head is shown whole."""
         starts, ends = group.numbers("token_starts"), group.numbers("token_ends")
         for column in (shape.column for shape in SPANS if shape.has_head and shape.column in self._conditions.columns):
             starts, ends, heads = starts.copy(), ends.copy(), field_tokens(group, column, "head")
             starts[heads], ends[heads] = (view(group.column(column).flatten().field(at)) for at in ("start", "end"))
-        return Spans(found.row, starts[found.start], ends[found.end - 1])
+        return Ranges(found.row, starts[found.start], ends[found.end - 1])
 
     def plain_forms(self, total: int) -> list[str]:
         """The corpus may cut a word in two, or join two into one."""

@@ -177,15 +177,15 @@ class QueryError(InputError):
         self.cause, self.query, self.place = cause, query, place
 
 
-class Spans(NamedTuple):
+class Ranges(NamedTuple):
     """Each has the sentence of the row group that it starts in, a start and an exclusive end."""
 
     row: Array
     start: Array
     end: Array
 
-    def take(self, which: Array | slice) -> "Spans":
-        return Spans(self.row[which], self.start[which], self.end[which])
+    def take(self, which: Array | slice) -> "Ranges":
+        return Ranges(self.row[which], self.start[which], self.end[which])
 
 
 class Query(Protocol):
@@ -194,13 +194,13 @@ class Query(Protocol):
     notes: list[str]  # on how it was understood
     crosses_sentences: bool
 
-    def find(self, group: RowGroup) -> Spans:
+    def find(self, group: RowGroup) -> Ranges:
         """The matches in the chosen sentences, in order."""
 
-    def in_characters(self, group: RowGroup, found: Spans) -> Spans:
+    def in_characters(self, group: RowGroup, found: Ranges) -> Ranges:
         """As offsets in their documents."""
 
-    def in_tokens(self, group: RowGroup, found: Spans) -> Spans:
+    def in_tokens(self, group: RowGroup, found: Ranges) -> Ranges:
         """The tokens that they touch."""
 
     def plain_forms(self, total: int) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tsheg_app.search.row_groups import RowGroup, Spans
+from tsheg_app.search.row_groups import Ranges, RowGroup
 
 if TYPE_CHECKING:
     import duckdb
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _KEYS = ["first", "second", "third"]  # syllables or signs, outwards from the match
 
 
-def sort_keys(group: RowGroup, spans: Spans, side: str) -> dict[str, pa.StringArray]:
+def sort_keys(group: RowGroup, spans: Ranges, side: str) -> dict[str, pa.StringArray]:
     """`spans` count characters."""
     from tsheg.text.atoms import atoms_of  # an unsorted search loads no kernel
     from tsheg.text.codepoints import from_arrow, slices

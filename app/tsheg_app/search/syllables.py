@@ -6,7 +6,7 @@ from functools import cache, cached_property
 import numpy as np
 import pyarrow as pa
 
-from tsheg_app.search.row_groups import Array, RowGroup, Spans
+from tsheg_app.search.row_groups import Array, Ranges, RowGroup
 
 _TSHEG, _SPACE, _SHADS, _EMPHASIS = "་", " \n", "།༎༏༐༑༔", "\u0f35\u0f37"
 _VISARGA = "\u0f7f"  # it ends its syllable, with no tsheg
@@ -44,7 +44,7 @@ class Utf8:
         """Whether a text starts or ends there."""
         return np.asarray(self.edges.take(np.searchsorted(self.edges, places), mode="clip") == places)
 
-    def last_rows(self, spans: Spans) -> Array:
+    def last_rows(self, spans: Ranges) -> Array:
         """The text that each span ends in."""
         rows, beyond = spans.row.copy(), np.flatnonzero(spans.end > self.edges[spans.row + 1])
         rows[beyond] = np.searchsorted(self.edges[:-1], spans.end[beyond]) - 1
@@ -111,19 +111,19 @@ class Syllables:
             # མཁས is a word of its own, but ནམ་མཁས can only be ནམ་མཁའ.
             (self._endings if hides and _TSHEG in self._text else self._doubtful).extend("སར")
 
-    def find(self, group: RowGroup) -> Spans:
+    def find(self, group: RowGroup) -> Ranges:
         text = Utf8(group.column("text"))
         start, end = self._hosts(text)
         row = np.repeat(np.arange(len(group.chosen)), np.diff(np.searchsorted(start, text.edges)))
         fits = group.chosen[row] & (end <= text.edges[row + 1])
         if self.crosses_sentences:
             # Its sentences may each stand elsewhere too, and yet nowhere else together. So it is never a repeat.
-            last = text.last_rows(Spans(row, start, end))
+            last = text.last_rows(Ranges(row, start, end))
             fits |= (last > row) & (group.owners[last] == group.owners[row]) & group.in_scope[row]
         if (kind := _class_of(self._text[0])) and self._text not in ACHUNG_AFFIXES:
             width = len(self._text[0].encode())
             fits &= (start == text.edges[row]) | ~text.within(start - width, kind)
-        hosts = Spans(row, start, end).take(fits)
+        hosts = Ranges(row, start, end).take(fits)
         found = self._ends(text, hosts, self._endings) > 0
         if len(unsure := np.flatnonzero(self._ends(text, hosts, self._doubtful))):
             row, _, end = _in_characters(group, text, hosts.take(unsure))
@@ -139,7 +139,7 @@ class Syllables:
                     start, end = start[fits], _past_emphasis(text, end[fits] + len(letter.encode()))
                 if self.crosses_sentences:  # but never inside a syllable
                     inside = end[:, None] - np.cumsum([len(each.encode()) for each in run[:0:-1]], dtype=int)
-                    fits = ~text.at_edge(inside).any(axis=1)
+                    fits = np.flatnonzero(~text.at_edge(inside).any(axis=1))
                     start, end = start[fits], end[fits]
             else:
                 # A tsheg may have a line break after it. A space alone is punctuation, unless the query has one too.
@@ -149,7 +149,7 @@ class Syllables:
                 start, end = start[fits], after[fits]
         return start, end
 
-    def _ends(self, text: Utf8, hosts: Spans, endings: list[str]) -> Array:
+    def _ends(self, text: Utf8, hosts: Ranges, endings: list[str]) -> Array:
         """Where each host ends with one of the endings, or 0."""
         ends, limit, kind = np.zeros_like(hosts.end), text.edges[text.last_rows(hosts) + 1], _class_of(self._text[-1])
         starting = {letter: text.holding(hosts.end, letter) for letter in {ending[:1] for ending in endings}}
@@ -163,14 +163,14 @@ class Syllables:
             ends[fits[whole]] = end[whole]
         return ends
 
-    def in_characters(self, group: RowGroup, found: Spans) -> Spans:
+    def in_characters(self, group: RowGroup, found: Ranges) -> Ranges:
         """With the affix, so that a syllable is shown whole."""
         text = Utf8(group.column("text"))
         return _in_characters(group, text, found._replace(end=self._ends(text, found, self._endings + self._doubtful)))
 
-    def in_tokens(self, group: RowGroup, found: Spans) -> Spans:
+    def in_tokens(self, group: RowGroup, found: Ranges) -> Ranges:
         row, start, end = _in_characters(group, Utf8(group.column("text")), found)
-        return Spans(row, group.tokens_at(row, start), group.tokens_at(row, end - 1) + 1)
+        return Ranges(row, group.tokens_at(row, start), group.tokens_at(row, end - 1) + 1)
 
     def plain_forms(self, total: int) -> list[str]:
         return []
@@ -182,7 +182,7 @@ def _past_emphasis(text: Utf8, places: Array) -> Array:
     return places
 
 
-def _in_characters(group: RowGroup, text: Utf8, found: Spans) -> Spans:
+def _in_characters(group: RowGroup, text: Utf8, found: Ranges) -> Ranges:
     shifts = group.numbers("start") - text.characters_before(text.edges[:-1])
     start, end = text.characters_before(found.start), text.characters_before(found.end)
-    return Spans(found.row, start + shifts[found.row], end + shifts[text.last_rows(found)])
+    return Ranges(found.row, start + shifts[found.row], end + shifts[text.last_rows(found)])

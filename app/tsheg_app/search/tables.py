@@ -18,8 +18,6 @@ from tsheg_app.search.narrowing import Narrowing
 from tsheg_app.search.queries import as_pattern, exactly
 from tsheg_app.search.scope import PARTS, one_of
 
-Rows = Iterable[Sequence[Any]]
-
 # What each table can be counted by, or narrowed to. The first is the default.
 TABLES: dict[str, Sequence[str]] = {
     "frequencies": LISTS,
@@ -79,11 +77,11 @@ def question_for(table: str, query: str, by: str | None, window: tuple[int, int]
     return Question(table, query, by or TABLES[table][0], window)
 
 
-def rows_of(table: pa.Table) -> Rows:
+def rows_of(table: pa.Table) -> Iterable[Sequence[Any]]:
     return (row for batch in table.to_batches(4096) for row in zip(*batch.to_pydict().values(), strict=True))
 
 
-def written(names: Sequence[str], rows: Rows, to: str) -> Iterator[bytes]:
+def written(names: Sequence[str], rows: Iterable[Sequence[Any]], to: str) -> Iterator[bytes]:
     if to == "jsonl":
         lines: Iterable[str] = (
             json.dumps(dict(zip(names, row, strict=True)), ensure_ascii=False) + "\n" for row in rows
@@ -95,7 +93,7 @@ def written(names: Sequence[str], rows: Rows, to: str) -> Iterator[bytes]:
     return map(str.encode, lines)
 
 
-def _for_reading(names: Sequence[str], rows: Rows) -> Iterator[str]:
+def _for_reading(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
     """No terminal can line Tibetan up, so a match is set off by brackets."""
     rows = map(_cited, map(Line._make, rows)) if names == Line._fields else chain([names], rows)
     return ("\t".join(printable(str(cell)) for cell in row) + "\n" for row in rows)
@@ -106,7 +104,7 @@ def _cited(line: Line) -> list[str]:
     return [place, context, line.source, line.source_id or "", line.page or ""]
 
 
-def _for_spreadsheets(rows: Rows, separator: str) -> Iterator[str]:
+def _for_spreadsheets(rows: Iterable[Sequence[Any]], separator: str) -> Iterator[str]:
     """The BOM says that it is UTF-8. An apostrophe keeps a cell from being run as a formula."""
     yield "\ufeff"
     writer = csv.writer(line := io.StringIO(), delimiter=separator, quoting=csv.QUOTE_NONNUMERIC)
