@@ -2,9 +2,11 @@ import pytest
 
 from samples import ROOT
 from tsheg.errors import SettingsError
+from tsheg.layers import LABELLED, SKIPPABLE
 from tsheg_app.experiments.predicate_trials import PredicateExperimentSettings
 from tsheg_app.experiments.segmentation import ExperimentSettings
 from tsheg_schemas.config import load_settings, setting_names
+from tsheg_schemas.manifest import Manifest
 from tsheg_schemas.settings import Settings
 
 
@@ -46,6 +48,13 @@ def test_mistakes_are_named(tmp_path, text, message):
 def test_every_setting_is_in_the_manual(kind, page):
     manual = (ROOT / "docs" / page).read_text("utf-8")
     assert [name for name in setting_names(kind) if f"`{name}`" not in manual] == []
+
+
+def test_every_stage_to_skip_and_every_key_of_the_manifest_is_in_the_manual():
+    keys = [*Manifest.model_fields, *(shape.counted_as for shape in LABELLED)]
+    for page, names in {"settings.md": SKIPPABLE, "tables.md": keys}.items():
+        manual = (ROOT / "docs" / page).read_text("utf-8")
+        assert [name for name in names if f"`{name}`" not in manual] == []
 
 
 def test_the_gpus_variable_may_be_empty_and_is_named_when_wrong(monkeypatch):
