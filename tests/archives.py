@@ -10,14 +10,15 @@ def page(body, head=""):
     return f"<!doctype html><html><head>{head}<title>མིང་།</title></head><body>{body}</body></html>"
 
 
-def warc(responses, gzip=False):
+def warc(responses, gzip=False, date="2026-01-01T00:00:00Z"):
     """Each response is a URL, a status, headers and a body. A request precedes it."""
     writer = WARCWriter(out := io.BytesIO(), gzip=gzip)
     for url, status, headers, body in responses:
         request = StatusAndHeaders("GET / HTTP/1.1", [], is_http_request=True)
         writer.write_record(writer.create_warc_record(url, "request", http_headers=request))
         http = StatusAndHeaders(status, list(headers.items()), "HTTP/1.1")
-        writer.write_record(writer.create_warc_record(url, "response", io.BytesIO(body), len(body), http_headers=http))
+        headers = {"http_headers": http, "warc_headers_dict": {"WARC-Date": date}}
+        writer.write_record(writer.create_warc_record(url, "response", io.BytesIO(body), len(body), **headers))
     return out.getvalue()
 
 

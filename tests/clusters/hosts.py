@@ -15,6 +15,13 @@ from tsheg_workers.launcher import OBJECT_STORE, confined
 
 NAMESPACES = ["--net", "--mount", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
 SWITCH, HEAD = "10.77.0.1", "10.77.0.2"
+# A node waits only briefly for its agents to choose their ports, which is too short on a busy machine.
+_AGENT_PORTS = {
+    "metrics_agent_port": 7001,
+    "metrics_export_port": 7002,
+    "dashboard_agent_listen_port": 7003,
+    "runtime_env_agent_port": 7004,
+}
 _HEAD = {"num_cpus": 0, "gcs_server_port": 6379, "ray_client_server_port": 10001, "include_dashboard": False}
 _HEAD["_system_config"] = {"health_check_period_ms": 500, "health_check_timeout_ms": 2000}  # so a loss is seen soon
 
@@ -57,8 +64,9 @@ def _run_node(address):
         from ray._private.node import Node
         from ray._private.parameter import RayParams
 
-        own = _HEAD if address == HEAD else {"num_cpus": 1, "gcs_address": f"{HEAD}:6379"}
-        Node(RayParams(node_ip_address=address, object_store_memory=OBJECT_STORE, **own), head=address == HEAD)
+        role = _HEAD if address == HEAD else {"num_cpus": 1, "gcs_address": f"{HEAD}:6379"}
+        options = {"node_ip_address": address, "object_store_memory": OBJECT_STORE} | _AGENT_PORTS | role
+        Node(RayParams(**options), head=address == HEAD)
         signal.pause()
 
 

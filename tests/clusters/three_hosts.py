@@ -68,24 +68,24 @@ def main(file, folder):
             fed = ["sh", "-c", 'echo "$0" | "$@" --config /dev/stdin > /dev/null', settings]
             return [*on, *fed, *COMMAND, "build", str(bucket / "crawl.jsonl"), "--out", str(bucket / name), *options]
 
+        def compare(name):
+            embedded, other, codes = Published(bucket / "embedded"), Published(bucket / name), "models/bpe.codes"
+            assert other.tables == embedded.tables
+            assert other.manifest["checksums"][codes] == embedded.manifest["checksums"][codes]
+            counts = "{:,} documents, {:,} sentences and {:,} rejects".format(*map(len, embedded.tables))
+            print(f"The same {counts}, and the same BPE codes", flush=True)
+
         subprocess.run(build("embedded"), check=True)
         with two_workers() as dask:
             subprocess.run(build("dask", "--beam", dask.address), check=True)
+        compare("dask")
         head, numbers = Host(2), count(3)
-        listening(6379, HEAD)
-        workers = [Host(next(numbers)) for _ in range(2)]
         listening(10001, HEAD)
+        workers = [Host(next(numbers)) for _ in range(2)]
         with_kills(build("ray", "--ray", f"{HEAD}:6379", on=head.enter), workers, numbers)
+        compare("ray")
         subprocess.run(build("outside", "--ray", f"ray://{HEAD}:10001"), check=True)
-        embedded, *others = (Published(bucket / name) for name in ("embedded", "dask", "ray", "outside"))
-        for other in others:
-            assert other.tables == embedded.tables
-            assert other.manifest["checksums"]["models/bpe.codes"] == embedded.manifest["checksums"]["models/bpe.codes"]
-        print(
-            "The same {:,} documents, {:,} sentences and {:,} rejects, and the same BPE codes".format(
-                *map(len, embedded.tables)
-            )
-        )
+        compare("outside")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import tsheg
+from archives import page, warc
 from builds import run_build
 from cleaned import prints_of
 from samples import NEWS, made_up, write_jsonl
@@ -141,12 +142,14 @@ def test_fingerprints_and_test_sets_read_through_spellings(tmp_path):
         ({"url": "https://a.org/1", "date": "2026-03-01"}, {"url": "https://a.org/1", "date": "2026-03-02"}, 2),
         ({"id": 7, "date": "9 March 2026"}, {"id": 7, "date": "10 March 2026"}, 2),
         ({"id": 7, "date": "2026-03-01T12:00+08:00"}, {"id": 7, "date": "2026-03-01T09:00Z"}, 2),
+        ({"url": "http://a.org/1?utm_source=x", "date": "2026-03-01"}, {"url": "https://www.a.org/1/", "ts": 18e8}, 2),
+        ({"id": 7, "date": "2026-03-01"}, {"id": 7, "date": "2026-03-01", "meta": {"Updated_At": "3 May 2026"}}, 2),
         ({"id": 7, "date": "2026-03-02"}, {"id": 7, "date": "2026-03-01"}, 1),
         ({"id": 7}, {"id": 7, "date": "2026-03-02"}, 1),
         ({"id": 7, "date": "2026"}, {"id": 7, "date": "2026-03-02"}, 1),
         ({"url": "https://a.org/1", "date": "2026-03-01"}, {"url": "https://a.org/2", "date": "2026-03-02"}, 1),
     ],
-    ids=["url", "id", "hours", "the longer is later", "one is undated", "either may be later", "two pages"],
+    ids=["url", "id", "hours", "respelt url", "updated", "longer is later", "one undated", "only a year", "two pages"],
 )
 def test_of_two_dated_versions_of_a_page_the_later_is_kept_though_it_is_shorter(tmp_path, first, corrected, kept):
     records = [first | {"text": made_up(0, 30)}, corrected | {"text": made_up(0, 29)}]
@@ -164,3 +167,13 @@ def test_the_last_version_is_kept_among_copies_and_edits_that_were_undone(tmp_pa
     path = write_jsonl(tmp_path / "a.jsonl", [*records, {"text": made_up(0, 30)}, {"text": made_up(0, 28)}])
     built = run_build([path], tmp_path / "out", shard_megabytes=shard_megabytes)
     assert [row["date"] for row in built.documents] == ["10 March 2026"]
+
+
+def test_of_two_captures_of_an_article_the_later_is_kept(tmp_path):
+    def captured(sentences, day):
+        body = page(f"<p>{made_up(0, sentences)}</p>", '<meta name="date" content="2026-03-01">').encode()
+        return warc([("https://a.org/1", "200 OK", {"Content-Type": "text/html"}, body)], date=f"{day}T00:00:00Z")
+
+    (tmp_path / "a.warc").write_bytes(captured(30, "2026-03-02") + captured(29, "2026-04-02"))
+    (kept,) = run_build([tmp_path / "a.warc"], tmp_path / "out").documents
+    assert (kept["text"], kept["date"]) == (made_up(0, 29), "2026-03-01")

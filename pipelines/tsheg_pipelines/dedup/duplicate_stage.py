@@ -17,15 +17,8 @@ from tsheg.compiled import Array
 from tsheg.segmenter.tokens import with_columns
 from tsheg.text.codepoints import combined
 from tsheg_pipelines.dedup.components import roots_of
-from tsheg_pipelines.dedup.survivors import (
-    COMPARED,
-    PAGE_KEYS,
-    RANK,
-    first_alike,
-    first_copies,
-    later_versions_first,
-    near_twins,
-)
+from tsheg_pipelines.dedup.survivors import COMPARED, RANK, first_alike, first_copies, near_twins
+from tsheg_pipelines.dedup.versions import PAGE_KEYS, later_versions_first
 from tsheg_pipelines.engine.hashes import among, distinct, hashes_of, is_repeated, looked_up, run_starts
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.engine.shuffle import Partition, Routed, across_shards, to_origins

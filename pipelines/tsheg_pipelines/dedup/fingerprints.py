@@ -3,8 +3,6 @@ pairs.
 """
 
 import zlib
-from contextlib import suppress
-from datetime import UTC, datetime
 
 import numpy as np
 import pyarrow as pa
@@ -23,8 +21,7 @@ from tsheg_pipelines.clean.quality import beyond_limits, quality_of
 from tsheg_pipelines.dedup.figures import figures_of, with_figures
 from tsheg_pipelines.dedup.overlap import overlaps
 from tsheg_pipelines.dedup.sketches import sketches_of
-from tsheg_pipelines.engine.hashes import hashes_of
-from tsheg_pipelines.read.origin import iso_date
+from tsheg_pipelines.dedup.versions import versions_of
 from tsheg_schemas.settings import CleanSettings, QualitySettings
 from tsheg_schemas.storage.shards import text_keys
 from tsheg_schemas.tables import CLEANED, DOCUMENTS, FINGERPRINTS, conform
@@ -66,34 +63,16 @@ def fingerprints(
     verdicts = pa.table([[None, *(why[side] for why in rejected.values())] for side in (0, 1)], schema=_VERDICT)
     places = np.zeros(len(documents), np.int64)
     places[list(rejected)] = np.arange(len(rejected)) + 1
-    sources, dates = (combined(documents[name]).dictionary_encode() for name in ("source", "date"))
+    sources = combined(documents["source"]).dictionary_encode()
     ties = text_keys(documents["metadata"]), text_keys(sources.dictionary).take(sources.indices)
     return conform(
         FINGERPRINTS,
-        [documents, measures, sketches_of(words), verdicts.take(places)],
+        [documents, measures, sketches_of(words), verdicts.take(places), versions_of(documents)],
         text_key=text_keys(whole),
         tie=pc.binary_join_element_wise(*(pc.utf8_slice_codeunits(keys, 0, 16) for keys in ties), ""),
         length=np.diff(written.bounds),
         figures=figures_of(texts.codes, atoms),
-        time=pa.array(map(_time_of, dates.dictionary.to_pylist()), pa.timestamp("s")).take(dates.indices),
-        url_key=_keys_of(documents["url"]),
-        id_key=_keys_of(documents["source_id"]),
     )
-
-
-def _time_of(date: str) -> datetime | None:
-    """None unless at least the day is sure."""
-    with suppress(ValueError, OverflowError):
-        time = datetime.fromisoformat(date)
-        return (time.astimezone(UTC) if time.tzinfo else time).replace(tzinfo=None, microsecond=0)
-    with suppress(ValueError):
-        return datetime.fromisoformat(iso_date(date) or "")
-    return None
-
-
-def _keys_of(names: pa.ChunkedArray) -> pa.Array:
-    filled = names.fill_null("")
-    return pa.array(hashes_of(filled), mask=pc.equal(filled, "").to_numpy())
 
 
 def with_measures(documents: pa.Table, measured: pa.Table) -> pa.Table:

@@ -18,7 +18,6 @@ RANK = [
     ("time", "descending"),
     *((name, "ascending") for name in ("doc_id", "tie", "line", "origin", "row")),
 ]
-PAGE_KEYS = ["url_key", "id_key"]
 COMPARED = ["bands", "sample", "figures"]
 _MOST_RIVALS = 64  # kept documents that one band is compared with; it keeps the time linear among templates
 
@@ -35,21 +34,6 @@ def first_copies(ranked: pa.Table) -> Array:
     """For each row, the first that a chain of equal texts or ids links it with."""
     firsts = np.concatenate([first_alike(ranked["text_key"]), first_alike(ranked["doc_id"])])
     return components(len(ranked), np.tile(np.arange(len(ranked)), 2), firsts)
-
-
-def later_versions_first(ranked: pa.Table) -> Array:
-    """A new order for the rows, in which the dated versions of one page in a group trade places, the latest first."""
-    order, dated = np.arange(len(ranked)), np.flatnonzero(ranked["time"].is_valid())
-    rows, places = ranked.take(dated), np.arange(len(dated))
-    firsts = []
-    for name in PAGE_KEYS:
-        pairs = first_alike(rows["group"]) * len(rows) + first_alike(rows[name].fill_null(0))
-        firsts.append(np.where(rows[name].is_valid(), first_alike(pa.chunked_array([pairs])), places))
-    pages = components(len(rows), np.tile(places, len(firsts)), np.concatenate(firsts))
-    order[dated[np.argsort(pages, kind="stable")]] = dated[
-        np.lexsort([-rows["time"].cast(pa.int64()).to_numpy(), pages])
-    ]
-    return order
 
 
 @kernel

@@ -42,7 +42,7 @@ def _capture(number: int, kind: str, url: str, record: Any, http: Any) -> Record
     sent = _unchunked(record.raw_stream.read(LARGEST_RECORD + 1), http_header("Transfer-Encoding"))
     if not (unpacked := _unpacked(sent, http_header("Content-Encoding"))):
         return broken("truncated", "was stored with a damaged body")
-    (body, is_whole), known = unpacked, {"url": url, "date": header("WARC-Date")}
+    (body, is_whole), known = unpacked, {"url": url, "date": header("WARC-Date"), "captured": header("WARC-Date")}
     if cause := header("WARC-Truncated") or (not is_whole and "unspecified"):
         known["truncated"] = cause
     if media != "text/plain" or len(body) > LARGEST_RECORD:
