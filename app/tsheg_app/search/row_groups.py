@@ -77,7 +77,8 @@ class RowGroup:
         if name not in self._read:
             names, coded = (_SMALL, ["doc_id"]) if name in _SMALL else ([name], _CODED.get(name))
             with open_shard(self.place.sentences, metadata=self.place.footer, read_dictionary=coded) as file:
-                table = file.read_row_groups(self.place.groups, names, use_threads=False)
+                # Arrow cannot read lists of coded strings from several row groups at once.
+                table = pa.concat_tables(file.read_row_group(at, names, use_threads=False) for at in self.place.groups)
             for each, column in zip(table.column_names, table.columns, strict=True):
                 self._read[each] = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
         return self._read[name]
