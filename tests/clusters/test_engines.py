@@ -142,7 +142,7 @@ def test_a_cluster_surveys_and_splits_a_large_file(tmp_path, ray_cluster, monkey
     rows = "".join(f'{seed},"{made_up(seed, 2)}\n{made_up(seed + 50, 2)}"\n' for seed in range(30))
     (path := tmp_path / "a.csv").write_text(f"id,text\n{rows}", "utf-8")
     whole = run_build([path], tmp_path / "whole")
-    monkeypatch.setattr("tsheg_app.build.build._LONG_SURVEY", 0)
+    monkeypatch.setattr("tsheg_app.build.build.LONG_SURVEY", 0)
     split = run_build([path], tmp_path / "split", shard_megabytes=0.01, cluster={"ray": ray_cluster.address})
     assert (split.tables, split.manifest["inputs"]) == (whole.tables, whole.manifest["inputs"])
     assert "survey" in split.manifest["timings"]

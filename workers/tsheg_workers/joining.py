@@ -21,6 +21,8 @@ QUIET = {
     "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",  # it takes SIGTERM for a crash
     "RAY_task_oom_retries": "3",  # or a task that Ray kills for memory is tried for ever, whatever its max_retries
 }
+_STOPS = (signal.SIGINT, signal.SIGTERM)
+_CLIENT = "ray://"
 
 
 @contextmanager
@@ -34,9 +36,6 @@ def environment(values: Mapping[str, str]) -> Iterator[None]:
         os.environ.update(before)
         for name in os.environ.keys() - before.keys():
             del os.environ[name]
-
-
-_STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
 @contextmanager
@@ -70,9 +69,6 @@ def stops_deferred() -> Iterator[None]:
             signal.signal(number, handler or signal.SIG_DFL)
         if received:
             signal.raise_signal(received[0])
-
-
-_CLIENT = "ray://"
 
 
 @contextmanager

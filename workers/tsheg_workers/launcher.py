@@ -1,5 +1,4 @@
-"""The only way that tsheg starts Ray: on loopback, with a token, in a private folder, and with nothing reaching
-outside.
+"""The only way that tsheg starts Ray: on loopback, with a token, in a private folder, and reaching nothing outside.
 
 By default Ray probes cloud metadata addresses, posts a usage report even when that is off, and
 listens on every interface. It reads some of these settings on import, so import it inside `confined`.
@@ -28,6 +27,18 @@ from tsheg_workers.joining import QUIET, connecting, environment, joined, stops_
 
 _LONGEST_PARENT = 20  # Ray's socket paths go below it, and may have 103 bytes in all
 _ROOM = 16_000_000  # bytes; a run's logs take about one million
+_ENVIRONMENT = QUIET | {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # or Ray swaps 127.0.0.1 for an outward address
+    "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(32),  # Ray reads it once in a process
+    "RAY_PROMETHEUS_HOST": "disabled://",
+    "RAY_GRAFANA_HOST": "DISABLED",
+    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.3",  # an epoch's report waits for the next check
+    "GLOO_SOCKET_IFNAME": "lo",
+    "NCCL_SOCKET_IFNAME": "lo",
+    "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "1",  # a worker that was given no GPU sees none
+}
+OBJECT_STORE = 80 * 2**20  # Ray's least; shards travel as files
 
 
 @contextmanager
@@ -60,20 +71,6 @@ def _parent() -> str:
 def _check_room(folder: str, size: int) -> None:
     if shutil.disk_usage(folder).free < size:
         raise PassingError(f"{folder}: is full, and Ray needs {_ROOM // 10**6} MB there. Make room, or set TMPDIR.")
-
-
-_ENVIRONMENT = QUIET | {
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # or Ray swaps 127.0.0.1 for an outward address
-    "RAY_AUTH_MODE": "token",
-    "RAY_AUTH_TOKEN": secrets.token_hex(32),  # Ray reads it once in a process
-    "RAY_PROMETHEUS_HOST": "disabled://",
-    "RAY_GRAFANA_HOST": "DISABLED",
-    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.3",  # an epoch's report waits for the next check
-    "GLOO_SOCKET_IFNAME": "lo",
-    "NCCL_SOCKET_IFNAME": "lo",
-    "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "1",  # a worker that was given no GPU sees none
-}
-OBJECT_STORE = 80 * 2**20  # Ray's least; shards travel as files
 
 
 def ray_session(cores: int, address: str | None) -> AbstractContextManager[None]:

@@ -10,10 +10,11 @@ from typing import Any
 
 from tsheg import __version__
 from tsheg.errors import RefusedError
-from tsheg_app.build.checks import check_kept, check_read, objection
+from tsheg_app.build.checks import check_kept, check_read, lost_documents, objection
 from tsheg_app.build.engines import connected, for_stages
 from tsheg_app.build.plan import Plan, make_plan
 from tsheg_app.build.stages import share_bundle
+from tsheg_app.build.stored_work import sweep
 from tsheg_app.operating.changes import how_made, input_changes, value_changes
 from tsheg_app.operating.history import last_readable, mend_earlier
 from tsheg_app.operating.status import Tracker
@@ -30,7 +31,7 @@ from tsheg_schemas.storage.folder import Fence
 from tsheg_schemas.storage.output import Output
 from tsheg_schemas.storage.store import blobs_of
 
-_LONG_SURVEY = 1 << 27  # bytes, from which it is shown as a stage
+LONG_SURVEY = 1 << 27  # bytes, from which it is shown as a stage
 
 
 def publish(
@@ -39,7 +40,7 @@ def publish(
     """The published build's manifest, and whether it is new."""
     with connected(plan.settings, output) as runner:
         if not plan.surveys.is_complete:
-            is_long = plan.surveys.bytes_left > _LONG_SURVEY
+            is_long = plan.surveys.bytes_left > LONG_SURVEY
             with tracker.stages.run("survey") if is_long else nullcontext(runner.progress) as progress:
                 plan.surveys.complete(replace(runner, label="survey", progress=progress))
             plan.surveys.save()
@@ -58,9 +59,7 @@ def _build(
 ) -> Manifest:
     # Imported here, so that a run with nothing to do loads no engine.
     from tsheg_app.build.learning import Learning
-    from tsheg_app.build.lost import lost_documents
     from tsheg_app.build.publishing import stage_build
-    from tsheg_app.build.stored_work import sweep
     from tsheg_app.build.work import Work
 
     settings, store, build_id = plan.settings, output.store, new_build_id(datetime.now(UTC))
@@ -96,12 +95,11 @@ def _build(
     return manifest
 
 
-# What a build would find changed. Nothing is written.
-
-
 def dry_run(inputs: Sequence[str], out: Path, settings: Settings) -> dict[str, Any]:
+    """What a build would find changed. Nothing is written."""
     output = Output(out)
-    plan, published = make_plan(discover(inputs, settings.input.aligned), output, settings), output.published_manifest()
+    plan = make_plan(discover(inputs, settings.input.aligned), output, settings)
+    published = output.published_manifest()
     plan.surveys.complete(this_process(), to_split=False)
     now = settings.model_dump(mode="json") | {"bundle": plan.bundle.id, "tsheg_version": __version__}
     return {

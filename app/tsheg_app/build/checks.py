@@ -5,12 +5,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, islice
 from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from tsheg.errors import InputError, SettingsError
 from tsheg_app.build.plan import Plan
 from tsheg_app.operating.changes import input_changes, some_of
 from tsheg_pipelines.clean.quality import LIMITS
+from tsheg_pipelines.engine.hashes import among, hashes_of, is_repeated
 from tsheg_pipelines.engine.runner import Runner
+from tsheg_pipelines.engine.shuffle import Partition, Routed, across_shards, to_origins
 from tsheg_pipelines.learn.weights import check_weights, matches
 from tsheg_pipelines.read.read_stage import READ
 from tsheg_pipelines.takedown import FORGOTTEN
@@ -18,6 +25,9 @@ from tsheg_schemas.manifest import Counts, Input, Manifest
 from tsheg_schemas.notices import notice
 from tsheg_schemas.settings import Settings
 from tsheg_schemas.stage import CLEANED, TAILS, UNUSABLE, VERDICTS
+from tsheg_schemas.storage.build import Build
+from tsheg_schemas.storage.locations import folder_at
+from tsheg_schemas.storage.shards import read_shard
 from tsheg_schemas.storage.store import Blob, Shard, Store, blobs_of, summed
 
 _HARMLESS = ("duplicate", "near_duplicate", "excluded", "forgotten")  # these lose no text that the user wants
@@ -30,6 +40,11 @@ _SETTINGS = {
     "near_duplicate": "corpus.similarity",
     **{reason: f"quality.{setting}" for setting, (_, reason) in LIMITS.items()},
 }
+_IDENTITY = ["doc_id", "source", "source_id", "line"]
+_ROW_BYTES = 100
+_NEW = -1  # in place of a published document's row
+
+File = tuple[str, bool]  # its name, and whether it is the published build's
 
 
 def _setting_behind(reason: str, settings: Settings) -> str | None:
@@ -123,3 +138,43 @@ def objection(
         why = _rise(worst, before, plan, shards, store) if worst in risen else ""
         return f"the share of rejected records rose from {old_share:.0%} to {new_share:.0%}, mostly as {worst}.{why}"
     return None
+
+
+def lost_documents(published: Build, store: Store, cleaned: Sequence[Blob], runner: Runner) -> Counter[str]:
+    """The published documents that a new build lacks, by the file that they came from.
+
+    One that was edited, moved or outranked by a copy is not lost.
+    """
+    old = published.names("documents")
+    files = [*((name, True) for name in old), *((blob, False) for blob in cleaned)]
+    sizes = [_ROW_BYTES * published.manifest().counts.kept // len(old)] * len(files)
+    identities = partial(_identities, published.folder, store)
+    return sum(across_shards(runner, files, sizes, identities, _unmatched, last=_lost), Counter[str]())
+
+
+def _identities(build: Path, store: Store, partition: Partition[File]) -> Routed:
+    """A document has two keys: one of its id, and one of its place."""
+
+    def read(file: File) -> pa.Table:
+        name, is_old = file
+        rows = read_shard(build / name if is_old else store.path(name), _IDENTITY)
+        within = pc.coalesce(rows["source_id"], rows["line"].cast(pa.string()))
+        place = hashes_of(pc.binary_join_element_wise(rows["source"], within, "\0"))
+        keys = {"id": hashes_of(rows["doc_id"]), "place": place, "is_old": np.full(len(rows), is_old)}
+        return pa.table(keys | {"source": rows["source"].dictionary_encode()})
+
+    rows = pa.concat_tables(folder_at(build).each(read, partition.shards)).combine_chunks()
+    partition.keep("sources", rows.select(["source"]))
+    places = np.where(rows["is_old"], np.arange(len(rows)), _NEW)
+    keys = pa.table({"key": np.concatenate([rows["id"], rows["place"]]), "row": np.tile(places, 2)})
+    return partition.by_key(partition.with_origin(keys))
+
+
+def _unmatched(_: Partition[File], rows: pa.Table) -> Routed:
+    keys, is_new = rows["key"].to_numpy(), rows["row"].to_numpy() == _NEW
+    return to_origins(rows.select(["row", "origin"]).filter(~among(keys, keys[is_new])))
+
+
+def _lost(partition: Partition[File], unmatched: pa.Table) -> Counter[str]:
+    rows = unmatched["row"].to_numpy()
+    return Counter(partition.kept("sources")["source"].take(np.unique(rows[is_repeated(rows)])).to_pylist())

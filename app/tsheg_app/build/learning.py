@@ -41,11 +41,11 @@ class Learning:
         new = sorted(self._kinds.keys() - self.learned.keys())
         lists = list_documents(self._ids, store, self._runner) if new else []
         for kind in new:
-            own = [made[stage] for stage in self._kinds[kind]]
-            blobs = {f"models/{name}": blob for files in own for name, blob in files.blobs.items()}
+            outputs = [made[stage] for stage in self._kinds[kind]]
+            blobs = {f"models/{name}": blob for files in outputs for name, blob in files.blobs.items()}
             blobs |= named_lists(kind, lists)
             self.files |= {name: (store.path(blob), checksum_of(blob)) for name, blob in blobs.items()}
-            notes = sorted(note for files in own for note in files.notes)
+            notes = sorted(note for files in outputs for note in files.notes)
             self.learned[kind] = Learned(words_from=build_id, recipe=self._key(kind), files=sorted(blobs), notes=notes)
         if BPE in self._plan.jobs and (pinned := self._plan.jobs[BPE].blank.resource(PINNED_PIECES)):
             self._pin({name: store.put_bytes(content, Path(name).suffix) for name, content in pinned.items()}, build_id)

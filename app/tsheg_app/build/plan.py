@@ -16,23 +16,24 @@ from tsheg_pipelines.read.survey import RANGE, Range, Survey, ranges_of, survey_
 from tsheg_schemas.manifest import Input
 from tsheg_schemas.settings import InputSettings, Settings
 from tsheg_schemas.stage import Request
+from tsheg_schemas.storage.cache import sealed, unsealed
 from tsheg_schemas.storage.keys import key_for, work_key
 from tsheg_schemas.storage.locations import folder_at
 from tsheg_schemas.storage.output import Output
-from tsheg_schemas.storage.shards import key_of
-
-# The checksums and splits of a build's inputs. A file is surveyed again only when the system says that it changed.
 
 _FILE = "checksums.json"
 _LEAST_RANGE = 1 << 16  # what opening a file counts for, when ranges are shared out
+# Files count by their content, in the jobs' keys.
+_NOT_IN_THE_RESULT = {"workers", "gpus", "publish", "models", "words", "exclude", "filters"}
 
 
 class Surveys:
+    """The inputs' checksums and splits. A file is surveyed again only when the system says that it has changed."""
+
     def __init__(self, files: Sequence[InputFile], output: Output, settings: Settings) -> None:
         self._files, self._folder, self._settings = files, folder_at(output.store.folder), settings
         self._key = work_key(settings.input.text_field, settings.shard_megabytes)
-        seal, _, body = (self._folder.read(_FILE) or b"").partition(b"\n")
-        known = json.loads(body) if seal == self._seal(body) else {}
+        known = json.loads(unsealed(self._key, self._folder.read(_FILE)) or "{}")
         self.by_source: dict[str, Survey] = {
             file.source: Survey(noted[1], noted[2], [Stretch(*each) for each in noted[3]])
             for file in files
@@ -59,11 +60,7 @@ class Surveys:
 
     def save(self) -> None:
         known = {file.source: [file.stamp, *self.by_source[file.source]] for file in self._files if file.stamp}
-        body = json.dumps(known).encode()
-        self._folder.write(_FILE, self._seal(body) + b"\n" + body)
-
-    def _seal(self, body: bytes) -> bytes:
-        return key_of([self._key.encode(), body]).encode()
+        self._folder.write(_FILE, sealed(self._key, json.dumps(known).encode()))
 
     def _ranges_left(self, megabytes: float) -> list[Range]:
         return [
@@ -89,10 +86,6 @@ def _tasks(ranges: Sequence[Range]) -> Iterator[list[Range]]:
             task, size = [], 0
     if task:
         yield task
-
-
-# Files count by their content, in the jobs' keys.
-_NOT_IN_THE_RESULT = {"workers", "gpus", "publish", "models", "words", "exclude", "filters"}
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The processes that do a build's work on one machine: the command's own, and workers for stages that hold the GIL."""
+"""A build on one machine: the command's process, workers for stages that hold the GIL, and a thread that runs ahead."""
 
 import ctypes
 import os
@@ -6,15 +6,19 @@ import platform
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
+from itertools import takewhile
+from typing import Any
 
-from tsheg.errors import PassingError
+from tsheg.errors import PassingError, TshegError
+from tsheg_schemas.storage.store import Store, size_of
 
 _TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3  # as in malloc.h
 _MEBIBYTES = {_TRIM_THRESHOLD: 256, _TOP_PAD: 64, _MMAP_THRESHOLD: 32}
+_MOST_CHECKED = 1 << 31  # bytes of stored work
 
 
 def keep_freed_memory() -> None:
@@ -56,3 +60,25 @@ def _prepare_worker(driver: int) -> None:
     threading.Thread(target=end_with_driver, daemon=True).start()
     keep_freed_memory()
     import_module("tsheg_pipelines.read.read_stage")  # while the driver loads Beam
+
+
+def check_stored_work(store: Store) -> None:
+    """Start taking its checksums, which a disk's folder remembers."""
+    with suppress(OSError, ValueError):
+        blobs = [name for name in store.blobs.names() if not name.startswith(".")]
+        if sum(map(size_of, blobs)) < _MOST_CHECKED:
+            meanwhile(store.holds, blobs)
+
+
+def meanwhile(function: Callable[[Any], object], items: Iterable[Any]) -> None:
+    """A small rebuild is mostly one thread's work, so another does what later steps would wait for.
+
+    `function` must keep its results. Whatever fails here fails again where it is needed.
+    """
+
+    def run() -> None:
+        for item in takewhile(lambda _: threading.main_thread().is_alive(), items):
+            with suppress(OSError, TshegError):
+                function(item)
+
+    threading.Thread(target=run, daemon=False).start()  # Python can crash if it ends while a daemon is in Arrow

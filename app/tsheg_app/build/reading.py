@@ -5,8 +5,8 @@ from collections import defaultdict
 from functools import partial
 
 from tsheg.loaded import shared_models
-from tsheg_app.build.head_start import meanwhile
 from tsheg_app.build.plan import Plan
+from tsheg_app.build.processes import meanwhile
 from tsheg_app.build.stored_work import sweep
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.read.read_stage import check_fields, to_read_instead

@@ -1,13 +1,11 @@
-"""One run of `tsheg build`: holding the output folder, and ending early, without loading the stages, if nothing has
-changed.
-"""
+"""One run of `tsheg build`. If nothing has changed, it ends without loading the stages."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from tsheg_app.build.head_start import check_stored_work
+from tsheg_app.build.processes import check_stored_work
 from tsheg_app.operating.status import tracked
 from tsheg_pipelines.read.discover import Discovered, discover
 from tsheg_pipelines.read.input_file import local_file

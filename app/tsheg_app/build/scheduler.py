@@ -1,54 +1,17 @@
-"""Which of a stage's tasks are still to do, what superseded work they can use, and handing them to an engine."""
+"""Which of a stage's tasks are still to do, and handing them to an engine."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import chain
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from tsheg_app.build.stored_work import listed
-from tsheg_pipelines.engine.hashes import distinct, hashes_of
+from tsheg_app.build.stored_work import earlier_work, listed
 from tsheg_pipelines.engine.runner import Progress, Runner
-from tsheg_pipelines.engine.shuffle import grouped
 from tsheg_schemas.job import Job
 from tsheg_schemas.storage.cache import Cache, entries_of
-from tsheg_schemas.storage.store import Blob, Shard, Store, size_of
+from tsheg_schemas.storage.store import Shard, size_of
 from tsheg_workers.annotating import network_device
 from tsheg_workers.pool import ActorPool
 
-_KEY_SHARE = 16  # a document's key in the shuffle is at most about a sixteenth of its rows in a blob
-
 Pending = tuple[Shard, Sequence[Shard]]  # a shard, and the superseded work that its next stage may use
-
-
-def earlier_work(job: Job, shards: Sequence[Shard], superseded: Sequence[str], runner: Runner) -> list[list[Shard]]:
-    """For each of `shards`, what can serve it among the tasks with those keys."""
-    reuses, found = job.stage.reuses, [list[Shard]() for _ in shards]
-    if reuses and shards and (entries := list(filter(None, runner.each_file(superseded, job.cache.get)))):
-        offers = [entry.shards[0] for entry in entries if reuses.held.name in entry.shards[0].blobs]
-        blobs = [shard.blobs[reuses.wanted.name] for shard in shards]
-        blobs += [offer.blobs[reuses.held.name] for offer in offers]
-        sizes, keys = [size_of(blob) // _KEY_SHARE for blob in blobs], partial(_documents, job.cache.store)
-        pairs = grouped(runner, list(enumerate(blobs)), sizes, keys, partial(_pairs, len(shards)))
-        for shard, offer in sorted(set(chain(*pairs))):
-            found[shard].append(offers[offer - len(shards)])
-    return found
-
-
-def _documents(store: Store, numbered: tuple[int, Blob]) -> pa.Table:
-    """The hash only says where to look. A task takes rows by the whole key."""
-    keys = hashes_of(pc.unique(store.read(numbered[1], ["text_key"])["text_key"]))
-    return pa.table({"key": keys, "number": np.full(len(keys), numbered[0])})
-
-
-def _pairs(shards: int, rows: pa.Table) -> list[tuple[int, int]]:
-    """Each shard with the offers that hold a document of it. Offers are numbered after the shards."""
-    needs, offers = (rows.filter(test(rows["number"], shards)) for test in (pc.less, pc.greater_equal))
-    holders = offers["number"].take(pc.index_in(needs["key"], offers["key"]))
-    pairs = distinct(pa.table({"shard": needs["number"], "offer": holders}).drop_null())
-    return list(zip(*pairs.to_pydict().values(), strict=True))
 
 
 class Scheduler:

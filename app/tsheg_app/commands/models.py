@@ -9,24 +9,20 @@ from typing import Annotated
 import typer
 
 from tsheg.errors import SettingsError
-from tsheg_app.commands.options import (
-    Config,
-    Conllu,
-    Dev,
-    GoldProfile,
-    Gpus,
-    HoldOut,
-    Lim,
-    Models,
-    Nanhai,
-    Ray,
-    Soas,
-    SoasLinks,
-    WordList,
-    Workers,
-)
+from tsheg_app.commands.options import Config, Gpus, Models, Ray, WordList, Workers, named_profile
 from tsheg_app.progress import say
 from tsheg_app.public_data.layout import GoldPaths
+
+GoldProfile = Annotated[
+    str | None, typer.Option(help="Take all the gold words as this profile's.", callback=named_profile)
+]
+Nanhai = Annotated[list[Path] | None, typer.Option(help="Modern words, in the Nanhai format.")]
+Soas = Annotated[list[Path] | None, typer.Option(help="Classical words and tags, in the SOAS format.")]
+Lim = Annotated[list[Path] | None, typer.Option(help="Verbs and their links, as BRAT files.")]
+SoasLinks = Annotated[list[Path] | None, typer.Option(help="Classical verbs and their links, as BRAT files.")]
+Conllu = Annotated[list[Path] | None, typer.Option(help="What annotate --to conllu wrote, as you corrected it.")]
+Dev = Annotated[list[Path] | None, typer.Option(help="Gold that chooses a refiner's epoch.")]
+HoldOut = Annotated[list[Path] | None, typer.Option(help="Text or JSONL that a refiner must not learn from.")]
 
 
 class Preset(StrEnum):
@@ -149,7 +145,7 @@ def evaluate(
 ) -> None:
     """Score a bundle on gold data, from raw text. Prints percentages as JSON."""
     paths = {"nanhai": nanhai, "soas": soas, "lim": lim, "soas-links": soas_links}
-    sets = {name: own or ([data / name / split] if data else []) for name, own in paths.items()}
+    sets = {name: given or ([data / name / split] if data else []) for name, given in paths.items()}
     if not (conllu or any(sets.values())):
         raise SettingsError("nothing to score. Pass --data, --nanhai, --soas, --lim, --soas-links or --conllu.")
     if skip not in (None, "refine"):

@@ -9,24 +9,17 @@ import typer
 from typer.core import TyperCommand
 
 from tsheg.errors import SettingsError
-from tsheg_app.commands.options import (
-    Config,
-    FromWylie,
-    IdField,
-    Json,
-    KeepAffixes,
-    Models,
-    Profile,
-    Ray,
-    TextField,
-    ToWylie,
-    Words,
-    split_options,
-)
+from tsheg.profiles import NAMES
+from tsheg_app.commands.options import Config, Json, Models, Ray, ToWylie, Words, split_options
 from tsheg_app.formats import FOR_ANNOTATE, FORMATS
 from tsheg_app.progress import answer
 
 Format = StrEnum("Format", FOR_ANNOTATE)  # type: ignore[misc]
+Profile = Annotated[str | None, typer.Option(help=f"{', '.join(NAMES)}, or auto (the default): chosen per document.")]
+KeepAffixes = Annotated[bool | None, typer.Option("--keep-affixes", help="Leave འི, ས and the like on their hosts.")]
+TextField = Annotated[str | None, typer.Option(help='The field or column that holds the text. Default: "text".')]
+IdField = Annotated[str | None, typer.Option(help='The field or column that holds the id. Default: "id".')]
+FromWylie = Annotated[bool | None, typer.Option("--from-wylie", help="The input is Extended Wylie.")]
 
 
 class BuildCommand(TyperCommand):

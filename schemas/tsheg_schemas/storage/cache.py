@@ -26,6 +26,16 @@ class CacheEntry(BaseModel, frozen=True):
         return list({blob for shard in self.shards for blob in shard.blobs.values()})
 
 
+def sealed(key: str, body: bytes) -> bytes:
+    """With a first line that shows if it is damaged, or was written under another key."""
+    return key_of([key.encode(), body]).encode() + b"\n" + body
+
+
+def unsealed(key: str, content: bytes | None) -> bytes | None:
+    body = (content or b"").partition(b"\n")[2]
+    return body if content == sealed(key, body) else None
+
+
 def entries_of(store: Store) -> Folder:
     return folder_at(store.folder / "cache")
 
@@ -50,8 +60,7 @@ class Cache:
         return f"{self.folder}/{task}"
 
     def put(self, task: str, entry: CacheEntry) -> None:
-        body = entry.model_dump_json().encode()
-        entries_of(self.store).write(self.file(task), self._seal(task, body) + b"\n" + body)
+        entries_of(self.store).write(self.file(task), sealed(self.file(task), entry.model_dump_json().encode()))
 
     def get(self, task: str) -> CacheEntry | None:
         entry = self.read(task)
@@ -68,11 +77,8 @@ class Cache:
 
     def read(self, task: str) -> CacheEntry | None:
         """Its blobs are not checked."""
-        seal, _, body = (entries_of(self.store).read(self.file(task)) or b"").partition(b"\n")
-        return CacheEntry.model_validate_json(body) if seal == self._seal(task, body) else None
-
-    def _seal(self, task: str, body: bytes) -> bytes:
-        return key_of([self.file(task).encode(), body]).encode()
+        body = unsealed(self.file(task), entries_of(self.store).read(self.file(task)))
+        return CacheEntry.model_validate_json(body) if body else None
 
 
 def keep_only(store: Store, blobs: Collection[str]) -> None:
