@@ -29,10 +29,13 @@ NANHAI = ("modern", "modern_extra")  # the sets that follow another convention
 GOLD, RELATED, BY_TEACHER = range(3)
 # How often each set counts for each profile.
 _CUTS = {
-    "modern": {"modern": 1, "predicates": 2, "modern_names": 1, "modern_by_teacher": 1},
-    "classical": {"classical": 1, "classical_by_teacher": 1},
+    "modern": {"modern": 1, "predicates": 3, "modern_names": 1, "modern_by_teacher": 1},
+    "classical": {"classical": 1},
 }
-_RELATED_CUTS = {"modern": {"modern_extra": 1, "classical": 1}, "classical": {"predicates": 1}}
+_RELATED_CUTS = {
+    "modern": {"modern_extra": 1, "classical": 1},
+    "classical": {"predicates": 1, "classical_by_teacher": 1},
+}
 _TAGS = {
     "modern": {
         "predicates": 3, "silver": 1, "classical": 1, "classical_predicates": 1, "modern_names": 1,

@@ -32,8 +32,9 @@ from tsheg.training.labelled import ANY_ENTITY_LABEL, flat_spans
 from tsheg.training.train import Training
 
 _BITS, _STEP, _FOLDS = 19, 1 / 128, 8
-_EPOCHS, _RATE, _DROPOUT = 4, 0.1, 0.25
+_EPOCHS, _RATE, _DROPOUT = 3, 0.1, 0.25
 _TIMES = 3  # that a labelled passage counts, beside one of the teacher's
+_STRETCH = 400  # sentences that stay in one fold, since a document repeats its names
 
 
 def learn_entities(training: Training) -> None:
@@ -76,9 +77,6 @@ def _read_out_of_fold(items: Items, labels: Array, persons: Atoms) -> Array:
         others = np.repeat(folds != fold, items.ends - items.starts)
         read_gazetteer(chosen(items, folds == fold), gazetteer_of(stems, names, others, persons))
     return gazetteer_of(stems, names, np.ones(len(stems), bool), persons)
-
-
-_STRETCH = 400  # sentences that stay in one fold, since a document repeats its names
 
 
 def correct_entities(models: Mapping[str, Arrays], sentences: Sequence[Corrected]) -> dict[str, Arrays]:

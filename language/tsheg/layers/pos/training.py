@@ -184,6 +184,7 @@ def _joined(document: GoldDocument, starts_by_end: dict[int, int]) -> GoldDocume
 
 _BITS, _STEP = 17, 1.0
 _SCHEDULE = Schedule(epochs=8, margin=15, dropout=0.15)
+_MUCH_TEXT, _EPOCHS_OF_MUCH_TEXT = 600_000, 5  # words
 _WORDS_OF_AN_OPEN_CLASS = 40
 _HANDICAP = 30  # of a tag that a common word is not listed with. Context can outweigh it, as in a mantra
 _HABIT = 0.3  # the share of a word's labels from which they are a habit of the gold, and no exception
@@ -278,5 +279,6 @@ def train_tagger(text: TaggedText, left_out: Array | None = None) -> pos.PosTagg
     words = chosen(
         text.words, text.sentences if left_out is None else text.sentences[~np.isin(text.sentences, left_out)]
     )
-    chain = train_perceptron(text.blank.chain, words, text.answers, _SCHEDULE)
+    schedule = _SCHEDULE._replace(epochs=_EPOCHS_OF_MUCH_TEXT) if len(words.mask) > _MUCH_TEXT else _SCHEDULE
+    chain = train_perceptron(text.blank.chain, words, text.answers, schedule)
     return text.blank._replace(chain=quantized(chain, _STEP))
