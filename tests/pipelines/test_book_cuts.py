@@ -49,6 +49,8 @@ def with_parts(package, **parts):
         (f'<s xml:id="1a">{HEAD}</s><s xml:id="b"/><s xml:id="b">{TAIL}</s>', SENTENCE),
         (f'{SENTENCE}<app from="#a"><lem>བོད་</lem><rdg>བོན་</rdg></app>', f"{SENTENCE}[བོད་][བོན་]"),
         ('<pb n="1"/>ཀ་<note>ག<note>ང</note></note><pb n="2"/>ཁ།', "<1>ཀ་<2>ཁ།\n\n<1>ག\n\nང"),
+        ('ཀ་<delSpan spanTo="#a"/>ཁ་<hi>ག་</hi><anchor xml:id="a"/>ང།', "ཀ་{4}ང།"),
+        ("<entry><form>གཡག</form><sense>ཕྱུགས</sense></entry>", "གཡག\n\nཕྱུགས"),
         ('10<hi rend="simple:superscript">3</hi>', "10³"),
     ],
 )
@@ -210,7 +212,7 @@ def test_an_epub_may_list_its_pages_apart(item, menu):
         ("[བོད།][ཀ]\n\n[ཀ]: https://example.org/བོད\n[//]: # (ཁ)", "བོད།"),
         ("~~~ ཁ་བྱང་། ~~~\n\nཀ།", "~~~ ཁ་བྱང་། ~~~\n\nཀ།"),
         ("| ཀ |\n|---|\n| ཁ | ག | ང |", "ཀ\n\nཁ\n\nག\n\nང"),
-        ("![པར།](a.png)\n\n1959. ཀ།", "[པར།][1959]ཀ།"),
+        ("![པར།](a.png)\n\n1959. ཀ།", "[པར།]1959. ཀ།"),
         ("---\nsummary: ཁ།\n---\nཀ།", "[summary: ཁ།]ཀ།"),
     ],
 )
@@ -240,7 +242,7 @@ def test_captions_that_roll_are_read_once_and_a_refrain_stays(cues, wanted):
 
 def test_what_stands_beside_captions():
     captions = "WEBVTT\n\nNOTE མཆན།\n\n00:01.000 --> 00:02.000\n<v ཉི་མ།><ruby>ཀ<rt>ka</rt></ruby>།"
-    assert shown("a.vtt", captions) == "[NOTE མཆན།][ཉི་མ།]ཀ[ka]།"
+    assert shown("a.vtt", captions) == "{9}[ཉི་མ།]ཀ[ka]།"
 
 
 def test_each_page_of_a_pdf_is_marked_where_it_starts_and_so_are_its_notes():
@@ -290,3 +292,45 @@ def test_page_xml_is_read_in_its_reading_order():
 def test_a_word_runs_across_the_lines_and_pages_of_alto():
     pages = [[["ཀ་ཁ། ག་ སེམས་", "ཅན་ང་། ཅ་རྒྱལ་"]], [["པོ། ཆ།"], ["ཇ།"]]]
     assert shown("a.xml", alto(pages)) == "<1>ཀ་ཁ། ག་སེམས་ཅན་ང་། ཅ་རྒྱལ་<2>པོ། ཆ།\n\nཇ།"
+
+
+def test_years_that_head_the_pages_of_a_pdf_are_text():
+    pages = [[(770, year, 12), (700, f"{letter}་ཁ།", 12)] for year, letter in zip(["1956", "1959"], "ཀག", strict=True)]
+    assert shown("a.pdf", pdf(pages)).split() == ["<1>1956", "ཀ་ཁ།", "<2>1959", "ག་ཁ།"]
+
+
+def test_a_refrain_that_ends_each_short_page_of_a_pdf_is_no_footer():
+    pages = [[(700, f"{letter}་ཁ།", 12), (680, f"{letter}་ང་།", 12), (640, SENTENCE, 12)] for letter in "ཀགཅ"]
+    assert outcomes("a.pdf", pdf(pages))[0].count(SENTENCE) == 3
+
+
+def test_an_epub_with_a_style_sheet_and_notes_outside_its_spine():
+    index = '<item id="a" href="a.html"/><item href="n.html"/><item href="s.css"/><itemref idref="a"/>'
+    parts = {
+        "META-INF/container.xml": '<container><rootfile full-path="i.opf"/></container>',
+        "i.opf": f"<package>{index}</package>",
+        "s.css": ".answer, .footnote { display: none }",
+        "a.html": '<link rel="stylesheet" href="s.css"/><body>'
+        '<p>ཀ།<span class="answer">གསང</span></p><p class="footnote">ཁ།</p>',
+        "n.html": "<p>མཆན།</p>",
+    }
+    assert shown("a.epub", zipped(parts)) == "ཀ།{3}\n\n[མཆན།]ཁ།"
+
+
+def test_the_labels_of_a_chart_in_a_docx_are_recorded():
+    chart = "<chartSpace><p><t>གྲངས།</t></p><strCache><v>ལྷ་ས།</v></strCache><numCache><v>12</v></numCache></chartSpace>"
+    book = with_parts(docx(paragraph(run(SENTENCE))), **{"word/charts/chart1.xml": chart})
+    assert shown("a.docx", book) == f"[དབུ]{SENTENCE}[གྲངས།\n\nལྷ་ས།]"
+
+
+def test_the_words_in_a_numbered_heading_of_a_docx_are_text():
+    levels = '<w:lvl w:ilvl="0"><w:start w:val="4"/><w:pStyle w:val="h"/><w:lvlText w:val="ལེའུ་%1"/></w:lvl>'
+    levels += '<w:lvl w:ilvl="1"><w:start w:val="1"/><w:lvlText w:val="ཚན་%1.%2"/></w:lvl>'
+    numbering = (
+        f'<w:numbering {WORD}><w:abstractNum w:abstractNumId="0">{levels}</w:abstractNum>'
+        '<w:num w:numId="7"><w:abstractNumId w:val="0"/></w:num></w:numbering>'
+    )
+    chapter, section = '<w:pStyle w:val="h"/>', '<w:numPr><w:ilvl w:val="1"/><w:numId w:val="7"/></w:numPr>'
+    body = "".join(paragraph(run("ཀ།"), each) for each in (chapter, section, section, chapter, section))
+    (text,) = outcomes("a.docx", with_parts(docx(body), **{"word/numbering.xml": numbering}))
+    assert text.split("\n\n") == [f"{label} ཀ།" for label in ("ལེའུ་4", "ཚན་4.1", "ཚན་4.2", "ལེའུ་5", "ཚན་5.1")]

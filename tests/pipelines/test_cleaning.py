@@ -75,6 +75,12 @@ def test_a_song_that_is_sung_twice_is_collapsed_only_on_a_web_page():
     assert cleaned(f"{song}\n{song}", "modern", PAGE)["text"] == song
 
 
+def test_a_prayer_that_is_said_three_times_stays():
+    prayer = " ".join("་".join(made_up(number, 1).split("་")[:9]) + "།" for number in range(8))
+    for text, profile, fields in [(prayer, "modern", PAGE), (prayer, "modern", None), (NEWS[1], "classical", None)]:
+        assert cleaned("\n".join([text] * 3), profile, fields)["text"] == "\n".join([text] * 3)
+
+
 def test_an_answer_that_comes_back_after_each_question_stays():
     text = " ".join(f"{made_up(number, 1)} {NEWS[1]}" for number in range(3))
     assert cleaned(text, "modern", PAGE)["text"] == text

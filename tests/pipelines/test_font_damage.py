@@ -30,8 +30,11 @@ def without_letters(text, lines=range(99)):
         (without_letters(TEXT), "rows of shads"),
         (without_letters(TEXT, range(5, 15)), "rows of shads"),
         (without_letters(TEXT, range(9)).replace("\n", " "), "rows of shads"),
+        (re.sub("([ིེོུ])([ཀ-ཨ])", r"\2\1", TEXT), "out of order"),
+        (re.sub("([ཀ-ཨ][ིེོུ])", r"\1\1", TEXT), "out of order"),
+        (TEXT.replace("་", ""), "out of order"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_garbled_text_is_rejected_with_its_cause_and_its_cure(garbled, cause):
     row = cleaned(garbled)
@@ -54,8 +57,13 @@ def test_a_pdf_with_a_wrong_map_is_rejected():
         "ཆོས་བསྟན་ཏ།ོ །ཡུལ་དུ་སོང་ང།ོ །" * 5,
         "མདོ་རྫོགས་སོ" + "།། " * 14,
         TEXT + " ཞྱིག་པའྱི།",
+        "ཅྱང་ཙེ་མིན་དང་ཞྱི་ཅྱིན་ཕིང་གཉིས་ཆྱུང་ཆྱིང་དང་ཅྱི་ལིན་དུ་ཕེབས་སོང་།",
+        "དབྱངས་བཞི་ནི། ི ུ ེ ོ ཡིན། ◌ི ◌ུ ◌ེ ◌ོ ཞེས་ཀྱང་འབྲི།",
+        f"{NEWS[0]}\n{'། ' * 15}\n{NEWS[1]}",
+        "ཡེ་དྷརྨཱ་ཧེཏུ་པྲབྷཝཱ་ཧེཏུཾ་ཏེཥཱཾ་ཏཐཱགཏོ་ཧྱཝདཏ། ཏེཥཱཾ་ཙ་ཡོ་ནིརོདྷ་ཨེཝཾ་ཝཱདཱི་མཧཱཤྲམཎཿ ནམོ་གུརུ་མཉྫུ་ཡེ། " * 3,
+        "ཤཱཀྱ་ཐུབ་པ་དང་Śāntideva དང་Ārya དང་Āryadeva དང་Śākya སོགས་ཡིན།",
     ],
-    ids=["mantras", "brackets", "names", "vowel after shad", "ornament", "slips"],
+    ids=range(11),
 )
 def test_sound_text_is_kept(text):
     assert "reason" not in cleaned(text)

@@ -55,8 +55,10 @@ def test_a_title_and_paragraphs_stay_apart():
         paged(lambda number: f"[{number}]", 1),
         paged(lambda number: f"༼{tibetan(number)}༽", 1959),
         PROSE.replace("ཡོད", "[ཡོད]"),
+        "\n".join(f"[{folio}] {made_up(0, 1)} (ཤར,ནུབ)" for folio in ("12a", "45b", "80a")),
+        "\n".join(f"{{D{number}}} {made_up(number, 1)}" for number in range(1, 4)),
     ],
-    ids=["items", "articles", "a list", "notes", "years", "brackets"],
+    ids=["items", "articles", "a list", "notes", "years", "brackets", "quotations", "a catalogue"],
 )
 def test_what_only_looks_like_markup_stays(text):
     assert cleaned(text)["text"] == text
@@ -126,3 +128,8 @@ def test_a_converter_s_page_lines_go_and_label_the_pages(form, lines):
 @pytest.mark.parametrize("line", ["- {} -", "({})", "{}/4", "{}", "See page {} of it", "ཤོག་གྲངས། {}7"])
 def test_the_numbers_of_verses_and_of_cited_pages_stay(line):
     assert cleaned("\n".join(f"{line.format(number)}\n{made_up(number, 2)}" for number in range(1, 5)))["removed"] == []
+
+
+def test_folio_marks_alone_are_no_sign_of_an_editor():
+    text = PROSE + " (ཤར,ནུབ) [མཆན]"
+    assert cleaned(paged(lambda number: f"\n[{number}a] ") + " (ཤར,ནུབ) [མཆན]")["text"] == text

@@ -59,3 +59,43 @@ def test_the_broken_syllable_of_a_truncated_page_is_recorded():
     content = captured("<p>བོད་ཀྱི་སྐ<nav>ཀ").replace(b"Type: response", b"Type: response\r\nWARC-Truncated: length")
     (record,) = read("a.warc", content)
     assert (record.text, [(cut.start, cut.text.strip()) for cut in record.cuts]) == ("བོད་ཀྱི་", [(8, "སྐ"), (8, "ཀ")])
+
+
+ARTICLE = "".join(f"<p>{each}</p>" for each in PROSE)
+LINKED = '<a href="/a">སྲོང་བཙན་སྒམ་པོ</a>'
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f'<h1>ཁ་བྱང་།</h1><div id="js_content" style="visibility: hidden">{ARTICLE * 3}{LINKED}ས།</div>',
+        f'<p>Loading</p><div id="wrapper" style="display: none">{ARTICLE * 3}{LINKED}ས།</div>',
+        f'{ARTICLE}<p style="visibility: hidden; animation-name: none">སྲོང་བཙན་སྒམ་པོ།</p>',
+        f'{ARTICLE}<div style="visibility: hidden"><p style="visibility: visible">སྲོང་བཙན་སྒམ་པོ།</p></div>',
+        f'{ARTICLE}<div style="font-size: 0"><p style="font-size: 9pt">སྲོང་བཙན་སྒམ་པོ།</p></div>',
+        f'{ARTICLE}<p>{LINKED}ས་<a href="/b">གཙུག་ལག་ཁང</a>་བཞེངས།</p>',
+        f"{ARTICLE}<table><tr><th>{LINKED}<td>617–650 CE</table>",
+        f'<main>{ARTICLE}<ol><li><a href="#back">↑</a> {LINKED}</ol></main>',
+        f"<article>{ARTICLE}<figure><figcaption>སྲོང་བཙན་སྒམ་པོ། © 2020</figcaption></figure></article>",
+        f"<article>{ARTICLE}<aside>སྲོང་བཙན་སྒམ་པོ། king</aside></article>",
+        f"<textarea readonly>{' '.join(PROSE) * 2}\nསྲོང་བཙན་སྒམ་པོ།</textarea>",
+        f'<style>@media print {{ .a {{ display: none }} }}</style>{ARTICLE}<p class="a">སྲོང་བཙན་སྒམ་པོ།',
+        f'<style>.a {{ display: none }} .a.on {{ display: block }}</style>{ARTICLE}<p class="a on">སྲོང་བཙན་སྒམ་པོ།',
+        f'<style>.a {{ display: none }}</style><script>tabs()</script>{ARTICLE}<p class="a">སྲོང་བཙན་སྒམ་པོ།',
+    ],
+    ids=range(14),
+)
+def test_what_a_reader_sees_in_an_article_is_text(body):
+    assert "སྲོང་བཙན་སྒམ་པོ" in outcomes("a.html", page(body))[0]
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        '<font style="font-size:0px;color:#fff">གསང</font>',
+        '<style>/* keys */ h1 { margin: 0 } .b, p.a { display : none; }</style><p class="c a">གསང</p>',
+    ],
+)
+def test_text_that_a_style_hides_is_only_counted(secret):
+    (record,) = read("a.html", page(ARTICLE + secret))
+    assert ("གསང" in record.text, [(cut.kind, cut.count) for cut in record.cuts]) == (False, [("hidden", 3)])

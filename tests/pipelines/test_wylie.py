@@ -84,3 +84,18 @@ def test_cuts_keep_their_places_and_change_nothing():
     assert record.text == "རྒྱལ་པོ་ཆེན་པོ། ན་རོ་པས་གསུངས།\n\nསོ།"
     assert [record.text[cut.start :][:3] for cut in record.cuts] == ["ན་ར", "པས་", "གསུ", "སོ།"]
     assert (record.cuts[-1].text.strip(), record.cuts[-1].count) == ("མདུན་ངོས།", len(record.cuts[-1].text))
+
+
+@pytest.mark.parametrize(
+    ("typed", "wanted"),
+    [
+        ("Na ro pa", "ན་རོ་པ"),
+        ("de yin/ Da lta 'gro/", "དེ་ཡིན། ད་ལྟ་འགྲོ།"),
+        ("Blo-bzang grags-pa/ Sa-Skya/ khr-i", "བློ་བཟང་གྲགས་པ། ས་སྐྱ། ཁྲྀ"),
+        ("slob dpon Nāgārjuna dang Śāntideva/", "སློབ་དཔོན་Nāgārjuna དང་Śāntideva།"),
+        ("bkra shis " * 6 + "bde\nlegs/\nle'u\nnga", "བཀྲ་ཤིས་" * 6 + "བདེ་\nལེགས།\nལེའུ\nང"),
+        ("bkra shis " * 6 + "'dug\nnga", "བཀྲ་ཤིས་" * 6 + "འདུག\nང"),
+    ],
+)
+def test_wylie_as_scholars_type_it(typed, wanted):
+    assert from_wylie(typed) == wanted

@@ -22,6 +22,7 @@ from tsheg_schemas.settings import CleanSettings
 CURE = "Put it through a font converter, such as UDP or Attu, or through OCR"
 
 _FEWEST = 4  # wrong syllables; fewer are slips of typing
+_DISORDER = 0.4  # the weight of a syllable with its letters out of order, since names and shorthand have them too
 _WRONG_MAP = (
     "as when a PDF maps its font to the wrong letters. Build from the file that the PDF was made from, "
     "or put its pages through OCR"
@@ -30,16 +31,19 @@ _DETAILS = (
     f"{{:.0%}} of its syllables are impossible. {CURE}",
     f"about {{:.0%}} of its syllables have a stray letter under a vowel (པའྱི for པའི), {_WRONG_MAP}",
     f"about {{:.0%}} of its syllables have a wrong stack (ཕིར for ཕྱིར), {_WRONG_MAP}",
+    f"many of its syllables have letters doubled or out of order (སླབོ for སློབ), or lack tshegs, {_WRONG_MAP}",
     f"about {{:.0%}} of its text is rows of shads with no letters, {_WRONG_MAP}",
 )
 
 
 def font_damage(documents: Documents, settings: CleanSettings) -> Rejection:
-    impossible, vowels, stacks = _count_syllables(documents.texts.codes, documents.atoms, *_common_stacks())
-    syllables, lost = documents.table["syllable_count"].to_numpy(), _lost_between_shads(documents.atoms)
+    codes, atoms = documents.texts.codes, documents.atoms
+    impossible, disordered, vowels, stacks = _count_syllables(codes, atoms, *_common_stacks())
+    syllables, lost = documents.table["syllable_count"].to_numpy(), _lost_between_shads(atoms)
     languages = documents.table["language"].to_numpy()
-    stacks[languages == DZONGKHA] = 0  # its common syllables are others
-    seen = np.stack([impossible, _under_stray_letters(vowels), _with_wrong_stacks(stacks, syllables)])
+    stacks[languages == DZONGKHA] = disordered[languages == DZONGKHA] = 0  # it is spelled otherwise
+    mapped = [_under_stray_letters(vowels), _with_wrong_stacks(stacks, syllables), _DISORDER * disordered]
+    seen = np.stack([impossible, *mapped])
     wrong = np.vstack([seen * (languages != UNDETERMINED), lost])
     shares = wrong * (wrong >= _FEWEST) / np.maximum(syllables + lost, 1)
     applies = shares.max(axis=0) > settings.max_impossible_share
@@ -76,6 +80,7 @@ def is_legacy_font(text: str) -> bool:
 _VOWELS = np.array(list(map(ord, "\u0f72\u0f74\u0f7a\u0f7c")))
 _NEVER_ON_TOP = tuple(map(ord, "ཅཆཞའཡ"))  # of a stack, in Tibetan or in Sanskrit
 _MAY_BE_UNDER = tuple(map(ord, "\u0fad\u0fb7\u0f96\u0faa\u0fbb"))  # a wa-zur, and what spells a foreign sound, as in ཅྪ
+_PALATALS, _YA_BTAGS = tuple(map(ord, "ཅཆཞ")), 0x0FB1  # together they spell Chinese names, as in ཅྱང
 _ELSEWHERE, _BARE, _STACKED = range(3)  # where a vowel stands: on another letter, or on one of those
 
 
@@ -141,6 +146,31 @@ def _is_misspelt(codes: Array, start: int, end: int) -> bool:
     return impossible
 
 
+_PREFIXES, _ACHUNG, _MOST_LETTERS = tuple(map(ord, "གདབམའ")), ord("འ"), 6
+_SANSKRIT_SIGNS = tuple(map(ord, "ཊཋཌཎཥ\u0f71\u0f7b\u0f7d\u0f7e\u0f7f\u0f82\u0f83\u0f85\u0f9c\u0fb5\u0fb7"))
+
+
+@inner_kernel
+def _disorder(codes: Array, start: int, end: int) -> int:
+    """1 if a vowel or a stack is where Tibetan has none. Sanskrit has them anywhere, so a sign of it gives -1."""
+    root = start + (codes[start] in _PREFIXES and end - start > 1 and codes[start + 1] < 0x0F71)
+    letter, letters, is_disordered = start, 0, False
+    for at in range(start, end):
+        if codes[at] in _SANSKRIT_SIGNS:
+            return -1
+        if codes[at] < 0x0F71:
+            letter, letters = at, letters + 1
+        else:
+            is_disordered |= letter > root and codes[letter] != _ACHUNG
+    return int(is_disordered or letters > _MOST_LETTERS)
+
+
+@inner_kernel
+def _is_quoted(codes: Array, start: int, end: int) -> bool:
+    """A lesson shows a vowel sign by itself, after a space or a dotted circle."""
+    return end - start == 1 and start > 0 and end < len(codes) and codes[start - 1] in (32, 0x25CC) and codes[end] == 32
+
+
 @inner_kernel
 def _last_vowel(codes: Array, start: int, end: int) -> int:
     """Three times its number, plus where it stands; or -1."""
@@ -150,17 +180,18 @@ def _last_vowel(codes: Array, start: int, end: int) -> int:
         if code < 0x0F71:
             place = _BARE if code in _NEVER_ON_TOP else _ELSEWHERE
         elif code >= 0x0F90 and place == _BARE:
-            place = _ELSEWHERE if code in _MAY_BE_UNDER else _STACKED
+            is_chinese = code == _YA_BTAGS and codes[start] in _PALATALS and codes[end - 1] != ord("ག")
+            place = _ELSEWHERE if is_chinese or code in _MAY_BE_UNDER else _STACKED
         elif code in _VOWELS:
             found = 3 * int(np.searchsorted(_VOWELS, code)) + place
     return found
 
 
 @kernel
-def _count_syllables(codes: Array, atoms: Atoms, stack_keys: Array, stack_places: Array) -> tuple[Array, Array, Array]:
-    """For each text: the impossible ones, those with each vowel by where it stands, and the common stacks."""
+def _count_syllables(codes: Array, atoms: Atoms, stack_keys: Array, stack_places: Array) -> tuple[Array, ...]:
+    """For each text: impossible and disordered ones, each vowel by where it stands, and the common stacks."""
     size = len(atoms.bounds) - 1
-    impossible = np.zeros(size, np.int32)
+    impossible, disordered = np.zeros(size, np.int32), np.zeros(size, np.int32)
     # The last column of each takes the syllables that are of no account.
     vowels, stacks = np.zeros((size, 13), np.int32), np.zeros((size, stack_places.max() + 2), np.int32)
     known, facts = np.full(1 << _MEMO_BITS, -1, np.int64), np.zeros((1 << _MEMO_BITS, 4), np.int16)  # by key
@@ -181,18 +212,21 @@ def _count_syllables(codes: Array, atoms: Atoms, stack_keys: Array, stack_places
                 nearest = min(np.searchsorted(stack_keys, key), len(stack_keys) - 1)
                 known[slot], facts[slot, 0] = key, _is_misspelt(codes, start, end)
                 facts[slot, 1] = _last_vowel(codes, start, end)
+                facts[slot, 3] = _disorder(codes, start, end)
                 facts[slot, 2] = stack_places[nearest] if stack_keys[nearest] == key else -1
-            is_impossible = facts[slot, 0] > 0
+            is_impossible = facts[slot, 0] > 0 and not _is_quoted(codes, start, end)
             if atom and ends[atom - 1] == start:  # typists and OCR put a last vowel after its shad
                 is_impossible = (is_impossible and kinds[atom - 1] != SHAD) or _is_stray_glyph(codes[start - 1])
             if atom + 1 < len(kinds) and starts[atom + 1] == end:
                 is_impossible |= _is_stray_glyph(codes[end])
             impossible[text] += is_impossible
+            disordered[text] += facts[slot, 3]
             vowels[text, facts[slot, 1]] += 1
             stacks[text, facts[slot, 2]] += 1
-    return impossible, vowels[:, :-1].copy().reshape((size, 4, 3)), stacks[:, :-1]
+    return impossible, disordered, vowels[:, :-1].copy().reshape((size, 4, 3)), stacks[:, :-1]
 
 
+_LONGEST_RULE = 30  # shads in a line of their own, which parts two sections
 _CLAUSE = 6  # syllables that stood before each shad, at a low guess
 
 
@@ -210,7 +244,8 @@ def _lost_between_shads(atoms: Atoms) -> Array:
                 paired += touches
                 lines += atoms.gap[atom] == PARAGRAPH
             elif apart or paired or lines:
-                is_row = apart >= max(12, 2 * paired) or (apart >= 6 and lines >= 3)
+                is_alone = lines == 1 and atom < limit and atoms.gap[atom] == PARAGRAPH
+                is_row = apart >= max(_LONGEST_RULE if is_alone else 12, 2 * paired) or (apart >= 6 and lines >= 3)
                 lost[text] += _CLAUSE * apart * is_row
                 apart = paired = lines = 0
     return lost

@@ -41,7 +41,7 @@ def _folios(text: str) -> list[Match]:
 
 
 def _are_folios(marks: list[Match]) -> bool:
-    """They open lines or leaves, or they follow each other as sides do, with text between them."""
+    """They follow each other as sides do, and they open lines or have text between them."""
     if not marks:
         return False
     text, sample = marks[0].string, marks[:200]
@@ -49,12 +49,13 @@ def _are_folios(marks: list[Match]) -> bool:
         mark = marks[0]
         has_a_line = _opens_line(mark) and (bool(mark[2]) or text[mark.end() : mark.end() + 1] in "\r\n")
         return has_a_line or not text[: mark.start()].strip() or bool(_LEAF_HEAD.match(text, mark.end()))
-    if 2 * sum(map(_opens_line, sample)) > len(sample):
-        return True
     steps = [_side_number(after[1]) - _side_number(before[1]) for before, after in pairwise(sample)]
+    are_in_order = 3 * sum(0 <= step <= 3 for step in steps) >= 2 * len(steps)
     gap = median(after.start() - before.end() for before, after in pairwise(sample))
+    if 2 * sum(map(_opens_line, sample)) > len(sample):
+        return are_in_order or gap >= _SHORTEST_PAGE or any(mark[2] for mark in sample)
     least_gap = _SHORTEST_LINE if len(marks) > 2 or _opens_line(marks[0]) else _SHORTEST_PAGE
-    return 3 * sum(0 <= step <= 3 for step in steps) >= 2 * len(steps) and any(steps) and gap >= least_gap
+    return are_in_order and any(steps) and gap >= least_gap
 
 
 def _opens_line(mark: Match) -> bool:
@@ -243,7 +244,9 @@ _OF_WRAPPED_TEXT = rf"[\r\n][ \t]*(?:{_MARK})|{_NUMBERED_LINE}"
 
 def marks_in(text: str) -> list[Edit]:
     folios, numbers = _folios(text), list(_CATALOGUES.finditer(text))
-    is_edition = bool(folios) or any(map(_opens_line, numbers)) or bool(_HFML.search(text))
+    # Any e-text may have folio marks, and a catalogue opens each line with a number.
+    has_its_number = bool(numbers) and bool(folios or (len(numbers) == 1 and _opens_line(numbers[0])))
+    is_edition = has_its_number or any(mark[2] for mark in folios) or bool(_HFML.search(text))
     edits = [_without_mark(mark, mark[1]) for mark in folios]
     if is_edition:
         edits += [Edit(*number.span(), MARKER, GAP) for number in numbers]

@@ -32,7 +32,9 @@ def repeats_in(texts: Texts, atoms: Atoms, is_modern: Array, is_web_page: Array,
     words = with_figures(texts.codes, atoms)  # rows of a table that differ in their figures are no copies
     keys, bounds = shingles(words)
     sizes = np.diff(bounds)
-    rows = np.flatnonzero(wanted & (is_modern | (sizes < _LONGEST_SCRIPTURE)) & (sizes > _SHORTEST_COPY))
+    rows = np.flatnonzero(
+        wanted & (is_modern | (is_web_page & (sizes < _LONGEST_SCRIPTURE))) & (sizes > _SHORTEST_COPY)
+    )
     shares = _copied_shares(keys, bounds, rows, is_modern)
     repeats = shares >= np.where((is_modern & is_web_page)[rows], _BODY, _WHOLE_BODY)
     edits = {}
@@ -98,10 +100,16 @@ def _copy_of_the_body(texts: Texts, atoms: Atoms, row: int, copied: Array) -> _C
     after = np.minimum.accumulate(np.where(words > 0, numbers, len(words))[::-1])[::-1]
     edges = np.flatnonzero(np.diff(is_copy[before] & np.append(is_copy, False)[after], prepend=False, append=False))
     bodies = [slice(*run) for run in edges.reshape(-1, 2) if 2 * words[slice(*run)].sum() >= is_new.sum()]
-    if len(bodies) != 1:
+    if len(bodies) != 1 or _is_a_prayer(words[bodies[0]], is_new.sum()):
         return None
     (body,), opens_line = bodies, page.gap[units[:-1]] == PARAGRAPH
     is_sung = (opens_line & np.append(opens_line[1:], True) & (words <= _LONGEST_SUNG_LINE))[body]
     is_verse = is_sung | (words[body] <= _LONGEST_VERSE)
     starts = np.append(page.start[units[:-1]], texts.bounds[row + 1]) - texts.bounds[row]
     return _Copy(int(starts[body.start]), int(starts[body.stop]), is_verse.mean() > 0.75, is_sung.mean() > 0.75)
+
+
+def _is_a_prayer(lines: Array, first_time: int) -> bool:
+    """It is in metre, and said three times or more. `lines` gives the syllables in each line of the copies."""
+    in_metre = np.bincount(lines[lines > 0]).max() > 0.75 * np.count_nonzero(lines)
+    return bool(in_metre and lines.sum() > 1.5 * first_time)

@@ -105,7 +105,8 @@ def without_html(text: str) -> tuple[str, Sequence[Cut]]:
     """A field's text. Feeds and databases often hold HTML escaped, some twice over."""
     from selectolax.lexbor import LexborHTMLParser
 
-    from tsheg_pipelines.read.page_text import fragment_text, page_text
+    from tsheg_pipelines.read.page_text import page_text
+    from tsheg_pipelines.read.shown_html import fragment_text
 
     markup, escapes = text, 0
     while not (is_html := _IS_HTML.search(markup)) and escapes < _MOST_ESCAPES and "&" in markup:

@@ -1,4 +1,4 @@
-"""The text that HTML shows, and which of a page's blocks are boilerplate.
+"""Which of a page's blocks are boilerplate.
 
 Stock extractors count words between spaces and trust class names, and so drop Tibetan. Here a block is judged by its
 text and its links. What goes is written into the draft as a cut.
@@ -11,28 +11,17 @@ from enum import Enum, auto
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from tsheg_pipelines.read.cuts import boilerplate, hidden, uncut, with_cuts
-from tsheg_pipelines.read.lines import LINE, PARAGRAPH, flowed, laid_out, scripted
+from tsheg_pipelines.read.cuts import boilerplate, uncut, with_cuts
+from tsheg_pipelines.read.lines import LINE, PARAGRAPH, flowed, laid_out
 from tsheg_pipelines.read.records import Cut
+from tsheg_pipelines.read.shown_html import BLOCKS, apply_style_sheets, shown_body
 
-BLOCKS = set(
-    "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure "
-    "footer form h1 h2 h3 h4 h5 h6 header hr legend li main menu nav noscript ol p pre section summary table td th tr "
-    "ul".split()
-)
-_NEVER_SHOWN = ["script", "style", "template", "title", "iframe", "noembed", "noframes", "rp"]
-_NOT_TEXT = ("select", "textarea", "svg", "canvas", "object", "rt")
-_SPECIAL = (
-    f':is([hidden], [style*="none" i], [style*="hidden" i], {", ".join(_NOT_TEXT)}, input, sup, sub, a[href*="#"])'
-)
-_BREAKS = ", ".join(sorted({*BLOCKS, "br"} - {"body"}))
-_HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
-_NOTE_MARK = re.compile(r"\s*(?:[\[(༼]?\d{1,4}[\])༽]?|\[\w{1,4}\]|[*†‡↩\ufe0e]{1,3})\s*")
 _SPACES = re.compile("  +")
 
 
 def page_text(tree: LexborHTMLParser) -> tuple[str, list[Cut]]:
     """A whole page's text, without its boilerplate. The tree is changed."""
+    apply_style_sheets(tree)
     if not (body := shown_body(tree)):
         return "", []
     outline = _Outline(body)
@@ -52,53 +41,6 @@ def _as_a_browser_shows(draft: str) -> str:
     return laid_out(_SPACES.sub(" ", flowed(draft.replace("\t", " "))))
 
 
-def fragment_text(html: str) -> tuple[str, list[Cut]]:
-    """All the text of a part of a page. A line break in its source is one in the text."""
-    if not (body := shown_body(LexborHTMLParser(html))):
-        return "", []
-    for node in body.css(_BREAKS):
-        if node.tag == "br":
-            node.replace_with(LINE)
-        else:
-            node.insert_before(PARAGRAPH)
-            node.insert_after(PARAGRAPH)
-    return with_cuts(body.text().replace(f"{LINE}\n", LINE), laid_out)
-
-
-def shown_body(tree: LexborHTMLParser) -> LexborNode | None:
-    """The body, with a cut in place of each element that is hidden or is no part of any text."""
-    tree.strip_tags(_NEVER_SHOWN)
-    if not (body := tree.body):
-        return None
-    for node in reversed(body.css(_SPECIAL)):  # inner ones first
-        if (draft := _stand_in(node)) is not None:
-            node.replace_with(draft)
-    return body
-
-
-def _stand_in(node: LexborNode) -> str | None:
-    tag, attributes = node.tag or "", node.attributes
-    is_hidden = attributes.get("hidden", "until-found") != "until-found"
-    if is_hidden or _HIDING_STYLE.search(attributes.get("style") or ""):
-        return None if tag == "body" else hidden(node.text())  # a script shows a hidden body once it has loaded
-    if tag in _NOT_TEXT:
-        return boilerplate(node.text(separator=PARAGRAPH))
-    if tag == "input" and (attributes.get("type") or "text").lower() in ("text", "submit", "button"):
-        return boilerplate(attributes.get("value") or "")
-    if _is_note_link(node) and _NOTE_MARK.fullmatch(mark := node.text()):
-        return boilerplate(mark)
-    return scripted(node.text(), tag) if tag in ("sup", "sub") else None
-
-
-def _is_note_link(node: LexborNode) -> bool:
-    """A link within the page that is raised, or whose class says so."""
-    link = node if node.tag == "a" else node.parent if node.tag == "sup" else None
-    if not link or link.tag != "a" or "#" not in (link.attributes.get("href") or ""):
-        return False
-    around = (node, parent := node.parent, parent and parent.parent)
-    return any(each and each.tag == "sup" for each in around) or "note" in (link.attributes.get("class") or "").lower()
-
-
 class _Role(Enum):
     """What a page's author says of a block. It only sets how much evidence a cut needs."""
 
@@ -110,13 +52,19 @@ class _Role(Enum):
 _FRAMES = {"nav", "footer", "navigation", "contentinfo"}  # tags and ARIA roles
 _ASIDES = {"aside", "form", "noscript", "dialog", "banner", "complementary", "search"}
 _ARTICLES = {"main", "article", "blockquote", "figure"}  # a footer in one of these is its own, and not the site's
+_APPARATUS = {"ol", "table", "figure", "aside"}  # in an article, these are its references, captions and glosses
 _MENU_NAME = re.compile(
     r"(?<![a-z])(?:nav|navbar|navigation|menu|sidebar|footer|breadcrumbs?|share|sharing|related|cookies?|pagination)"
     r"(?![a-z])",
     re.IGNORECASE,
 )
-# Writing is a run of seven syllables, a finished clause, a line of verse, or more than a phrase in any script.
-_WRITING = re.compile("་(?:(?:[^་།༔\\s]++[་༌]){5}[ཀ-ཬ]|(?:རེད|ཡིན|ཡོད|འདུག|སོང་?|བྱུང་?|མེད|མིན|ཤོག)(?:[།༔\\s]|$))|[།ཀག] །")
+_LINK = "\ufffc"  # stands for a link's text, as one syllable
+# Writing is a run of seven syllables, a finished clause, a line of verse, a clause that goes on after a link, or more
+# than a phrase in any script.
+_WRITING = re.compile(
+    f"་(?:(?:[^་།༔\\s]++[་༌]){{5}}[ཀ-ཬ{_LINK}]|(?:རེད|ཡིན|ཡོད|འདུག|སོང་?|བྱུང་?|མེད|མིན|ཤོག)(?:[།༔\\s]|$))"
+    f"|[།ཀག{_LINK}] །|{_LINK}་?[ཀ-ཬ]"
+)
 _NOTICE = re.compile(r"©|[Cc]opyright\W{1,6}(?:c\W+)?\d{4}|版权所有")
 _RIGHTS = "པར་དབང"  # an article may speak of copyright too, so the word counts only in a site's frame
 _LONGEST_PHRASE = 80  # letters
@@ -130,6 +78,7 @@ class _Block:
     tag: str
     role: _Role | None
     in_article: bool
+    in_apparatus: bool
     first: int  # among the page's pieces
     limit: int = 0
     letters: int = 0  # outside links
@@ -146,7 +95,8 @@ def _is_boilerplate(block: _Block, page: _Block) -> bool:
     is_minor = 2 * block.letters < page.letters or not block.letters
     if block.role is _Role.FRAME and is_minor and (block.links or block.names_rights or not block.has_writing):
         return True
-    if block.has_writing or block is page:
+    is_apparatus = block.in_apparatus and not (block.role and block.links)
+    if block.has_writing or is_apparatus or block is page:
         return False
     if is_minor and block.letters < _LONGEST_LABEL and (block.is_notice or block.role is _Role.ASIDE):
         return True
@@ -155,7 +105,7 @@ def _is_boilerplate(block: _Block, page: _Block) -> bool:
     if block.linked <= 2 * block.letters:
         return False
     if block.links < 2:  # a list decides for its items
-        return block.links == 1 and not block.in_titles and block.tag not in ("li", "td", "tr", "dt", "dd")
+        return block.links == 1 and not block.in_titles and block.tag not in ("li", "td", "th", "tr", "dt", "dd")
     is_catalogue = 2 * block.in_titles > block.linked and (block.in_article or not page.has_writing)
     return not is_catalogue
 
@@ -166,7 +116,7 @@ class _Outline:
     def __init__(self, body: LexborNode) -> None:
         self.pieces: list[str] = []
         self.blocks: list[_Block] = []
-        self._open = [_Block("", None, False, 0)]
+        self._open = [_Block("", None, False, False, 0)]
         self._line: list[str] = []  # since the last break, with one syllable for each link
         self._links: list[int] = []  # the letters of each that is open
         todo: list[LexborNode | Callable[[], None]] = [body]
@@ -194,7 +144,7 @@ class _Outline:
         elif self._links and block.tag not in ("h1", "h2"):  # a headline often links to its own page
             self._links[-1] += letters
             block.linked += letters
-            self._line.append("ཀ་" if text.endswith("་") else "ཀ")
+            self._line.append(_LINK + "་" * text.endswith("་"))
         else:
             block.letters += letters
             self._line.append(text)
@@ -222,6 +172,7 @@ class _Outline:
         self._end_line(PARAGRAPH)
         kind = attributes.get("role") or tag
         in_article = self._open[-1].in_article or kind in _ARTICLES
+        in_apparatus = self._open[-1].in_apparatus or (in_article and kind in _APPARATUS)
         role = None
         if kind in _FRAMES and not (kind == "footer" and in_article):
             role = _Role.FRAME
@@ -229,7 +180,7 @@ class _Outline:
             role = _Role.ASIDE
         elif attributes and _MENU_NAME.search(f"{attributes.get('class')} {attributes.get('id')}"):
             role = _Role.NAMED
-        self._open.append(_Block(tag, role, in_article, len(self.pieces)))
+        self._open.append(_Block(tag, role, in_article, in_apparatus, len(self.pieces)))
 
     def _close_block(self) -> None:
         self._open[-1].limit = len(self.pieces)

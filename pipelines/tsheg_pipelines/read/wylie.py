@@ -12,10 +12,13 @@ from typing import Any
 
 from tsheg_pipelines.read.records import Cut, Record, mended
 
-_AS_IT_IS = re.compile(
-    r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}|https?://\S+|\[[^\[\]\n]{1,2000}\]", re.ASCII
-)
-_PIECE = re.compile(r"[^\n]{1,2000}[^\n ]{0,50} ?|\n+")
+_ADDRESS = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}|https?://\S+"
+_ACCENTED = "À-ÖØ-öø-ɏḀ-ỿ\u0300-\u036f"
+_ACCENTED_WORD = rf"(?<![a-zA-Z])[a-zA-Z]*+[{_ACCENTED}][a-zA-Z{_ACCENTED}]*+ ?"  # Sanskrit, or another language
+_AS_IT_IS = re.compile(rf"{_ADDRESS}|\[[^\[\]\n]{{1,2000}}\]|{_ACCENTED_WORD}", re.ASCII)
+_PIECE = re.compile(r"[^\n]{1,2000}[^\n ]{0,50}[ \n]?|\n+")
+_HYPHEN = re.compile(r"-(?<=[A-Za-z]-)(?![iI])(?=[A-Za-z'])")  # in EWTS, `-i` is a vowel
+_WRAP = re.compile(r"(?<=.{50}[a-z'])(?<!dug)(?<!shog)(?<![cz]ig)")  # a full line that stops in mid-clause
 _BEFORE_A_SYLLABLE = re.compile("(?<=[A-Za-z'] )(?=[A-Za-z'])")
 _OPENING_M = re.compile(r"^\s*M")  # pyewts drops all but two letters of a text that opens so
 _SYLLABLE_LETTERS = ascii_letters + "'+.-~"
@@ -45,7 +48,7 @@ def from_wylie(text: str, as_words: bool = False) -> str:
 
 def sound_wylie(query: str) -> str | None:
     """A query in Tibetan script, or None unless all of it is well-formed Wylie."""
-    query = query.translate(_AS_TYPED)
+    query = _HYPHEN.sub(" ", query.translate(_AS_TYPED))
     query = query if _FOREIGN_NAME.search(query) else _without_name_capitals(query)
     faults: list[str] = []
     plain = _OPENING_M.sub("m", _with_tshegs(query) if _is_in_words(query) else query)
@@ -76,7 +79,7 @@ def _moved(cut: Cut, start: int) -> Cut:
 
 def _pieces(text: str, as_words: bool) -> Iterator[tuple[str, Callable[[str], str]]]:
     """Pieces as long as the text's own, each with its conversion. They are short, so a cut is placed quickly."""
-    respelt = _without_name_capitals(text.translate(_AS_TYPED))
+    respelt = _without_name_capitals(_HYPHEN.sub(" ", text.translate(_AS_TYPED)))
     convert = _as_words if as_words else _from_words if _is_in_words(respelt) else _in_tibetan
     done = 0
     for kept in _AS_IT_IS.finditer(text):
@@ -87,12 +90,16 @@ def _pieces(text: str, as_words: bool) -> Iterator[tuple[str, Callable[[str], st
 
 
 def _as_it_is(text: str) -> str:
-    """An address, so that it can still be masked, or text in brackets, which only a folio's number keeps."""
+    """An address, which is yet to be masked, a foreign word, or text in brackets. Only a folio's number keeps them."""
     return text[1:-1] if text.startswith("[") and not text[1:2].isdigit() else text
 
 
 def _in_tibetan(piece: str) -> str:
-    return piece if piece.startswith("\n") else "".join(map(_converted, _BEFORE_A_SYLLABLE.split(piece)))
+    if piece.startswith("\n"):
+        return piece
+    if len(line := piece.rstrip("\r\n")) < len(piece) and _WRAP.match(piece, len(line)):
+        piece = f"{line} \n"
+    return "".join(map(_converted, _BEFORE_A_SYLLABLE.split(piece)))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -135,7 +142,8 @@ def _is_sanskrit(syllable: re.Match[str], has_names: bool) -> bool:
     neighbours = f"{before} {after}" if is_open else "".join(before.split()[-1:])
     if _SANSKRIT_SIGN.search(_NATURALISED.sub("", neighbours)) or _LOAN.search(before + spelt + after):
         return True
-    if not is_open or spelt.startswith(("De", "The", "Thu")):
+    opens_a_clause = not before.strip(" _") and after.islower()
+    if not is_open or opens_a_clause or spelt.startswith(("De", "The", "Thu")):
         return False
     return not (before + after).strip(" _") or not (has_names or spelt[0] in "AIU")
 

@@ -6,6 +6,8 @@ import posixpath
 import re
 from functools import cached_property
 
+from lxml import etree
+
 from tsheg_pipelines.read.books import rtf
 from tsheg_pipelines.read.books.book import (
     Element,
@@ -18,6 +20,7 @@ from tsheg_pipelines.read.books.book import (
     name_of,
     parsed,
     rewrite,
+    text_of,
 )
 from tsheg_pipelines.read.cuts import boilerplate, hidden, note
 from tsheg_pipelines.read.lines import LINE, PARAGRAPH, scripted
@@ -31,6 +34,7 @@ _NO_TEXT = any_space("Fallback rPrChange pPrChange tabs")  # a Fallback repeats 
 _PROPERTIES = any_space("del moveFrom vanish framePr vertAlign pStyle rStyle docPartGallery")
 _SCRIPTS = {"superscript": "sup", "subscript": "sub"}
 _DEEPEST_FIELD = 20  # Word allows no more
+_WORD, _LONGEST_LABEL = re.compile("[ཀ-ཬ]"), 255
 _OFF = ("0", "false", "off")
 
 
@@ -48,6 +52,7 @@ class _Document:
 
     def draft(self) -> str:
         parts = self._package.named(r"[^/]*/?(?:header\d*|footer\d*|diagrams/data\d*)\.xml")
+        charts = [_labels_of(self._package.xml(name)) for name in self._package.named(r"[^/]*/charts/chart\d*\.xml")]
         for kind, set_aside in reversed(_ASIDES.items()):
             if (name := linked(self._main, f"{kind}s.xml")) in self._package:
                 for aside in self._settled(name).iterchildren(f"{{*}}{kind}"):
@@ -57,13 +62,15 @@ class _Document:
             for kind in ("header", "diagrams/", "footer")
         )
         body = self._written(self._settled(self._main))
-        last = [*self._asides.values(), *map(note, diagrams), *map(boilerplate, footers)]
+        last = [*self._asides.values(), *map(note, diagrams), *map(boilerplate, [*charts, *footers])]
         return "".join([*map(boilerplate, headers), body, PARAGRAPH, *last])
 
     def _settled(self, part: str) -> Element:
         """The part, with all that its properties hide, join or set aside written as such."""
         root = self._package.xml(part)
         drop(root, _NO_TEXT)
+        if part == self._main and (numbering := linked(part, "numbering.xml")) in self._package:
+            _write_numbers(root, self._package.xml(numbering))
         unseen: set[Element] = set()
         contents = []
         for element in list(root.iterdescendants(*_PROPERTIES)):
@@ -100,7 +107,7 @@ class _Document:
         styles = {_attribute(style, "styleId"): style for style in parsed(content).iter("{*}style")}
         signs = {name: style.find("{*}rPr/{*}vanish") for name, style in styles.items()}
         hides = {name: _attribute(sign, "val") not in _OFF for name, sign in signs.items() if sign is not None}
-        return inherited(hides, {name: _attribute(style.find("{*}basedOn"), "val") for name, style in styles.items()})
+        return inherited(hides, {name: _value(style, "basedOn") for name, style in styles.items()})
 
     def _hides(self, properties: Element | None) -> bool | None:
         """What a run's own properties say, or else its style. None if neither says."""
@@ -108,7 +115,7 @@ class _Document:
             return None
         if (sign := properties.find("{*}vanish")) is not None:
             return _attribute(sign, "val") not in _OFF
-        return self._hiding_styles.get(_attribute(properties.find("{*}rStyle"), "val"))
+        return self._hiding_styles.get(_value(properties, "rStyle"))
 
     def _is_shown(self, run: Element) -> bool:
         return self._hides(run.find("{*}rPr")) is False
@@ -167,6 +174,41 @@ class _Document:
             payloads = ((page.get_payload(decode=True), str(page["Content-Type"])) for page in pages)
             return PARAGRAPH.join(draft_of(markup_of(body, kind)) for body, kind in payloads if isinstance(body, bytes))
         return draft_of(markup_of(content))
+
+
+def _labels_of(chart: Element) -> str:
+    labels = chart.xpath("//*[local-name() = 'p' or local-name() = 'v' and ancestor::*[local-name() = 'strCache']]")
+    return PARAGRAPH.join(dict.fromkeys(map(text_of, labels)))
+
+
+def _write_numbers(root: Element, numbering: Element) -> None:
+    """Word works out a label such as ལེའུ་%1 as it shows a paragraph. Those with no Tibetan words are left out."""
+    lists = {_attribute(each, "abstractNumId"): each.findall("{*}lvl") for each in numbering.iter("{*}abstractNum")}
+    lists = {key: levels for key, levels in lists.items() if any(_WORD.search(_value(e, "lvlText")) for e in levels)}
+    by_number = {_attribute(each, "numId"): _value(each, "abstractNumId") for each in numbering.iter("{*}num")}
+    by_style = {_value(level, "pStyle"): (key, depth) for key in lists for depth, level in enumerate(lists[key])}
+    counts: dict[str, list[int]] = {}  # of the items so far, at each depth of a list
+    for properties in list(root.iter("{*}pPr")) if lists else ():
+        key, depth = by_style.get(_value(properties, "pStyle") or "no style", ("", 0))
+        if (item := properties.find("{*}numPr")) is not None:
+            key, depth = by_number.get(_value(item, "numId"), ""), _number(item, "ilvl")
+        if depth < len(levels := lists.get(key, [])):
+            *outer, count = [*counts.get(key, []), *[0] * len(levels)][: depth + 1]
+            counts[key], label = [*outer, count + 1], _value(levels[depth], "lvlText")[:_LONGEST_LABEL]
+            for at, (level, count) in enumerate(zip(levels, counts[key], strict=False), 1):
+                label = label.replace(f"%{at}", str(_number(level, "start") + max(count - 1, 0)))
+            if _WORD.search(label):
+                run = properties.makeelement("r")
+                etree.SubElement(run, "t").text = f"{label} "
+                properties.addnext(run)
+
+
+def _value(element: Element, child: str) -> str:
+    return _attribute(element.find(f"{{*}}{child}"), "val")
+
+
+def _number(element: Element, child: str) -> int:
+    return int(digits) if (digits := _value(element, child)[:9]).isdecimal() else 0
 
 
 def _run_on(paragraph: Element | None) -> None:

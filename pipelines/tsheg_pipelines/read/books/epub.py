@@ -1,5 +1,7 @@
 """An EPUB book: its chapters in the order of its spine."""
 
+import posixpath
+import re
 from collections import defaultdict
 from typing import IO
 from urllib.parse import unquote
@@ -20,7 +22,9 @@ from tsheg_pipelines.read.books.xhtml import draft_of, markup_of
 from tsheg_pipelines.read.cuts import boilerplate, page_mark
 from tsheg_pipelines.read.lines import PARAGRAPH
 from tsheg_pipelines.read.records import Broken, Records, UnreadableError
+from tsheg_pipelines.read.shown_html import NOT_DISPLAYED
 
+_PAGE = re.compile(r"\.x?html?$", re.IGNORECASE)
 Labels = defaultdict[str, dict[str, str]]  # by chapter, and by the id at which the page starts
 
 
@@ -37,11 +41,28 @@ def records_of(stream: IO[bytes]) -> Records:
         for name in sorted(menus, key=lambda name: name.endswith(".ncx"))[:1]:  # an NCX repeats it for older programs
             contents = _read_menu(package, name, labels)
             drafts += [boilerplate(contents)] * (name not in chapters)
+        sheets = _hiding_sheets(package)
         for name in filter(package.__contains__, chapters):
-            drafts += [page_mark(labels[name].pop("", "")), draft_of(markup_of(package.read(name)), labels[name])]
+            drafts += [page_mark(labels[name].pop("", "")), _chapter(package, name, labels[name], sheets)]
+        # A link may lead to a page that the spine does not list.
+        others = set(filter(_PAGE.search, names.values())) - {*chapters, *menus} - _encrypted(package)
+        drafts += [boilerplate(_chapter(package, name, {}, sheets)) for name in sorted(others) if name in package]
         yield book_record(PARAGRAPH.join(drafts), dublin_core(index) | {"date": text_of(index.find(".//{*}date"))})
         if missing := [name for name in chapters if name not in package]:
             yield Broken(2, "unreadable", f"it lacks {len(missing)} of its chapters, such as {missing[0][:100]}")
+
+
+def _chapter(package: Package, name: str, labels: dict[str, str], sheets: dict[str, str]) -> str:
+    page = markup_of(package.read(name))
+    head = page[: max(page.find("<body"), 0)].lower()
+    return draft_of(page, labels, "".join(sheets[each] for each in sheets if each in head))
+
+
+def _hiding_sheets(package: Package) -> dict[str, str]:
+    """A book's style sheets by their files' names, if any may hide text."""
+    names = set(package.named(r".*\.css")) - {name.lower() for name in _encrypted(package)}
+    sheets = {posixpath.basename(name): package.read(name).decode(errors="replace") for name in sorted(names)}
+    return sheets if any(map(NOT_DISPLAYED.search, sheets.values())) else {}
 
 
 def _chapters(index: Element, names: dict[Element, str]) -> list[str]:

@@ -28,6 +28,7 @@ _UNDERSCORED = re.compile("_(?<!__)(_{0,2})(?=[\u0f00-\u0fff])([^_\n]*+)(?<=[\u0
 # Tibetan would be lost in a link's definition that holds no address, and after the sign that opens a block of code.
 _NO_DEFINITION = re.compile(r"\[(?=(?!\^)[^\[\]]{1,1000}+\]:(?!\s*+(?:[#/<]|\S{0,100}?[./:][a-zA-Z0-9/])))")
 _NO_FENCE = re.compile("^([ >]*+)(?=(?:```|~~~)[^\n\u0f00-\u0fff]*+[\u0f00-\u0fff])", re.MULTILINE)
+_YEAR = re.compile(r"^( *[0-9]{3,4})(?=[.)] )", re.MULTILINE)  # as the number of an item, it would leave the text
 _TABLE = re.compile(r"^(.++)\n( {0,3}(?=.*\|)(?=.*-)[|:-][ |:-]*+)\n((?:.++\n?)*+)", re.MULTILINE)
 _DEEPEST = 40
 _NOTES = {"footnote_ref": "", "footnote_reference_open": '<div class="footnote">', "footnote_reference_close": "</div>"}
@@ -75,6 +76,7 @@ def _rendered(plain: Record) -> Record | Broken:
 
 def _with_text_escaped(text: str) -> str:
     """What only looks like markup that is never shown."""
+    text = _YEAR.sub(r"\1\\", text)
     if "[" in text:
         text = _NO_DEFINITION.sub(r"\\[", _NO_NOTE.sub(r"[\\^", text))
     if "`" in text or "~" in text:

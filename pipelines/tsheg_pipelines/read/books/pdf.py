@@ -22,6 +22,7 @@ from tsheg_pipelines.read.streams import seekable
 
 _MOST_LINES = 2  # at either edge
 _NUMBER = re.compile(r"\d+|\b[ivxlc]+\b|\s+")
+_HIGHEST_PAGE = 999  # in a book of fewer pages, a higher number is a year
 _ONLY_A_NUMBER = re.compile(
     r"[\W_]*(?:(?:page|p|ཤོག་(?:ངོས|གྲངས|ལྷེ)|第)\W*)?(?:\d+|[ivxlc]+)(?:\W+(?:of )?\d+)?[\W_页]*", re.I
 )
@@ -32,17 +33,22 @@ class Page(NamedTuple):
     lines: list[Line]
     foot: str  # and those after them
     has_picture: bool  # and little text
-
-
-def _key(line: Line) -> tuple[int, str]:
-    return round(line.height), _NUMBER.sub("", line.text)
+    middle: float  # a height
 
 
 def _without_furniture(pages: list[Page]) -> list[Page]:
     """Running heads and page numbers become cuts."""
+    highest = max(_HIGHEST_PAGE, 2 * len(pages))
+
+    def without_page_numbers(text: str) -> str:
+        return _NUMBER.sub(lambda found: found[0] * (found[0].isdecimal() and float(found[0]) > highest), text)
+
+    def key_of(line: Line) -> tuple[int, str]:
+        return round(line.height), without_page_numbers(line.text)
+
     downwards = [sorted(page.lines, key=lambda line: -line.height) for page in pages]
     edges = [[lines[: _MOST_LINES + 1], lines[: -_MOST_LINES - 2 : -1]] for lines in downwards]
-    keys = Counter(key for top, bottom in edges for key in set(map(_key, top + bottom)))
+    keys = Counter(key for top, bottom in edges for key in set(map(key_of, top + bottom)))
     lines_at, repeats_at = Counter[int](), Counter[int]()
     for (height, _), count in keys.items():
         lines_at[height] += count
@@ -52,20 +58,26 @@ def _without_furniture(pages: list[Page]) -> list[Page]:
 
     def is_fixed(line: Line) -> bool:
         """A refrain may recur at one height too, but there most other pages have other words."""
-        return keys[key := _key(line)] > 1 and 2 * repeats_at[key[0]] > lines_at[key[0]]
+        return keys[key := key_of(line)] > 1 and 2 * repeats_at[key[0]] > lines_at[key[0]]
 
     def furniture(edge: list[Line]) -> list[Line]:
         run = list(takewhile(is_fixed, edge))
         apart = [at for at, (one, other) in enumerate(pairwise(edge), 1) if abs(one.height - other.height) > wide]
         if len(run) == len(edge):  # the body is alike too, so only a gap can tell
             run = run[: apart[0]] if apart else []
-        return run or [line for line in edge[:1] if len(line.text) < 30 and _ONLY_A_NUMBER.fullmatch(line.text)]
+        return run or list(filter(is_page_number, edge[:1]))
+
+    def is_page_number(line: Line) -> bool:
+        is_number = len(line.text) < 30 and bool(_ONLY_A_NUMBER.fullmatch(line.text))
+        return is_number and not any(map(str.isdecimal, without_page_numbers(line.text)))
 
     def trimmed(page: Page, top: list[Line], bottom: list[Line]) -> Page:
+        top = [line for line in top if line.height > page.middle or is_page_number(line)]
+        bottom = [line for line in bottom if line.height < page.middle or is_page_number(line)]
         head = "".join(boilerplate(line.draft) for line in page.lines if line in top)
         foot = "".join(boilerplate(line.draft) for line in page.lines if line in bottom and line not in top)
         lines = [line for line in page.lines if line not in top and line not in bottom]
-        return Page(page.head + head, lines, foot + page.foot, page.has_picture)
+        return page._replace(head=page.head + head, lines=lines, foot=foot + page.foot)
 
     return [trimmed(page, furniture(top), furniture(bottom)) for page, (top, bottom) in zip(pages, edges, strict=True)]
 
@@ -80,7 +92,7 @@ def _text_and_draft(pages: list[Page]) -> tuple[str, str]:
     """The second has the same characters, with the cuts among them, but is not laid out."""
     size = median([line.size for page in pages for line in page.lines] or [0])
     body, notes, draft = [], [], []
-    for head, lines, foot, _ in pages:
+    for head, lines, foot, *_ in pages:
         end = _start_of_notes(lines, size)
         body += lines[:end]
         notes += lines[end:]
@@ -159,7 +171,7 @@ def _pages(document: Any) -> list[Page]:
             raise UnreadableError(TOO_LARGE, "too_large")
         lines, label = layer.lines(), _string(partial(raw.FPDF_GetPageLabel, document, number))
         has_picture = len(lines) < 4 and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
-        pages.append(Page(page_mark(label.strip() or str(number + 1)), lines, comments, has_picture))
+        pages.append(Page(page_mark(label.strip() or str(number + 1)), lines, comments, has_picture, layer.middle))
         page.close()
     return pages
 

@@ -49,6 +49,8 @@ class TextLayer:
             raw.FS_MATRIX(),
             raw.FS_RECTF(),
         )
+        (cos, sin), (left, bottom, right, top) = self._turn, page.get_bbox()
+        self.middle: float = (cos * (bottom + top) - sin * (left + right)) / 2  # a height, as a line's is
         self.text: str = _BEYOND_16_BITS.sub(_as_pair, self._owner.get_text_range(errors="replace"))
         self._is_aligned = len(self.text) == self._owner.count_chars()
         self.text = _REPEATED.sub(self._once, self.text)

@@ -2,11 +2,11 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import IO
 
-from tsheg_pipelines.read.cuts import CUT, boilerplate, uncut, with_cuts
+from tsheg_pipelines.read.cuts import CUT, boilerplate, hidden, uncut, with_cuts
 from tsheg_pipelines.read.lines import PARAGRAPH, flowed, read_plain
 from tsheg_pipelines.read.records import Broken, Records
 from tsheg_schemas.settings import InputSettings
@@ -51,20 +51,20 @@ def _cues(text: str) -> Iterator[str]:
     lines = [line.strip() for line in re.split("\r{0,2}\n|\r" if "\r" in text else "\n", text)]
     is_time = [">" in line and bool(_TIMES.match(line)) for line in lines]
     cue: list[str] = []
-    is_speech = True
+    set_aside: Callable[[str], str] | None = None  # within a block that is not speech
     for before, line, has_time, is_before_time in zip(
         ["", *lines], lines, is_time, [*is_time[1:], False], strict=False
     ):
         if has_time or not line:
             if cue:
                 yield "\n".join(cue)
-            cue, is_speech = [], True
+            cue, set_aside = [], None
         elif is_before_time and line.isdigit():
             continue
-        elif not is_speech or (not before and (is_before_time or _NO_SPEECH.match(line))):
-            is_speech = False
+        elif set_aside or (not before and (is_before_time or _NO_SPEECH.match(line))):
+            set_aside = set_aside or (hidden if line.startswith("NOTE") else boilerplate)
             if not line.isascii():
-                yield boilerplate(line)
+                yield set_aside(line)
         elif spoken := _spoken(line):
             cue.append(spoken)
     yield "\n".join(cue)

@@ -20,9 +20,11 @@ from tsheg_pipelines.read.lines import LINE, PARAGRAPH, flowed, is_prose, laid_o
 from tsheg_pipelines.read.records import Records, UnreadableError
 
 _PRINTED_LINE, _NO_BREAK = "\x85", "\u1680"  # white space that no text uses, so that the layout may remove it
+_FROM, _TO = "\ufde5", "\ufde6"  # noncharacters
+_DELETED_SPAN = re.compile(f"{_FROM}([^{_FROM}{_TO}]*+){_TO}")
 _BLOCKS = (
     "p ab head lg item cell div u speaker stage trailer byline dateline salute signed opener closer castItem "
-    "titlePart docAuthor docDate docImprint zone"
+    "titlePart docAuthor docDate docImprint zone entry sense"
 )
 _MARKS = dict.fromkeys(_BLOCKS.split(), PARAGRAPH) | {"l": LINE, "line": _PRINTED_LINE, "space": " "}
 _BREAKS, _CHOICES, _NOTES = any_space("lb pb cb milestone"), any_space("choice app subst"), any_space("note figure")
@@ -62,12 +64,21 @@ def _draft(body: Element) -> str:
         if not len(styled) and (script := _SCRIPT.search(styled.get("rend", styled.get("rendition", "")))):
             styled.text = scripted(styled.text or "", script[1])
     mark(body, _MARKS)
+    _mark_deleted_spans(body)
     cut_out((each for each in body.iter("{*}del") if name_of(each.getparent()) != "restore"), hidden)
     cut_out(body.iter(*_EDITORIAL), boilerplate)
     cut_out((div for div in body.iter("{*}div") if div.get("type") in ("contents", "toc")), boilerplate)
     cut_out((each for choice in body.iter(*any_space("choice app")) for each in _variants(choice)), boilerplate)
     mark_notes(body.iter(*_NOTES))
-    return text_of(body)
+    return _DELETED_SPAN.sub(lambda span: hidden(span[1]), text_of(body)).replace(_FROM, "").replace(_TO, "")
+
+
+def _mark_deleted_spans(body: Element) -> None:
+    """A long deletion runs from one empty element to another."""
+    spans = {span.get("spanTo", "").lstrip("#"): span for span in body.iter("{*}delSpan")}
+    for anchor in body.iter() if spans else ():
+        if (span := spans.get(anchor.get("{http://www.w3.org/XML/1998/namespace}id"))) is not None:
+            span.text, anchor.tail = _FROM, _TO + (anchor.tail or "")
 
 
 def _sign_of(element: Element) -> str:

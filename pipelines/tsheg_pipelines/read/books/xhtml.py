@@ -9,8 +9,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from tsheg_pipelines.read.cuts import END_OF_NOTE, NOTE, boilerplate, page_mark, uncut
 from tsheg_pipelines.read.html import TOO_DEEP, decoded_page, is_too_deep
 from tsheg_pipelines.read.lines import LINE, PARAGRAPH
-from tsheg_pipelines.read.page_text import BLOCKS, shown_body
 from tsheg_pipelines.read.records import LARGEST_RECORD, TOO_LARGE, UnreadableError
+from tsheg_pipelines.read.shown_html import BLOCKS, apply_style_sheets, shown_body
 
 
 def _of_type(kinds: str) -> str:
@@ -41,9 +41,11 @@ def markup_of(content: bytes, content_type: str | None = None) -> str:
     return page
 
 
-def draft_of(page: str, labels: Mapping[str, str] | None = None) -> str:
+def draft_of(page: str, labels: Mapping[str, str] | None = None, style_sheet: str = "") -> str:
     """`labels` gives the pages that start in it, by the id of an element."""
     tree = LexborHTMLParser(page)
+    if style_sheet or "<style" in page:
+        apply_style_sheets(tree, style_sheet)
     for node in tree.css(_BLOCKS):
         node.insert_before(PARAGRAPH)
         node.insert_after(PARAGRAPH)
