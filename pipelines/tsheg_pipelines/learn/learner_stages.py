@@ -3,6 +3,7 @@ be interrupted.
 """
 
 import json
+import os
 import pickle
 import signal
 import subprocess
@@ -39,6 +40,9 @@ from tsheg_schemas.storage.locations import folder_at
 from tsheg_schemas.storage.store import Blob, Shard, Store, blobs_of
 from tsheg_schemas.task import Task
 
+# fastText mostly waits for random places in large tables. glibc then puts those in huge pages, which saves a fifth.
+_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+
 
 def learn_from(shards: Sequence[Shard], store: Store, learner: Learner, settings: LearnSettings, threads: int) -> Shard:
     """For training, which learns from all that `save_words` wrote."""
@@ -61,10 +65,10 @@ def run_learner(
 
 
 def _in_process(learner: Learner, given: LearnerInput) -> str | None:
-    command = [sys.executable, "-P", "-m", "tsheg_pipelines.learn"]
+    command, environment = [sys.executable, "-P", "-m", "tsheg_pipelines.learn"], _HUGE_PAGES | os.environ
     with (
         tempfile.TemporaryFile() as log,
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log) as child,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=environment) as child,
     ):
         assert child.stdin
         assert child.stdout

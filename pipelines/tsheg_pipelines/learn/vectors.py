@@ -22,7 +22,7 @@ _MOST_BUCKETS = 200_000
 _WORDS_IN_ALL_EPOCHS, _MOST_EPOCHS = 20_000_000, 20
 _ROWS_AT_ONCE, _BYTES_AT_ONCE = 10_000, 1 << 23
 _LINE = 1000  # words
-_RATES = 0.05, 0.01  # of learning, first and last
+_RATES = 0.07, 0.005  # of learning, first and last
 _COMMON = 3e-4  # of all words; a word that is commoner is often passed over
 # The context is summed. With few negative samples, these do as well as gensim's defaults do with five.
 _WORD2VEC = {"cbow_mean": 0, "sample": 0, "ns_exponent": 0.9}
