@@ -50,7 +50,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 # DATA is a folder as `tsheg datasets --out` leaves it.
-BENCHMARKS ?= startup formats web_pages segment tag near_duplicates build inputs search export pieces interfaces s3 scale
+BENCHMARKS ?= startup formats web_pages segment tag near_duplicates build cores inputs search export pieces interfaces s3 scale
 bench: setup
 	@test -d "$(DATA)/corpus" || { echo "usage: make bench DATA=FOLDER, after tsheg datasets --out FOLDER" >&2; exit 2; }
 	$(INSTALL) --editable ".[bench]"
