@@ -5,13 +5,15 @@ import numpy as np
 import psutil
 import pyarrow.parquet as pq
 import pytest
+from gensim.models import KeyedVectors
 
 from builds import run_build
 from processes import named
 from samples import CORPUS, made_up, write_jsonl
 from tsheg.errors import SettingsError, TshegError
-from tsheg_pipelines.learn.files import word_counts
-from tsheg_pipelines.learn.vectors import check_vectors
+from tsheg_pipelines.learn.files import LearnerInput, word_counts
+from tsheg_pipelines.learn.vectors import check_vectors, learn_word2vec
+from tsheg_schemas.settings import LearnSettings
 
 
 def vocabulary(tmp_path, records, **learn):
@@ -110,6 +112,20 @@ def test_a_weight_that_matches_nothing_is_a_mistake(tmp_path):
 
 def test_a_corpus_weighted_to_nothing_learns_nothing(tmp_path):
     assert vocabulary(tmp_path, [{"text": "ཇ་འདུག"}], weights={"*": 0}) == {}
+
+
+def test_word2vec_puts_each_word_near_those_of_its_own_topic(tmp_path):
+    topics = [[f"{letter}{number}" for number in range(150)] for letter in "ཀཁག"]
+    random = np.random.default_rng(0)
+    lines = [random.choice(topics[line % 3], 30).tolist() for line in range(3000)] + [["ང"]]
+    counts = Counter(word for line in lines for word in line).most_common()
+    given = LearnerInput(tmp_path / "words.txt", tmp_path / "counts.tsv", tmp_path, LearnSettings(epochs=3), 2)
+    given.sentences.write_text("".join(" ".join(line) + "\n" for line in lines), "utf-8")
+    given.vocabulary.write_text("".join(f"{word}\t{count}\n" for word, count in counts), "utf-8")
+    learn_word2vec(given)
+    vectors = KeyedVectors.load_word2vec_format(tmp_path / "word2vec.txt")
+    assert vectors.index_to_key == [word for word, _ in counts[:-1]]
+    assert all(vectors.most_similar(word, topn=1)[0][0][0] == word[0] for word in vectors.index_to_key)
 
 
 @pytest.mark.parametrize("bad", [0, np.nan, np.inf])
