@@ -61,8 +61,9 @@ class Task:
         """A table takes the columns of its schema, and is not stored if it is empty."""
 
         def put(table: Table) -> Blob:
-            rows = tables[table]
-            return rows if isinstance(rows, str) else self.store.put(conform(table.schema, [rows]), table.stored_as)
+            if isinstance(rows := tables[table], str):
+                return rows
+            return self.store.put_work(conform(table.schema, [rows]), table.stored_as)
 
         for table in tables:
             self._check(table, self.stage.writes)

@@ -29,8 +29,8 @@ def save_words(words: pa.ListArray, store: Store) -> Shard:
     """A shard of a learner's text, and its word counts."""
     text, counts = pc.binary_join(words, " "), counts_of(pc.list_flatten(words))
     blobs = {
-        WORD_LINES.name: store.put(pa.table({"text": text, "bytes": pc.binary_length(text)})),
-        WORD_COUNTS.name: store.put(counts),
+        WORD_LINES.name: store.put_work(pa.table({"text": text, "bytes": pc.binary_length(text)})),
+        WORD_COUNTS.name: store.put_work(counts),
     }
     totals = {"learning_sentences": len(words), "learning_words": words_in(counts)}
     return Shard(blobs=blobs, counts={"totals": totals})

@@ -60,7 +60,7 @@ class Cache:
         return f"{self.folder}/{task}"
 
     def put(self, task: str, entry: CacheEntry) -> None:
-        entries_of(self.store).write(self.file(task), sealed(self.file(task), entry.model_dump_json().encode()))
+        entries_of(self.store).write_scratch(self.file(task), sealed(self.file(task), entry.model_dump_json().encode()))
 
     def get(self, task: str) -> CacheEntry | None:
         entry = self.read(task)

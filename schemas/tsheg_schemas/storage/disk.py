@@ -22,13 +22,14 @@ PARTIAL = ".partial"  # ends the name of a file that is being written
 
 
 @contextmanager
-def atomically(path: Path) -> Iterator[Path]:
+def atomically(path: Path, durably: bool = True) -> Iterator[Path]:
     """Yield a scratch path beside `path`, and move it there if all goes well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = _beside(path)
     try:
         yield scratch
-        _sync(scratch)
+        if durably:
+            _sync(scratch)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
@@ -75,8 +76,8 @@ class DiskFolder(Folder):
             scratch.write_bytes(content)
 
     def write_scratch(self, name: str, content: bytes | memoryview) -> None:
-        self.path.mkdir(parents=True, exist_ok=True)
-        (self.path / name).write_bytes(content)
+        with atomically(self.path / name, durably=False) as scratch:
+            scratch.write_bytes(content)
 
     def move_in(self, file: Path, name: str) -> None:
         with atomically(self.path / name) as scratch:
@@ -85,6 +86,7 @@ class DiskFolder(Folder):
     def share(self, source: Path, name: str) -> None:
         target = self.path / name
         target.parent.mkdir(parents=True, exist_ok=True)
+        _sync(source)  # it may have been written as scratch
         try:
             (link := _beside(target)).hardlink_to(source)
             link.replace(target)

@@ -50,7 +50,7 @@ class Folder(ABC):
             return bytes(file.read(end - start))
 
     def write_scratch(self, name: str, content: bytes | memoryview) -> None:
-        """`write`, for a scratch file that nobody looks for until this returns, and that no crash need spare."""
+        """`write`, without waiting for the disk, for a file that is made again if a power cut damages it."""
         self.write(name, content)
 
     def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

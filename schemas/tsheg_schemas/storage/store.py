@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,13 +75,20 @@ class Store:
         """Their bytes, asked for all at once. On a disk that would gain nothing, so there are none."""
         return dict(zip(blobs, self.blobs.each(self.content, blobs), strict=True)) if is_remote(self.folder) else {}
 
-    def put(self, table: pa.Table, suffix: str = PARQUET) -> Blob:
-        return self.put_bytes(encode_arrow(table) if suffix == ARROW else encode(table), suffix)
+    def put(self, table: pa.Table) -> Blob:
+        return self.put_bytes(encode(table))
+
+    def put_work(self, table: pa.Table, suffix: str = PARQUET) -> Blob:
+        """It does not wait for the disk, since a later run checks whatever it reuses."""
+        return self._put(encode_arrow(table) if suffix == ARROW else encode(table), suffix, self.blobs.write_scratch)
 
     def put_bytes(self, content: bytes | memoryview, suffix: str = PARQUET) -> Blob:
+        return self._put(content, suffix, self.blobs.write)
+
+    def _put(self, content: bytes | memoryview, suffix: str, write: Callable[[str, bytes | memoryview], None]) -> Blob:
         blob = f"{hashlib.sha256(content).hexdigest()}-{len(content)}{suffix}"
         if is_remote(self.folder) or not self.holds(blob):  # builds share a file on a disk, so a sound one stays
-            self.blobs.write(blob, content)
+            write(blob, content)
         return blob
 
     def put_file(self, file: Path) -> Blob:
