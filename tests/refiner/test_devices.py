@@ -56,17 +56,21 @@ def test_the_papers_refiner_agrees_with_the_cpu():
     assert np.array_equal(on_gpu.refine(units), paper.PaperRefiner(arrays).refine(units))
 
 
-def test_the_papers_near_ties_are_settled_alone(monkeypatch):
+def test_the_papers_near_ties_are_scored_again_exactly_and_in_one_batch(monkeypatch):
     part, units, exact = random_paper_arrays(), units_of(TEXTS), paper.label_scores
     part["labels"] = part["labels"] * 1e-3  # so that most leads are tiny
-    right = paper.PaperRefiner(part).refine(units)
+    right, batches = paper.PaperRefiner(part).refine(units), []
 
-    def noisy_in_a_batch(network, sequences, chosen):
+    def noisy_in_float32(network, sequences, chosen):
         scores, pieces = exact(network, sequences, chosen)
-        return scores + (len(chosen) > 1) * near_tie(scores.device) / 2 * torch.rand_like(scores), pieces
+        batches.append(len(chosen))
+        noise = near_tie(scores.device) / 2 * torch.rand_like(scores)
+        return scores + noise * (scores.dtype == torch.float32), pieces
 
-    monkeypatch.setattr(paper, "label_scores", noisy_in_a_batch)
+    monkeypatch.setattr(paper, "label_scores", noisy_in_float32)
     assert np.array_equal(paper.PaperRefiner(part).refine(units), right)
+    assert len(batches) == 2
+    assert batches[1] > 1
 
 
 @devices

@@ -31,7 +31,7 @@ def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
 
 
 def near_tie(device: torch.device) -> float:
-    """Scores closer than this may change places with the batch, so their unit is settled alone on the CPU."""
+    """Scores closer than this may change places with the batch, so their unit is scored again, exactly."""
     return 0.05 if device.type == "cuda" else 0.002
 
 

@@ -46,7 +46,8 @@ class GatedResidualLstm(nn.Module):
         states = []
         for x, projected in zip(inputs.unbind(), (inputs @ self.from_input).unbind(), strict=True):
             # The paper prints h at t in the output gate; it can only be h at t - 1.
-            let_in, forget, candidate, let_out = torch.addmm(projected, state, self.from_state).float().chunk(4, 1)
+            gates = torch.addmm(projected, state, self.from_state).to(inputs.dtype)
+            let_in, forget, candidate, let_out = gates.chunk(4, 1)
             let_in = let_in.sigmoid()
             memory = forget.sigmoid() * memory + let_in * (candidate.tanh() if self.squash_candidate else candidate)
             state = let_out.sigmoid() * memory.tanh() + (1 - let_in) * x
@@ -77,7 +78,7 @@ class PaperNetwork(nn.Module):
             states = self.directions[layer % 2](functional.dropout(states, _INPUT_DROPOUT, self.training))
             states = states.gather(0, mirror)
         states = states.gather(0, mirror) if self.layers % 2 else states
-        return (states @ self.labels).float() + self.label_bias
+        return (states @ self.labels).to(states.dtype) + self.label_bias
 
 
 _BATCH_PIECES = {"cpu": 4096, "cuda": 65_536}
@@ -97,26 +98,28 @@ class PaperRefiner:
     def __init__(self, arrays: Arrays, device: torch.device = CPU) -> None:
         self._merges, self._vocabulary = Merges(arrays["merge_pairs"], arrays["merge_ranks"]), arrays["vocabulary"]
         layers, squash_candidate = arrays["shape"].tolist()
-        self._exact = PaperNetwork(len(arrays["pieces"]), len(arrays["labels"]), layers, bool(squash_candidate)).eval()
-        self._exact.load_state_dict({name: torch.from_numpy(arrays[name]) for name in self._exact.state_dict()})
-        self._fast = self._exact if device == CPU else copy.deepcopy(self._exact).to(device)
-        self._device = device
+        network = PaperNetwork(len(arrays["pieces"]), len(arrays["labels"]), layers, bool(squash_candidate)).eval()
+        network.load_state_dict({name: torch.from_numpy(arrays[name]) for name in network.state_dict()})
+        self._fast, self._exact = network.to(device), copy.deepcopy(network).to(device, torch.float64)
 
     def refine(self, units: Units) -> tuple[Array, Array]:
+        """Rounding depends on the batch and the device, so near ties are scored again in float64."""
         pieces = pieces_of(units, self._merges)
         sequences = sequences_of(units, pieces, self._vocabulary)
         lead = np.empty(len(pieces.start), np.float32)
-        for batch in by_length(sequences.bounds, _BATCH_PIECES[self._device.type]):
-            _fill_leads(self._fast, sequences, batch, lead)
+        _fill_leads(self._fast, sequences, np.arange(len(sequences.bounds) - 1), lead)
+        lead[~pieces.may_join] = np.inf  # a word ends there whatever the scores are
         closest = np.minimum.reduceat(np.abs(lead), sequences.bounds[:-1])
-        for sequence in np.flatnonzero(~(closest >= near_tie(self._device))):  # float16 may overflow to NaN
-            _fill_leads(self._exact, sequences, np.array([sequence]), lead)
+        is_clear = closest >= near_tie(self._fast.labels.device)  # float16 may overflow to NaN
+        _fill_leads(self._exact, sequences, np.flatnonzero(~is_clear), lead)
         return words_of(pieces.start, pieces.end, (lead > 0) | ~pieces.may_join)
 
 
 def _fill_leads(network: PaperNetwork, sequences: Sequences, chosen: Array, lead: Array) -> None:
     """By how much each piece's best closing label beats its best other one."""
-    with inference(network.labels.device):
-        scores, pieces = label_scores(network, sequences, chosen)
-    table = scores.cpu().numpy()
-    lead[pieces] = table[:, CLOSING].max(axis=1) - table[:, ~CLOSING].max(axis=1)
+    device = network.labels.device
+    for batch in by_length(sequences.bounds, _BATCH_PIECES[device.type], chosen):
+        with inference(device):
+            scores, pieces = label_scores(network, sequences, batch)
+            leads = scores[:, CLOSING.tolist()].amax(1) - scores[:, (~CLOSING).tolist()].amax(1)
+        lead[pieces] = leads.cpu().numpy()

@@ -157,10 +157,11 @@ def sequences_of(units: Units, pieces: Pieces, vocabulary: Array) -> Sequences:
     return Sequences(np.append(np.flatnonzero(opens), len(keys)), rows, pieces.is_subword())
 
 
-def by_length(bounds: Array, most_pieces: int) -> Iterator[Array]:
+def by_length(bounds: Array, most_pieces: int, chosen: Array | None = None) -> Iterator[Array]:
     """Batches of sequences of about one length, each padded to at most `most_pieces`."""
     lengths = np.diff(bounds)
-    order = np.argsort(-lengths, kind="stable")
+    order = np.arange(len(lengths)) if chosen is None else chosen
+    order = order[np.argsort(-lengths[order], kind="stable")]
     while len(order):
         size = max(1, most_pieces // lengths[order[0]])
         yield order[:size]
