@@ -10,10 +10,10 @@ from pathlib import Path
 
 from corpus import command_line, sample, write_records
 from measuring import TSHEG, build, ratio, seconds, show, spread
-from tsheg import Annotator
+from tsheg.annotator import AnnotatedTexts, Annotator
 from tsheg_app.exporting.choice import Choice
 from tsheg_app.exporting.export import export_build
-from tsheg_app.formats.annotated import Annotated, writer
+from tsheg_app.formats.annotated import writer
 from tsheg_schemas.storage.build import Build
 from tsheg_schemas.storage.output import Output
 from tsheg_schemas.storage.shards import read_shard
@@ -42,8 +42,8 @@ def floor(built: Build, to: str, out: Path, content: bytes) -> None:
     (out / "floor").write_bytes(content)
 
 
-def written(to: str, batches: list[Annotated]) -> int:
-    return sum(len(piece) for batch in batches for piece in writer(to, False)(batch))
+def written(to: str, batches: list[AnnotatedTexts]) -> int:
+    return sum(len(piece) for batch in batches for piece in writer(to, False)(["name"] * len(batch.texts), batch))
 
 
 def built_from(texts: list[str], scratch: str) -> Path:
@@ -71,8 +71,11 @@ def speed(texts: list[str]) -> None:
             content = b"".join(file.read_bytes() for file in out.iterdir())
             least = seconds(partial(floor, built, to, out, content), rounds=_ROUNDS)
             show(f"export --to {to}", spread([size / each for each in own], " MB/s"), f"{ratio(own, least)} the floor")
-    batches = [Annotated(["name"] * len(batch[0]), *batch) for batch in annotator.batches(texts)]
-    labelling = seconds(lambda: list(annotator.batches(texts)), rounds=1)
+
+    def labelled() -> list[AnnotatedTexts]:
+        return [batch._replace(blocks=list(batch.blocks)) for batch in annotator.batches(texts)]
+
+    batches, labelling = labelled(), seconds(labelled, rounds=1)
     for to in ("text", "conllu", "jsonl"):
         own = seconds(partial(written, to, batches), rounds=_ROUNDS)
         show(

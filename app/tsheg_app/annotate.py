@@ -16,7 +16,7 @@ from typing import IO, Any
 
 from tsheg.annotator import Annotator
 from tsheg.errors import InputError
-from tsheg_app.formats.annotated import Annotated, Writer
+from tsheg_app.formats.annotated import Writer
 from tsheg_app.progress import say
 from tsheg_pipelines.read.formats import kind_of, read_file, read_stream, source_name
 from tsheg_pipelines.read.records import LARGEST_RECORD, UNKNOWN_KIND, Broken, Record, Records, decoded
@@ -99,7 +99,7 @@ def annotate_files(
     for is_standard_input, named in groupby(files, STANDARD_INPUT.__eq__):
         for records in _from_standard_input(settings, piping) if is_standard_input else [_from_files(named, settings)]:
             for batch in annotator.batches(texts(records), pretokenized=pretokenized, **options):
-                sys.stdout.buffer.writelines(write(Annotated([names.popleft() for _ in batch[0]], *batch)))
+                sys.stdout.buffer.writelines(write([names.popleft() for _ in batch.texts], batch))
             sys.stdout.buffer.flush()
     for message in broken[:-1]:
         say(f"error: {message}")

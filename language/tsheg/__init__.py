@@ -68,7 +68,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         # Numba takes a while to load, and `tsheg --help` needs none of it.
         if name in __all__:
-            return getattr(import_module("tsheg.api"), name)
+            return globals().setdefault(name, getattr(import_module("tsheg.api"), name))
         if name in _ABOVE:
             _check_whole(name)
             return import_module("tsheg.beam") if name == "beam" else getattr(import_module("tsheg_app.api"), name)

@@ -20,6 +20,7 @@ from tsheg.loaded import Models
 from tsheg.pretokenized import line_table, lines_of, restored_table
 from tsheg.profiles import AUTO, NAMES, check_profile
 from tsheg.rows import documents_of
+from tsheg.segmenter.sentences import edges_in, sentence_table, with_text
 from tsheg.segmenter.tokens import tokens_in, with_columns
 from tsheg.segmenter.user_words import honour, user_lexicon, with_affixes_kept
 from tsheg.text.atoms import atoms_of
@@ -56,7 +57,8 @@ def options_of(
 
 
 _BATCH = 200_000  # code points
-_BLOCK = 3000  # sentences that the layers take at a time
+_BLOCK = 2 * _BATCH  # code points that the layers take at a time
+_ROWS = 3000  # of a column, that are made into strings at a time
 _TABLE = pa.schema(
     dict.fromkeys(["document", "index", "start", "end"], pa.int32())
     | {"profile": pa.string(), "text": pa.string(), "tokens": pa.list_(pa.string())}
@@ -64,6 +66,17 @@ _TABLE = pa.schema(
 )
 
 Words = str | PathLike[str] | Mapping[str, str | None] | Iterable[str]
+
+
+class AnnotatedTexts(NamedTuple):
+    texts: list[str]
+    languages: list[str]
+    profiles: list[str]
+    outline: pa.Table  # every sentence's `document`, `index`, `start` and `end`
+    blocks: Iterable[pa.Table]  # those rows with all their columns. Each block is annotated as it is read, once
+
+    def sentences(self) -> pa.Table:
+        return pa.concat_tables(self.blocks)
 
 
 class Annotator:
@@ -90,14 +103,13 @@ class Annotator:
 
     def annotate_many(self, texts: Iterable[str], **options: Any) -> Iterator[Document]:
         """A document for each text, in order. `texts` is read a batch at a time. The options are `options_of`'s."""
-        return (each for batch in self.batches(texts, **options) for each in documents_of(*batch))
+        batches = self.batches(texts, **options)
+        return (document for batch in batches for document in documents_of(*batch[:3], batch.sentences()))
 
-    def batches(
-        self, texts: Iterable[str], **options: Any
-    ) -> Iterator[tuple[list[str], list[str], list[str], pa.Table]]:
-        """Some of the texts at a time, with their languages, their profiles and one table of their sentences."""
+    def batches(self, texts: Iterable[str], **options: Any) -> Iterator[AnnotatedTexts]:
+        """Some of the texts at a time."""
         chosen = options_of(**options)
-        return ((batch, *self._annotated(batch, chosen)) for batch in _batches(texts))
+        return (self._annotated(batch, chosen) for batch in _batches(texts))
 
     def annotate_table(self, texts: Iterable[str] | pa.Array | pa.ChunkedArray, **options: Any) -> pa.Table:
         """The same as one Arrow table, with a row for each sentence. `document` is the number of its text."""
@@ -113,11 +125,9 @@ class Annotator:
         """The sentences of a batch of texts at a time, with all the columns that the models leave."""
         chosen, done = options_of(**options), 0
         if isinstance(column := texts, pa.Array | pa.ChunkedArray):  # a null has no sentences
-            texts = (
-                text or "" for at in range(0, len(column), _BLOCK) for text in column[at : at + _BLOCK].to_pylist()
-            )
+            texts = (text or "" for at in range(0, len(column), _ROWS) for text in column[at : at + _ROWS].to_pylist())
         for batch in _batches(texts):
-            rows = self._annotated(batch, chosen)[2]
+            rows = self._annotated(batch, chosen).sentences()
             yield with_columns(rows, pa.table({"document": rows["document"].to_numpy() + done}))
             done += len(batch)
 
@@ -136,24 +146,33 @@ class Annotator:
         }
         return self.models.annotate(pa.table(sentences), layers_of(TAG), self._words, not reading.differs)
 
-    def _annotated(self, batch: list[str], options: Options) -> tuple[list[str], list[str], pa.Table]:
-        """Each text's language and profile, and all their sentences."""
+    def _annotated(self, batch: list[str], options: Options) -> AnnotatedTexts:
+        """What is large is let go as early as it can be, since one text may be very long."""
         lines = [lines_of(text) for text in batch] if options.pretokenized else None
-        texts = from_strings(batch if lines is None else ["\n".join(line.text for line in text) for text in lines])
-        reading = self.models.read(texts)
+        texts = batch if lines is None else ["\n".join(line.text for line in text) for text in lines]
+        reading = self.models.read(from_strings(texts)).without_written_codes()
         atoms = atoms_of(reading.texts)
         chosen = self.models.choose_profiles(atoms, options.profile)
         languages, profiles = describe_languages(atoms)["language"].to_pylist(), [NAMES[each] for each in chosen]
         if lines is not None:
             tagged = self.models.annotate(line_table(lines, profiles), options.tag, self._words)
-            return languages, profiles, restored_table(tagged, lines, batch)
+            sentences = restored_table(tagged, lines, batch)
+            return AnnotatedTexts(batch, languages, profiles, sentences, [sentences])
         later = [layer for layer in options.refine if layer.name != REFINE or not self.models.refines_at_once]
-        labeller = self.models.segmenter if later == options.refine else self.models.refining_segmenter
-        sentences = self.models.segment_atoms(reading, atoms, chosen, labeller)
+        cuts = self.models.cut(reading, atoms, chosen, refine=later != options.refine)
+        del atoms
+        sentences = sentence_table(reading, cuts, chosen)
         options, usual = options._replace(refine=later), not reading.differs
-        del texts, reading, atoms  # they would double what one very long text needs
-        blocks = self.models.blocks(sentences, _BLOCK)
-        return languages, profiles, pa.concat_tables([self._finished(block, options, usual) for block in blocks])
+        blocks = self._blocks(sentences, "".join(batch), reading.written.bounds)
+        finished = (self._finished(block, options, usual) for block in blocks)
+        return AnnotatedTexts(batch, languages, profiles, sentences, finished)
+
+    def _blocks(self, sentences: pa.Table, text: str, bounds: Array) -> Iterator[pa.Table]:
+        """Some sentences at a time, each with its slice of `text`."""
+        for block in self.models.blocks(sentences, len(sentences) * _BLOCK // (len(text) + 1) + 1):
+            starts, ends = edges_in(block, bounds)
+            first, limit = starts.min(initial=len(text)), ends.max(initial=0)
+            yield with_text(block, from_strings([text[first:limit]]).codes, starts - first, ends - first)
 
     def _finished(self, sentences: pa.Table, options: Options, usual: bool) -> pa.Table:
         sentences = self.models.annotate(sentences, options.refine, usual=usual)

@@ -2,25 +2,26 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
 
 from tsheg.annotator import Annotator
-from tsheg.compiled import Array
+from tsheg.compiled import Array, kernel
 from tsheg.document import Document
 from tsheg.errors import checked_text
-from tsheg.loaded import Models
+from tsheg.layers.refiner.compact.refiner import CompactModel, CompactRefiner, label_refined
+from tsheg.objects import substrings
 from tsheg.profiles import AUTO, NAMES
 from tsheg.segmenter.labels import tokens_of
 from tsheg.text import normalize as normalization
 from tsheg.text import search_keys
 from tsheg.text import search_terms as terms
-from tsheg.text.atoms import SYLLABLE, atoms_of
-from tsheg.text.codepoints import from_strings
-from tsheg.text.reading import Reading, reading_of, written_tokens
-from tsheg.text.units import unit_bounds
+from tsheg.text.atoms import SYLLABLE, Atoms, atoms_of
+from tsheg.text.codepoints import Texts, from_strings
+from tsheg.text.reading import Reading, moved_tokens, reading_of, with_ordinals_cut
+from tsheg.text.units import find_units, unit_bounds
 
 
 @cache
@@ -47,21 +48,24 @@ def words(text: str, *, profile: str = AUTO, keep_affixes: bool = False) -> list
     """Every token, punctuation included. A word keeps its last tsheg."""
     if keep_affixes:
         return [token.text for token in annotate(text, profile=profile, tag=False, keep_affixes=True).tokens]
-    starts, ends = _word_edges(_shipped().models, text, profile)
-    return [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-
-
-def _word_edges(models: Models, text: str, profile: str) -> tuple[Array, Array]:
-    """Where the tokens that `annotate` would give start and end. The models must refine at once.
-
-    They come straight from the arrays, since a table would cost a short text more than the models do.
-    """
+    models = _shipped().models
     reading = models.read(from_strings([checked_text(text)]))
-    codes, atoms = reading.texts.codes, atoms_of(reading.texts)
-    profile = NAMES[models.choose_profiles(atoms, profile)[0]]
-    units, labels = unit_bounds(codes, atoms, reading.through_spellings), np.empty(len(atoms.key), np.uint8)
-    models.refining_segmenter(profile).label(codes, atoms, units[:-1], units[1:], labels)
-    return written_tokens(reading, *tokens_of(codes, atoms, labels))
+    atoms = atoms_of(reading.texts)
+    starts, ends = _word_edges(_compact_model(NAMES[models.choose_profiles(atoms, profile)[0]]), reading.texts, atoms)
+    return substrings(text, *(moved_tokens(reading.marks, starts, ends) if reading.differs else (starts, ends)))
+
+
+@cache
+def _compact_model(profile: str) -> CompactModel:
+    return cast(CompactRefiner, _shipped().models.refiner(profile)).model
+
+
+@kernel
+def _word_edges(model: CompactModel, texts: Texts, atoms: Atoms) -> tuple[Array, Array]:
+    """The tokens that `annotate` would give. For a short text, each call from Python costs as much as its work."""
+    units, labels = find_units(texts.codes, atoms, True), np.empty(len(atoms.key), np.uint8)
+    label_refined(model, texts.codes, atoms, units[:-1], units[1:], labels)
+    return with_ordinals_cut(texts, *tokens_of(texts.codes, atoms, labels))
 
 
 def sentences(text: str) -> list[str]:
@@ -84,7 +88,7 @@ def syllables(text: str) -> list[str]:
 
 
 def _spans(text: str, reading: Reading, starts: Array, ends: Array) -> list[str]:
-    return [text[start:end] for start, end in zip(reading.as_written(starts), reading.as_written(ends), strict=True)]
+    return substrings(text, reading.as_written(starts), reading.as_written(ends))
 
 
 def search_key(word: str) -> str:

@@ -108,10 +108,15 @@ def inner_kernel(function: Function) -> Function:
     return _compiled(function, counts_references=False)
 
 
-def _compiled(function: Function, counts_references: bool) -> Function:
+def python_kernel(function: Function) -> Function:
+    """A kernel that keeps the GIL, and so may call CPython."""
+    return _compiled(function, counts_references=True, nogil=False)
+
+
+def _compiled(function: Function, counts_references: bool, nogil: bool = True) -> Function:
     # Machine code is found by this name, so it must move with any table or callee in another file.
     function.__qualname__ += f"_{_fingerprint(function):08x}"
-    options = {"nogil": True, "error_model": "numpy", "_nrt": counts_references}
+    options = {"nogil": nogil, "error_model": "numpy", "_nrt": counts_references}
     if numba.config.BOUNDSCHECK:  # named among the options, so that checked code is kept apart from the usual code
         options["boundscheck"] = True
     dispatcher = numba.njit(**options)(function)

@@ -25,7 +25,8 @@ from tsheg.layers.refiner.units import Refiner
 from tsheg.profiles import AUTO, NAMES, check_profile
 from tsheg.profiles.chooser import ProfileChooser
 from tsheg.respelled import through_spellings
-from tsheg.segmenter.segmenter import Labeller, Segmenter, segmenter_from, sentence_table
+from tsheg.segmenter.segmenter import Labeller, Segmenter, segmenter_from
+from tsheg.segmenter.sentences import Cuts, cuts_in, edges_in, sentence_table, with_text
 from tsheg.segmenter.tokens import with_columns
 from tsheg.text.atoms import Atoms, atoms_of
 from tsheg.text.codepoints import Texts, combined, from_arrow
@@ -97,21 +98,21 @@ class Models:
         """Whether the refiners can work while the baseline does. The words are those that their layer would give."""
         return set(self._presets.values()) <= {COMPACT} and not self.has_network
 
-    def refining_segmenter(self, profile: str) -> Labeller:
-        """For models that refine at once."""
-        return cast(Labeller, self.refiner(profile) or self.segmenter(profile))
+    def cut(self, reading: Reading, atoms: Atoms, profiles: Array, refine: bool = False) -> Cuts:
+        """`refine` is for models that refine at once."""
 
-    def segment_atoms(
-        self, reading: Reading, atoms: Atoms, profiles: Array, labeller: Callable[[str], Labeller] | None = None
-    ) -> pa.Table:
-        segmenters = {NAMES[used]: (labeller or self.segmenter)(NAMES[used]) for used in np.unique(profiles)}
-        return sentence_table(reading, atoms, profiles, segmenters, self.arrays("verbs")["lexicon"])
+        def labeller(profile: str) -> Labeller:
+            return cast(Labeller, (refine and self.refiner(profile)) or self.segmenter(profile))
 
-    def segment(self, documents: pa.Array | pa.ChunkedArray, profile: str = AUTO) -> pa.Table:
-        """One row for each sentence, as `sentence_table` makes it."""
-        reading = self.read(from_arrow(documents))
+        return cuts_in(reading, atoms, profiles, labeller, self.arrays("verbs")["lexicon"])
+
+    def segment(self, documents: pa.Array | pa.ChunkedArray, profile: str = AUTO, refine: bool = False) -> pa.Table:
+        """One row for each sentence, as `sentence_table` makes it, with its text."""
+        reading = self.read(texts := from_arrow(documents))
         atoms = atoms_of(reading.texts)
-        return self.segment_atoms(reading, atoms, self.choose_profiles(atoms, profile))
+        profiles = self.choose_profiles(atoms, profile)
+        sentences = sentence_table(reading, self.cut(reading, atoms, profiles, refine), profiles)
+        return with_text(sentences, texts.codes, *edges_in(sentences, texts.bounds))
 
     def blocks(self, sentences: pa.Table, size: int) -> list[pa.Table]:
         """The sentences in even parts of at most `size`, to annotate one at a time. A network reads whole documents."""

@@ -1,10 +1,9 @@
 """The Python objects for an annotated table. Each is made when it is first read, so unread ones cost nothing."""
 
-import gc
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,23 +12,10 @@ import pyarrow.compute as pc
 from tsheg.compiled import Array
 from tsheg.document import Document, Sentence, Token, lazy
 from tsheg.layers import SHAPES
+from tsheg.objects import substrings, untracked
 from tsheg.shapes import Shape, TokenValues
 from tsheg.text.codepoints import combined, from_strings
 from tsheg.text.search_keys import token_keys
-
-Made = TypeVar("Made")
-
-
-def made_at_once(objects: Iterable[Made]) -> list[Made]:
-    """As they piled up, the garbage collector would go over the caller's whole heap again and again."""
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return list(objects)
-    finally:
-        if was_collecting:
-            gc.enable()
-
 
 # An annotation is a field of `Token` or of `Sentence` if that has one of its name, and otherwise an entry of `extra`.
 _COLUMNS_BY_ATTRIBUTE = {shape.attribute: shape.column for shape in SHAPES if isinstance(shape, TokenValues)}
@@ -135,13 +121,12 @@ class _Text:
     @cached_property
     def all_tokens(self) -> list[Token]:
         bounds, starts, ends = self._columns.edges
-        span, text = slice(bounds[self._rows.start], bounds[self._rows.stop]), self._text
-        keys, labels = _Keys(text, starts[span], ends[span]), self._columns.labels
-        tokens = made_at_once(
-            map(object.__new__, repeat(Token, span.stop - span.start))
-        )  # __init__ takes twice as long
-        for token, start, end in zip(tokens, starts[span].tolist(), ends[span].tolist(), strict=True):
-            token.text, token.start, token.end = text[start:end], start, end
+        span = slice(bounds[self._rows.start], bounds[self._rows.stop])
+        starts, ends, labels = starts[span], ends[span], self._columns.labels
+        tokens, keys = untracked(Token, len(starts)), _Keys(self._text, starts, ends)
+        texts = substrings(self._text, starts, ends)
+        for token, text, start, end in zip(tokens, texts, starts.tolist(), ends.tolist(), strict=True):
+            token.text, token.start, token.end = text, start, end
             token.upos = token.xpos = token.lemma = None
             token._keys = keys
         if labels:

@@ -3,7 +3,7 @@
 Positions index an array as if it were flat, and are not checked. A number beside a vector stands for each lane.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -31,6 +31,20 @@ def _place(context: Any, builder: Any, array_type: Any, arguments: Any, count: i
     return builder.bitcast(builder.gep(data, [at]), ir.VectorType(data.type.pointee, count).as_pointer())
 
 
+def shuffled(builder: Any, vector: Any, order: Sequence[int]) -> Any:
+    """For an intrinsic: these lanes of `vector`."""
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, len(order))(list(order)))
+
+
+def _spread(builder: Any, number: Any, like: Any) -> Any:
+    return shuffled(builder, builder.insert_element(like.type(None), number, _INDEX(0)), [0] * like.type.count)
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [each.type for each in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
 def _load(_: Any, array: Any, at: Any, count: Any) -> Any:
     """`count` must be a constant."""
 
@@ -48,6 +62,17 @@ def _store(_: Any, array: Any, at: Any, vector: Any) -> Any:
 
     fits = array.layout == "C" and array.dtype == vector.dtype
     return (types.void(array, types.intp, vector), generate) if fits else None
+
+
+def _prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Start to bring a place into the cache, and go on without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        place = builder.bitcast(_place(context, builder, array, arguments, 1), cgutils.voidptr_t)
+        to_read, to_keep, data = map(_INDEX, (0, 3, 1))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), place, to_read, to_keep, data)
+
+    return types.void(array, types.intp), generate
 
 
 def _widened(_: Any, vector: Any, kind: Any) -> Any:
@@ -70,14 +95,23 @@ def _lanewise(emit: Callable[[Any, bool, Any, Any], Any], result: Any = None) ->
     def operation(_: Any, one: Any, other: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             first, second = arguments
-            if other != one:
-                lone = builder.insert_element(first.type(None), second, _INDEX(0))
-                second = builder.shuffle_vector(lone, lone, ir.VectorType(_INDEX, one.count)(None))
+            second = second if other == one else _spread(builder, second, first)
             return emit(builder, isinstance(one.dtype, types.Float), first, second)
 
         return (result or one)(one, one if isinstance(other, Vector) else one.dtype), generate
 
     return intrinsic(operation)
+
+
+def _times_plus(_: Any, vector: Any, number: Any, total: Any) -> Any:
+    """Of float32, and rounded only once where the processor can."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes, factor, addend = arguments
+        name = f"llvm.fmuladd.v{vector.count}f32"
+        return _call(builder, name, lanes.type, lanes, _spread(builder, factor, lanes), addend)
+
+    return vector(vector, types.float32, vector), generate
 
 
 def _above(builder: Any, floats: bool, one: Any, other: Any) -> Any:
@@ -92,12 +126,11 @@ def _first_greatest(_: Any, vector: Any) -> Any:
     """The first lane that holds the greatest of some signed integers."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        (own,), lanes = arguments, ir.IntType(vector.count)
-        name = f"llvm.vector.reduce.smax.v{vector.count}{own.type.element}"
-        reduce = cgutils.get_or_insert_function(builder.module, ir.FunctionType(own.type.element, [own.type]), name)
-        lone = builder.insert_element(own, builder.call(reduce, [own]), _INDEX(0))
-        greatest = builder.shuffle_vector(lone, lone, ir.VectorType(_INDEX, vector.count)(None))
-        first = builder.cttz(builder.bitcast(builder.icmp_signed("==", own, greatest), lanes), cgutils.true_bit)
+        (lanes,) = arguments
+        name = f"llvm.vector.reduce.smax.v{vector.count}{lanes.type.element}"
+        greatest = _spread(builder, _call(builder, name, lanes.type.element, lanes), lanes)
+        equal = builder.bitcast(builder.icmp_signed("==", lanes, greatest), ir.IntType(vector.count))
+        first = builder.cttz(equal, cgutils.true_bit)
         return (builder.trunc if vector.count > _WORD.width else builder.zext)(first, _WORD)
 
     return types.int64(vector), generate
@@ -105,11 +138,15 @@ def _first_greatest(_: Any, vector: Any) -> Any:
 
 def _leading(_: Any, bits: Any) -> Any:
     """How many of the lowest bits are set, in a row."""
-    return types.int64(types.int64), lambda _, builder, __, own: builder.cttz(builder.not_(*own), cgutils.false_bit)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(builder.not_(*arguments), cgutils.false_bit)
+
+    return types.int64(types.int64), generate
 
 
-load, store = intrinsic(prefer_literal=True)(_load), intrinsic(_store)
-widened, first_greatest, leading = map(intrinsic, (_widened, _first_greatest, _leading))
+load, store, prefetch = intrinsic(prefer_literal=True)(_load), intrinsic(_store), intrinsic(_prefetch)
+widened, times_plus, first_greatest, leading = map(intrinsic, (_widened, _times_plus, _first_greatest, _leading))
 plus = _lanewise(lambda builder, floats, *both: (builder.fadd if floats else builder.add)(*both))
 times = _lanewise(lambda builder, floats, *both: (builder.fmul if floats else builder.mul)(*both))
 greater = _lanewise(lambda builder, floats, *both: builder.select(_above(builder, floats, *both), *both))

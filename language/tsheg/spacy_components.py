@@ -1,5 +1,6 @@
 """A spaCy tokenizer and tagger. spaCy finds them by entry point, as `tsheg.Tokenizer.v1` and `tsheg_tagger`."""
 
+import gc
 import re
 from collections.abc import Callable, Iterable
 from itertools import pairwise, repeat
@@ -18,7 +19,7 @@ from tsheg.annotator import Annotator
 from tsheg.columns import links_in, spans_in, values_in
 from tsheg.compiled import Array
 from tsheg.layers import LINKS, SPANS, TOKEN_VALUES
-from tsheg.rows import made_at_once
+from tsheg.objects import substrings
 from tsheg.segmenter.tokens import Tokens, tokens_in
 from tsheg.text.codepoints import combined, from_strings
 from tsheg.text.search_keys import search_key, search_keys, token_keys
@@ -88,7 +89,7 @@ class Tokenizer(DummyTokenizer):
         done, following = np.append(0, ends + spaced), np.append(starts, len(text))
         gaps = np.flatnonzero(done < following)  # spaCy keeps any other white space as a token
         firsts, lasts = np.insert(starts, gaps, done[gaps]), np.insert(ends, gaps, following[gaps])
-        words = [text[first:last] for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True)]
+        words = substrings(text, firsts, lasts)
         self._lexemes.expect(word for word in set(words) if word not in self.vocab)
         doc = Doc(self.vocab, words, np.insert(spaced, gaps, False).tolist())
         _running_texts[doc] = text
@@ -173,7 +174,14 @@ def _set_links(doc: Doc, words: Array, rows: pa.Table, tokens: Tokens) -> None:
 
 
 def _spans(doc: Doc, firsts: Array, lasts: Array, labels: pa.Array) -> list[Span]:
-    return made_at_once(map(Span, repeat(doc), firsts.tolist(), (lasts + 1).tolist(), _hashes(doc, labels).tolist()))
+    """As they piled up, the garbage collector would go over the caller's whole heap again and again."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return list(map(Span, repeat(doc), firsts.tolist(), (lasts + 1).tolist(), _hashes(doc, labels).tolist()))
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 @Language.factory("tsheg_tagger", default_config={"profile": "auto", "models": None, "words": None})

@@ -18,7 +18,7 @@ from tsheg.layers import LAYERS, columns_of
 from tsheg.rows import documents_of
 from tsheg.segmenter.tokens import tokens_in, with_columns
 from tsheg.segmenter.user_words import with_affixes_kept
-from tsheg_app.formats.annotated import Annotated, writer
+from tsheg_app.formats.annotated import writer
 from tsheg_app.formats.jsonl import json_line, json_objects
 
 TOKENS = "ཁོ ས་ ཇ་ བཏུངས་ ནས་ ཆུ་ བཏུངས །".split()
@@ -29,20 +29,21 @@ LINKS = [Argument(3, 0, "arg1"), Argument(3, 2, "arg2"), Argument(6, 0, "arg1"),
 
 def batch_of(*texts, **options):
     (batch,) = ANNOTATOR.batches(texts, **options)
-    return batch
+    return batch._replace(blocks=list(batch.blocks))
 
 
 def written_as(name, *batches, wylie=False, document="a"):
     write = writer(name, wylie)
-    return b"".join(b"".join(write(Annotated([document] * len(each[0]), *each))) for each in batches).decode()
+    return b"".join(b"".join(write([document] * len(each.texts), each)) for each in batches).decode()
 
 
 @pytest.fixture(scope="module")
 def linked():
-    *documents, sentences = batch_of("".join(TOKENS), profile="classical")
+    batch = batch_of("".join(TOKENS), profile="classical")
+    sentences = batch.sentences()
     assert tokens_in(sentences).texts().to_pylist() == TOKENS
     links = pa.array([list(map(asdict, LINKS))], columns_of(LAYERS)["arguments"])
-    return *documents, with_columns(sentences, pa.table({"arguments": links}))
+    return batch._replace(blocks=[with_columns(sentences, pa.table({"arguments": links}))])
 
 
 def read(folder, text, encoding="utf-8"):
@@ -78,9 +79,14 @@ def test_arguments_as_text_and_as_json(linked):
 
 @pytest.mark.parametrize("name", ["text", "jsonl", "conllu"])
 def test_blocks_leave_no_trace(monkeypatch, name):
-    batch = batch_of("", *NEWS, " ", TALE, "")
-    whole = written_as(name, batch)
+    texts = "", *NEWS, " ", TALE, ""
+    whole = written_as(name, batch_of(*texts))
     monkeypatch.setattr("tsheg_app.formats.strings.BLOCK_BYTES", 900)
+    monkeypatch.setattr("tsheg_app.formats.jsonl.BLOCK_BYTES", 90)
+    monkeypatch.setattr("tsheg.annotator._BLOCK", 500)
+    monkeypatch.setattr("tsheg.segmenter.sentences._AT_ONCE", 50)
+    batch = batch_of(*texts)
+    assert len(batch.blocks) > 2
     assert written_as(name, batch) == whole
     assert written_as(name, batch_of("", " ")).count("\n") == 2 * (name == "jsonl")
 
@@ -124,7 +130,7 @@ def test_the_shipped_model_links_the_same_words_however_they_are_counted(text, o
 
 def test_conllu_reads_back_whole(tmp_path, linked):
     batches = [linked, batch_of(*NEWS, TALE, "\u0f43་ཨ\u0f73་ཡིན།")]
-    documents = [document for batch in batches for document in documents_of(*batch)]
+    documents = [document for batch in batches for document in documents_of(*batch[:3], batch.sentences())]
     back = read(tmp_path, written_as("conllu", *batches))
     assert links_of(back[0]) == LINKS
     for document, gold in zip(documents, back, strict=True):

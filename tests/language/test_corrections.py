@@ -13,7 +13,7 @@ from tsheg.corrections.training import Corrector
 from tsheg.errors import SettingsError
 from tsheg.gold.conllu import read_conllu
 from tsheg_app.commands.models import train
-from tsheg_app.formats.annotated import Annotated, writer
+from tsheg_app.formats.annotated import writer
 
 WHO = ["ཁོང་གིས་", "དགེ་རྒན་གྱིས་", "ཁྱེད་རང་གིས་", "བུ་ཆུང་གིས་"]
 WHERE = ["ཁྲོམ་ནས་", "ཚོང་ཁང་ནས་", "ལྷ་ས་ནས་"]
@@ -29,7 +29,7 @@ def shipped():
 
 def conllu_of(annotator, texts):
     (batch,) = annotator.batches(texts, profile="modern")
-    return b"".join(writer("conllu", False)(Annotated(["a"] * len(texts), *batch))).decode()
+    return b"".join(writer("conllu", False)(["a"] * len(texts), batch)).decode()
 
 
 @pytest.fixture

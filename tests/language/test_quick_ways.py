@@ -1,6 +1,8 @@
 """Each SIMD path gives what the plain way does, wherever in a vector or an array the text ends."""
 
+import gc
 import random
+import weakref
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +12,10 @@ from tsheg import Annotator
 from tsheg.layers.pos.tagger import best_tags, pos_from, rows_of
 from tsheg.learners.chain import items_of
 from tsheg.learners.viterbi import decode
+from tsheg.objects import substrings, untracked
 from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import from_arrow, from_strings, to_arrow
+from tsheg.text.reading import reading_of
 from tsheg.text.respelling import index_syllables
 
 PIECES = [*["བོད་", "ཀྱི་", "པའི་", "བསྒྲུབས་", "བསྒྲིགསའི་", "ངོ།", "དགའ་།"] * 4, *" \nཀི་།༧é中😀\u200bཿ"]
@@ -34,7 +38,7 @@ def test_a_remembered_syllable_is_read_as_it_is_alone():
     assert np.array_equal(atoms.end - atoms.start, np.concatenate([each.end - each.start for each in alone]))
     whole = "".join(TEXTS)
     spelt = np.array([whole[start:end] for start, end in zip(index.start, index.end, strict=True)])
-    assert np.array_equal(spelt, np.array([whole[start:end] for start, end in index.examples])[index.spelling])
+    assert np.array_equal(spelt, np.array([whole[start:end] for start, end, _ in index.examples.T])[index.spelling])
 
 
 @pytest.mark.parametrize("coarseness", [1, 12])  # coarse weights tie often
@@ -46,3 +50,28 @@ def test_the_taggers_own_search_finds_viterbis_tags(coarseness):
     items = items_of(columns, masks, bounds[:-1], bounds[1:])
     assert np.array_equal(best_tags(chain, rows_of(chain), items), decode(chain, items))
     assert rows_of(chain._replace(weights=chain.weights * 100)) is None
+
+
+def test_a_spelling_that_is_known_to_be_plain_is_still_read_with_its_neighbour():
+    words = ["ཆེན", "ཕོ", "ཆེན་པོ", "ཅེན་མྱི", "ཆེན་ཕོ", "སློབ་གྲ", "ཆེན་ཕོའྀ"]
+    usual = ["ཆེན", "ཕོ", "ཆེན་པོ", "ཅེན་མི", "ཆེན་པོ", "སློབ་གྲྭ", "ཆེན་པོའི"]
+    for _ in range(2):
+        assert [to_arrow(reading_of(from_strings([word])).texts)[0].as_py() for word in words] == usual
+    assert not reading_of(plain := from_strings(["ཕོ་ཆེན་ཆེན་པོ"])).differs
+    assert index_syllables(plain) is None
+
+
+def test_substrings_are_slices():
+    text, (starts, ends) = "".join(TEXTS[:30]), np.random.default_rng(0).integers(0, 2000, (2, 200), np.int32)
+    assert substrings(text, starts, ends) == [text[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
+def test_untracked_objects_are_freed_with_their_last_reference():
+    class Slotted:
+        __slots__ = ("__weakref__",)
+
+    made = untracked(Slotted, 3)
+    references = list(map(weakref.ref, made))
+    assert [(type(each), gc.is_tracked(each)) for each in made] == [(Slotted, False)] * 3
+    del made[1:]
+    assert [reference() for reference in references] == [made[0], None, None]

@@ -12,8 +12,6 @@ from tsheg.layers import REFINE, layers_of
 from tsheg.layers.refiner.model import refine_sentences
 from tsheg.layers.refiner.paper.network import PaperRefiner
 from tsheg.profiles import NAMES
-from tsheg.text.atoms import atoms_of
-from tsheg.text.codepoints import from_strings
 
 REFINERS = {"compact": COMPACT, "paper": PaperRefiner(random_paper_arrays())}
 close_calls = st.lists(st.sampled_from([*"ཀཁགངཅཆཇཉཏཐདནཔཕབམ", "པར", "མིས", "༧", "།"]), min_size=8).map("་".join)
@@ -53,11 +51,9 @@ def test_nothing_is_lost_and_the_batch_does_not_matter(preset, texts):
 
 @given(texts=st.lists(rough_text | st.sampled_from(TEXTS) | close_calls, max_size=4), profile=st.sampled_from(NAMES))
 def test_refining_while_segmenting_gives_the_words_of_the_layer(texts, profile):
-    reading = MODELS.read(from_strings(texts))
-    atoms = atoms_of(reading.texts)
-    arguments = reading, atoms, MODELS.choose_profiles(atoms, profile)
-    later = MODELS.annotate(MODELS.segment_atoms(*arguments), layers_of(REFINE))
-    assert MODELS.segment_atoms(*arguments, MODELS.refining_segmenter).to_pylist() == later.to_pylist()
+    documents = pa.array(texts, pa.string())
+    later = MODELS.annotate(MODELS.segment(documents, profile), layers_of(REFINE))
+    assert MODELS.segment(documents, profile, refine=True).to_pylist() == later.to_pylist()
 
 
 @pytest.mark.parametrize("preset", REFINERS)

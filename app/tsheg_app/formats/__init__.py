@@ -13,7 +13,7 @@ class Format(NamedTuple):
     # and layers, a sentence has its document's `name` and `profile`, its `number` there, whether it `opens` it, and
     # whether it is `spaced`, with white space or the document's end after it.
     sentences: str = ""
-    annotate: str = ""  # (Annotated, whether words are to be in Wylie) -> bytes
+    annotate: str = ""  # (names, AnnotatedTexts, whether words are to be in Wylie) -> bytes
     export: str = ""  # (Export) -> the Selection that it wrote
     takes_bpe: bool = False
     needs_whole_input: bool = False  # so a pipe is not answered piece by piece

@@ -4,43 +4,41 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from tsheg.annotator import AnnotatedTexts
 from tsheg.compiled import Array
 from tsheg.segmenter.tokens import with_columns
 from tsheg_app.formats import FORMATS
 from tsheg_app.formats.strings import blocks_of, bytes_of
 
-
-class Annotated(NamedTuple):
-    """Some documents. Each of `sentences` has the number of its `document` among them."""
-
-    names: Sequence[Any]
-    texts: Sequence[str]
-    languages: Sequence[str]
-    profiles: Sequence[str]
-    sentences: pa.Table
-
-
-Writer = Callable[[Annotated], Iterator[bytes | memoryview]]
+Writer = Callable[[Sequence[Any], AnnotatedTexts], Iterator[bytes | memoryview]]  # given the texts' names
 
 
 def writer(name: str, wylie: bool) -> Writer:
     if function := FORMATS[name].annotate:
         return partial(resolve_name(function), wylie=wylie)
     texts_of, written = resolve_name(FORMATS[name].sentences), Counter[str]()
-    return lambda documents: (bytes_of(texts_of(block, wylie)) for block in blocks_of(_placed(documents, written)))
+
+    def write(names: Sequence[Any], documents: AnnotatedTexts) -> Iterator[bytes | memoryview]:
+        places = _places(names, documents.outline, written)
+        for block in chain.from_iterable(map(blocks_of, documents.blocks)):
+            yield bytes_of(texts_of(with_columns(block, places[: len(block)]), wylie))
+            places = places[len(block) :]
+
+    return write
 
 
-def _placed(documents: Annotated, written: Counter[str]) -> pa.Table:
+def _places(given: Sequence[Any], sentences: pa.Table, written: Counter[str]) -> pa.Table:
     """`written` counts the sentences so far under each name, so that documents which share one keep their ids apart."""
-    sentences, before = documents.sentences, []
+    before = []
     owners, index = sentences["document"].to_numpy(), sentences["index"].to_numpy()
-    names = [unicodedata.normalize("NFC", "_".join(str(name).split()) or "_") for name in documents.names]
+    names = [unicodedata.normalize("NFC", "_".join(str(name).split()) or "_") for name in given]
     for name, count in zip(names, np.bincount(owners, minlength=len(names)).tolist(), strict=True):
         before.append(written[stem := name.replace("/", "_")])
         written[stem] += count
@@ -50,7 +48,7 @@ def _placed(documents: Annotated, written: Counter[str]) -> pa.Table:
         "opens": index == 0,
         "spaced": spaced_sentences(sentences),
     }
-    return with_columns(sentences, pa.table(places))
+    return pa.table(places)
 
 
 def spaced_sentences(sentences: pa.Table) -> Array:

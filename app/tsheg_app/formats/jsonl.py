@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tsheg.annotator import AnnotatedTexts
 from tsheg.columns import column_in, values_in
 from tsheg.layers import LABELLED, TOKEN_VALUES
 from tsheg.segmenter.tokens import tokens_in
 from tsheg.text.codepoints import combined
-from tsheg_app.formats.annotated import Annotated
-from tsheg_app.formats.strings import blocks_of, bytes_of, glued, relisted, respelt, spelt
+from tsheg_app.formats.strings import BLOCK_BYTES, blocks_of, bytes_of, glued, relisted, respelt, spelt
 from tsheg_pipelines.read.wylie import to_wylie
 
 if TYPE_CHECKING:  # `annotate` needs none of what an export loads
@@ -24,6 +24,7 @@ if TYPE_CHECKING:  # `annotate` needs none of what an export loads
     from tsheg_app.exporting.selection import Portion, Selection
 
 _ESCAPED = ["\\", '"', *map(chr, range(0x20)), *"\x85\u2028\u2029"]  # the backslash first
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 def json_line(fields: dict[str, Any]) -> str:
@@ -41,7 +42,7 @@ def json_objects(columns: Mapping[str, pa.Array | pa.ChunkedArray], after: str =
 
 def _dumped(value: Any) -> str:
     # JSON allows these three raw, but some readers take them for the end of a line.
-    text = json.dumps(value, ensure_ascii=False)
+    text = _ENCODER.encode(value)
     return text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
 
 
@@ -76,21 +77,23 @@ def _escaped(texts: pa.StringArray) -> pa.StringArray:
     return texts
 
 
-def document_lines(documents: Annotated, wylie: bool) -> Iterator[bytes | memoryview]:
-    counts = np.bincount(documents.sentences["document"].to_numpy(), minlength=len(documents.texts)).tolist()
-    runs = _runs(documents.sentences, wylie)
-    for name, text, language, profile, left in zip(*documents[:4], counts, strict=True):
-        fields = {"id": name, "text": text, "language": language, "profile": profile, "sentences": []}
-        yield json_line(fields).removesuffix("]}\n").encode()
+def document_lines(names: Sequence[Any], documents: AnnotatedTexts, wylie: bool) -> Iterator[bytes | memoryview]:
+    counts = np.bincount(documents.outline["document"].to_numpy(), minlength=len(names)).tolist()
+    runs = _runs(documents.blocks, wylie)
+    for name, text, language, profile, left in zip(names, *documents[:3], counts, strict=True):
+        yield f'{{"id": {_dumped(name)}, "text": "'.encode()
+        for at in range(0, len(text), BLOCK_BYTES):
+            yield _dumped(text[at : at + BLOCK_BYTES])[1:-1].encode()
+        yield f'", "language": "{language}", "profile": "{profile}", "sentences": ['.encode()
         while left:
             left -= len(run := next(runs))
             yield bytes_of(run) if left else bytes_of(run)[: -len(", ")]
         yield b"]}\n"
 
 
-def _runs(sentences: pa.Table, wylie: bool) -> Iterator[pa.StringArray]:
+def _runs(blocks: Iterable[pa.Table], wylie: bool) -> Iterator[pa.StringArray]:
     """Some sentences of one document at a time, each with a comma after it."""
-    for block in blocks_of(sentences):
+    for block in chain.from_iterable(map(blocks_of, blocks)):
         objects = _objects(block, wylie)
         edges = np.flatnonzero(np.diff(block["document"].to_numpy(), prepend=-1, append=-1)).tolist()
         yield from (objects[first:limit] for first, limit in pairwise(edges))

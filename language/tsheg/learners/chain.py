@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsheg.compiled import Array, Arrays, inner_kernel, kernel
-from tsheg.simd import load, plus, store, widened
+from tsheg.simd import load, plus, prefetch, store, widened
 
 LANES = 8  # labels that one SIMD vector holds
 ARITY = 3  # how many cells a template may join
@@ -153,11 +153,6 @@ def hash_features(chain: Chain, items: Items, first: int, limit: int, block: Blo
 
 
 @inner_kernel
-def _add_lanes(scores: Array, at: int, weights: Array, start: int) -> None:
-    store(scores, at, plus(load(scores, at, LANES), widened(load(weights, start, LANES), np.float32)))
-
-
-@inner_kernel
 def add_weights(chain: Chain, items: Items, first: int, limit: int, block: Block) -> None:
     """Fill `block.scores` from `block.rows`."""
     weights, scores, labels, width = chain.weights, block.scores, chain.masks.shape[1], chain.weights.shape[1]
@@ -168,16 +163,16 @@ def add_weights(chain: Chain, items: Items, first: int, limit: int, block: Block
             for label in range(width):
                 scores[places, label] = chain.masks[mask, label] if label < labels else 0
             places += 1
-    # Most rows miss the cache. In this order no addition waits for another, so the misses overlap.
-    for template in range(len(block.rows)):
-        rows = block.rows[template]
-        if width == LANES:
-            for at in range(places):
-                _add_lanes(scores, at * LANES, weights, rows[at] * LANES)
-        else:
-            for at in range(places):
-                for lane in range(0, width, LANES):
-                    _add_lanes(scores, at * width + lane, weights, rows[at] * width + lane)
+    rows = block.rows
+    for template in range(len(rows)):  # most rows miss the cache, so all are asked for before any is needed
+        for at in range(places):
+            prefetch(weights, rows[template, at] * width)
+    for at in range(places):
+        for lane in range(0, width, LANES):
+            sums = load(scores, at * width + lane, LANES)
+            for template in range(len(rows)):
+                sums = plus(sums, widened(load(weights, rows[template, at] * width + lane, LANES), np.float32))
+            store(scores, at * width + lane, sums)
     places = 0
     for sequence in range(first, limit if items.dense.shape[1] else first):
         for item in range(items.starts[sequence], items.ends[sequence]):

@@ -16,11 +16,6 @@ class Doubts(NamedTuple):
     doubtful: Array  # for each atom, whether a cut at either side of it, or its affix, is in doubt
 
 
-def doubts_of(chain: Chain, items: Items, gate: float) -> Doubts:
-    """A cut is in doubt if the best path leads the best that decides it otherwise by less than `gate`."""
-    return Doubts(*_doubts(chain, items, gate))
-
-
 @inner_kernel
 def _lead(before: Array, after: Array, at: int) -> float:
     """Of the three things that an atom may do, by how much the best beats the next."""
@@ -31,7 +26,8 @@ def _lead(before: Array, after: Array, at: int) -> float:
 
 
 @kernel
-def _doubts(chain: Chain, items: Items, gate: float) -> tuple[Array, Array]:
+def doubts_of(chain: Chain, items: Items, gate: float) -> Doubts:
+    """A cut is in doubt if the best path leads the best that decides it otherwise by less than `gate`."""
     scores, doubtful = np.empty((len(items.mask), LANES), np.float32), np.zeros(len(items.mask), np.bool_)
     block, scored, place = new_block(chain, items), 0, 0
     transitions, gains, best = chain.transitions, advantages(chain.transitions), np.empty_like(block.scores)
@@ -43,19 +39,19 @@ def _doubts(chain: Chain, items: Items, gate: float) -> tuple[Array, Array]:
         first, limit = items.starts[unit], items.ends[unit]
         if unit == scored:
             scored, place = score_block(chain, items, unit, block), 0
-        own, place = block.scores[place:], place + limit - first + GAP
-        forward(transitions, gains, own, limit - first, best)
+        unit_scores, place = block.scores[place:], place + limit - first + GAP
+        forward(transitions, gains, unit_scores, limit - first, best)
         store(after, 0, load(backward, LABELS * LANES, LANES))
         for atom in range(limit - 1, first - 1, -1):
             if _lead(best, after, atom - first) < gate:
                 doubtful[atom] = doubtful[min(atom + 1, limit - 1)] = True
-            store(scores, atom * LANES, load(own, (atom - first) * LANES, LANES))
+            store(scores, atom * LANES, load(unit_scores, (atom - first) * LANES, LANES))
             reach = plus(load(backward, 0, LANES), after[0] + scores[atom, 0])
             for following in range(1, LABELS):
                 onward = after[following] + scores[atom, following]
                 reach = greater(reach, plus(load(backward, following * LANES, LANES), onward))
             store(after, 0, reach)  # the sums are whole numbers, which float32 holds exactly for the longest unit
-    return scores, doubtful
+    return Doubts(scores, doubtful)
 
 
 @kernel

@@ -8,9 +8,10 @@ import numpy as np
 from tsheg.compiled import Array, inner_kernel, kernel
 from tsheg.learners.chain import Items, Template, items_of, window
 from tsheg.segmenter.labels import MAY_CONTINUE, MAY_CUT, MAY_END_WHOLE
+from tsheg.simd import prefetch
 from tsheg.text.atoms import SYLLABLE, WRAP, Atoms
 from tsheg.text.keys import join
-from tsheg.text.lexicon import GENITIVE_SUFFIX, GRAMMAR, flags_of, keys_of, lexicon_of_keys
+from tsheg.text.lexicon import GENITIVE_SUFFIX, GRAMMAR, first_slot, flags_of, keys_of, lexicon_of_keys
 
 MOST_LISTS = 3
 LISTED = (1 << MOST_LISTS) - 1  # one flag for each list
@@ -24,7 +25,9 @@ def dictionary_of(lists: Sequence[Iterable[str]], seen: Array = _NONE, beginning
     """`seen` are the keys of the training data's words, and `beginnings` those of their first syllables."""
     keys = [_keys(tuple(words)) for words in lists]
     listed = {1 << index: words for index, (words, _) in enumerate(keys)}
-    return lexicon_of_keys(listed | {SEEN: seen, CONTINUED: np.concatenate([beginnings, *(own for _, own in keys)])})
+    return lexicon_of_keys(
+        listed | {SEEN: seen, CONTINUED: np.concatenate([beginnings, *(starts for _, starts in keys)])}
+    )
 
 
 @lru_cache(maxsize=MOST_LISTS)  # each fold of a training run asks for the same lists
@@ -63,7 +66,7 @@ TEMPLATES: list[Template] = [
 
 def syllable_items(codes: Array, atoms: Atoms, starts: Array, ends: Array, dictionary: Array) -> Items:
     """One sequence for each run of atoms `starts[i]:ends[i]`."""
-    return items_of(*_describe(codes, atoms, starts, ends, dictionary), starts, ends)
+    return items_of(*describe_atoms(codes, atoms, starts, ends, dictionary), starts, ends)
 
 
 @inner_kernel
@@ -77,6 +80,10 @@ def _match(columns: Array, masks: Array, dictionary: Array, firsts: Array, words
     """Mark the dictionary's words that start at `firsts[:count]`. A length at a time, so that the lookups overlap."""
     for reach in range(LONGEST_MATCH):
         shift, going_on = 4 * min(reach - 1, 2), 0
+        for place in range(count):
+            last, before = firsts[place] + reach, words[place] if reach else 0
+            prefetch(dictionary, first_slot(dictionary, join(before, int(columns[last, KEY]))))
+            prefetch(dictionary, first_slot(dictionary, join(before, int(columns[last, STEM]))))
         for place in range(count):
             atom, before = firsts[place], words[place] if reach else 0
             last = atom + reach
@@ -97,7 +104,8 @@ def _match(columns: Array, masks: Array, dictionary: Array, firsts: Array, words
 
 
 @kernel
-def _describe(codes: Array, atoms: Atoms, starts: Array, ends: Array, dictionary: Array) -> tuple[Array, Array]:
+def describe_atoms(codes: Array, atoms: Atoms, starts: Array, ends: Array, dictionary: Array) -> tuple[Array, Array]:
+    """The columns and the masks of `Items`."""
     keys, stems, cuts, kinds = atoms.key, atoms.stem, atoms.cut, atoms.kind
     columns, masks = np.zeros((len(keys), _COLUMNS), np.uint32), np.zeros(len(keys), np.uint8)
     firsts, words, count = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64), 0

@@ -1,24 +1,17 @@
 """One profile's segmenter: the n best paths of a shad unit form a lattice, and its shortest path gives the words."""
 
-from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 import numpy as np
-import pyarrow as pa
 
 from tsheg.compiled import Array, Arrays, kernel
 from tsheg.learners.chain import GAP, Chain, Items, chain_from, new_block, score_block
 from tsheg.learners.viterbi import advantages, best_paths, forward, trace_back
-from tsheg.profiles import NAMES
 from tsheg.segmenter.features import KEY, LISTED, SEEN, STEM, syllable_items
-from tsheg.segmenter.labels import BEGIN, END, END_AFFIXED, LABELS, MIDDLE, tokens_of
+from tsheg.segmenter.labels import BEGIN, END, END_AFFIXED, LABELS, MIDDLE
 from tsheg.text.atoms import Atoms
-from tsheg.text.codepoints import slices
 from tsheg.text.keys import join
 from tsheg.text.lexicon import flags_of
-from tsheg.text.reading import Reading, written_tokens
-from tsheg.text.sentences import sentence_bounds
-from tsheg.text.units import unit_bounds
 
 N_BEST = 8
 SUREST = 10_000.0  # the margin of a unit that can be cut in only one way
@@ -124,44 +117,3 @@ def segmenter_arrays(segmenter: Segmenter) -> Arrays:
 
 def segmenter_from(arrays: Arrays) -> Segmenter:
     return Segmenter(chain_from(arrays), arrays["dictionary"], float(arrays["unknown_word_penalty"][0]))
-
-
-def sentence_table(
-    reading: Reading, atoms: Atoms, profiles: Array, segmenters: Mapping[str, Labeller], verbs: Array
-) -> pa.Table:
-    """`atoms` are the reading's. `document` is a row of its texts; offsets count code points of it as it is written."""
-    texts, written = reading.texts, reading.written
-    units = unit_bounds(texts.codes, atoms, quotes_close=reading.through_spellings)
-    unit_document = np.searchsorted(atoms.bounds, units[:-1], "right") - 1
-    labels, margins = np.empty(len(atoms.key), np.uint8), np.empty(len(unit_document), np.int32)
-    for profile in np.unique(profiles):
-        chosen = profiles[unit_document] == profile
-        segmenter = segmenters[NAMES[profile]]
-        margins[chosen] = segmenter.label(texts.codes, atoms, units[:-1][chosen], units[1:][chosen], labels)
-    token_starts, token_ends = written_tokens(reading, *tokens_of(texts.codes, atoms, labels))
-
-    sentences = sentence_bounds(texts.codes, atoms, units, verbs)
-    unit_starts, unit_ends = map(reading.as_written, (atoms.start[units[:-1]], atoms.end[units[1:] - 1]))
-    starts, ends = unit_starts[sentences[:-1]], unit_ends[sentences[1:] - 1]
-    document = unit_document[sentences[:-1]]
-    origin = written.bounds[document].astype(np.int32)
-    tokens = np.append(np.searchsorted(token_starts, starts), len(token_starts))
-
-    def nested(offsets: Array, bounds: Array) -> pa.ListArray:
-        return pa.ListArray.from_arrays(bounds.astype(np.int32), offsets - np.repeat(origin, np.diff(bounds)))
-
-    return pa.table(
-        {
-            "document": document.astype(np.int32),
-            "index": (np.arange(len(document)) - np.searchsorted(document, document)).astype(np.int32),
-            "start": starts - origin,
-            "end": ends - origin,
-            "text": slices(written.codes, starts, ends),
-            "token_starts": nested(token_starts, tokens),
-            "token_ends": nested(token_ends, tokens),
-            "unit_starts": nested(unit_starts, sentences),
-            "unit_ends": nested(unit_ends, sentences),
-            "unit_margins": pa.ListArray.from_arrays(sentences.astype(np.int32), margins),
-            "profile": pa.array(NAMES).take(profiles[document]),
-        }
-    )

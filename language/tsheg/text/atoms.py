@@ -60,7 +60,7 @@ class Atoms(NamedTuple):
 
 def atoms_of(texts: Texts, wrapped: bool = False) -> Atoms:
     """With `wrapped`, every single line break is a wrap; otherwise each text is judged by its lines."""
-    return Atoms(*_scan(texts.codes, texts.bounds, wrapped))
+    return Atoms(*scan_atoms(texts.codes, texts.bounds, wrapped))
 
 
 @inner_kernel
@@ -158,14 +158,16 @@ def _spelling(codes: Array, at: int, limit: int) -> tuple[int, int, int]:
 
 
 @kernel
-def _scan(codes: Array, text_bounds: Array, wrapped: bool) -> tuple[Array, ...]:
+def scan_atoms(codes: Array, text_bounds: Array, wrapped: bool) -> tuple[Array, ...]:
+    """The fields of `Atoms`."""
     size = len(codes)
     starts, body_ends, ends = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int32)
     kinds, gaps, cuts = np.empty(size, np.uint8), np.empty(size, np.uint8), np.empty(size, np.int32)
     keys, stems = np.empty(size, np.uint32), np.empty(size, np.uint32)
     bounds = np.zeros_like(text_bounds)
     # A few thousand spellings make up nearly all text, so each is analysed once: its key, its stem and its cut.
-    spellings, analyses = np.zeros(1 << _MEMO_BITS, np.int64), np.empty((1 << _MEMO_BITS, 4), np.uint32)
+    slots = 1 << _MEMO_BITS if size > 1000 else 64  # clearing them all would cost a short text most
+    spellings, analyses = np.zeros(slots, np.int64), np.empty((slots, 4), np.uint32)
     n = 0
     for text in range(len(text_bounds) - 1):
         at, limit = text_bounds[text], text_bounds[text + 1]
@@ -174,7 +176,7 @@ def _scan(codes: Array, text_bounds: Array, wrapped: bool) -> tuple[Array, ...]:
         while at < limit:
             start = at
             spelling, body_end, end = _spelling(codes, at, limit)
-            slot = (spelling * 0x5851F42D4C957F2D) >> (64 - _MEMO_BITS) & ((1 << _MEMO_BITS) - 1)
+            slot = (spelling * 0x5851F42D4C957F2D) >> (64 - _MEMO_BITS) & slots - 1
             if spelling and spellings[slot] == spelling:
                 key, stems[n], host = analyses[slot, 0], analyses[slot, 1], analyses[slot, 2]
                 starts[n], body_ends[n], ends[n], cuts[n] = start, body_end, end, (start + host) * (host > 0)

@@ -8,8 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from tsheg.compiled import Array, kernel
-from tsheg.simd import leading
-from tsheg.text.runs import LANES, copy_run, decode_triples, encode_triples, within
+from tsheg.text.runs import LANES, copy_run, decode_triples, encode_triples
 
 
 class Texts(NamedTuple):
@@ -66,9 +65,9 @@ def _gather(codes: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
 @kernel
 def _decode(utf8: Array, edges: Array) -> tuple[Array, Array]:
     # The exact size, since malloc maps a block of over 32 MB afresh each time, which would cost more than decoding.
-    own, size = utf8[edges[0] : edges[-1]], np.int32(0)
-    for at in range(len(own)):
-        size = np.int32(size + (np.int8(own[at]) >= -0x40))
+    used, size = utf8[edges[0] : edges[-1]], np.int32(0)
+    for at in range(len(used)):
+        size = np.int32(size + (np.int8(used[at]) >= -0x40))
     codes = np.empty(size + LANES, np.int32)
     bounds = np.zeros(len(edges), np.int64)
     count = 0
@@ -76,7 +75,7 @@ def _decode(utf8: Array, edges: Array) -> tuple[Array, Array]:
         at, limit = edges[text], edges[text + 1]
         while at < limit and count < size:  # bytes that are not UTF-8 could give more
             if at + 3 * LANES <= limit:
-                length = leading(decode_triples(utf8, at, codes, count))
+                length = decode_triples(utf8, at, codes, count)
                 if length == LANES:
                     at, count = at + 3 * LANES, count + LANES
                     continue
@@ -109,8 +108,7 @@ def _encode(codes: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
         position, limit = starts[text], ends[text]
         while position < limit:
             if position + LANES <= len(codes):
-                encode_triples(codes, position, utf8, at)
-                length = min(leading(within(codes, position, 0x800, 0xFFFF)), limit - position)
+                length = min(encode_triples(codes, position, utf8, at), limit - position)
                 if length == LANES:
                     position, at = position + LANES, at + 3 * LANES
                     continue

@@ -38,9 +38,14 @@ def keys_with(lexicon: Array, flag: int) -> Array:
 
 
 @inner_kernel
+def first_slot(lexicon: Array, key: int) -> int:
+    """Where the search for a key starts."""
+    return (key * 0x5851F42D4C957F2D) >> 36 & len(lexicon) - 1
+
+
+@inner_kernel
 def _slot(lexicon: Array, key: int) -> int:
-    mask = len(lexicon) - 1
-    slot = (key * 0x5851F42D4C957F2D) >> 36 & mask
+    slot, mask = first_slot(lexicon, key), len(lexicon) - 1
     while lexicon[slot] and lexicon[slot] >> 16 != key:
         slot = (slot + 1) & mask
     return slot

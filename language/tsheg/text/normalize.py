@@ -62,9 +62,9 @@ def _may_compose(codes: Array, bounds: Array) -> Array:
     found = np.zeros(len(bounds) - 1, np.bool_)
     for text in range(len(found)):
         unusual = False
-        own = codes[bounds[text] : bounds[text + 1]]
-        for at in range(len(own)):
-            code = own[at]
+        letters = codes[bounds[text] : bounds[text + 1]]
+        for at in range(len(letters)):
+            code = letters[at]
             tibetan = (code >= _BLOCK) & (code <= 0x0FBC) & (code != 0x0F18) & (code != 0x0F19)
             punctuation = ((code >= 0x2010) & (code < 0x2060)) | ((code > 0x3000) & (code < 0x3020))
             chinese = ((code >= 0x4E00) & (code < 0xA000)) | ((code > 0xFF00) & (code < 0xFF60))

@@ -27,6 +27,10 @@ class Reading(NamedTuple):
     def differs(self) -> bool:
         return self.texts is not self.written
 
+    def without_written_codes(self) -> "Reading":
+        """Positions can still be moved, in half of the memory."""
+        return self._replace(written=Texts(np.empty(0, np.int32), self.written.bounds)) if self.differs else self
+
     def as_written(self, positions: Array) -> Array:
         """A character that is not read goes with the one before it."""
         return _moved(positions, self.marks[1], self.marks[0]) if self.differs else positions
@@ -39,36 +43,13 @@ class Reading(NamedTuple):
 def reading_of(texts: Texts, through_spellings: bool = True) -> Reading:
     if not through_spellings:
         return Reading(texts, texts, _NO_MARKS, through_spellings)
-    start, end, choice, spellings = respellings_in(texts)
-    if not spellings:
+    if (found := respellings_in(texts)) is None:
         return Reading(texts, texts)
+    start, end, choice, spellings = found
     usual = from_strings([spelling.text for spelling in spellings])
     origins = np.fromiter(chain.from_iterable(spelling.origins for spelling in spellings), np.int32)
-    codes, marks = _respell(texts.codes, start, end, choice, usual, origins)
-    bounds = _moved(texts.bounds.astype(np.int32), marks[0], marks[1]).astype(np.int64)
+    codes, bounds, marks = _respell(texts, start, end, choice, usual, origins)
     return Reading(texts, Texts(codes, bounds), marks)
-
-
-@kernel
-def _respell(
-    codes: Array, starts: Array, ends: Array, choices: Array, usual: Texts, origins: Array
-) -> tuple[Array, Array]:
-    added = 0
-    for choice in choices:
-        added += usual.bounds[choice + 1] - usual.bounds[choice]
-    out, marks = np.empty(len(codes) + added, np.int32), np.zeros((2, added + len(starts) + 2), np.int64)
-    done, at, mark = 0, 0, 1
-    for number in range(len(starts) + 1):
-        at = copy_run(codes, done, starts[number] if number < len(starts) else len(codes), out, at)
-        if number < len(starts):
-            for letter in range(usual.bounds[choices[number]], usual.bounds[choices[number] + 1]):
-                out[at], marks[0, mark], marks[1, mark] = usual.codes[letter], starts[number] + origins[letter], at
-                at, mark = at + 1, mark + 1
-            done = ends[number]
-            marks[0, mark], marks[1, mark] = done, at
-            mark += 1
-    marks[0, mark] = marks[1, mark] = _LAST
-    return out[:at], marks
 
 
 @kernel
@@ -84,18 +65,48 @@ def _moved(positions: Array, source: Array, target: Array) -> Array:
     return moved
 
 
+@kernel
+def _respell(
+    texts: Texts, starts: Array, ends: Array, choices: Array, usual: Texts, origins: Array
+) -> tuple[Array, Array, Array]:
+    codes, added = texts.codes, 0
+    for choice in choices:
+        added += usual.bounds[choice + 1] - usual.bounds[choice]
+    out, marks = np.empty(len(codes) + added, np.int32), np.zeros((2, added + len(starts) + 2), np.int64)
+    done, at, mark = 0, 0, 1
+    for number in range(len(starts) + 1):
+        at = copy_run(codes, done, starts[number] if number < len(starts) else len(codes), out, at)
+        if number < len(starts):
+            for letter in range(usual.bounds[choices[number]], usual.bounds[choices[number] + 1]):
+                out[at], marks[0, mark], marks[1, mark] = usual.codes[letter], starts[number] + origins[letter], at
+                at, mark = at + 1, mark + 1
+            done = ends[number]
+            marks[0, mark], marks[1, mark] = done, at
+            mark += 1
+    marks[0, mark] = marks[1, mark] = _LAST
+    return out[:at], _moved(texts.bounds.astype(np.int32), marks[0], marks[1]).astype(np.int64), marks
+
+
 _PA, _BA, _RA, _SA, _O = map(ord, "པབརས\u0f7c")
 
 
 def written_tokens(reading: Reading, starts: Array, ends: Array) -> tuple[Array, Array]:
     if not reading.through_spellings:
         return starts, ends
-    starts, ends = _with_ordinals_cut(
-        reading.texts, starts.astype(np.int32, copy=False), ends.astype(np.int32, copy=False)
-    )
-    starts, ends = reading.as_written(starts), reading.as_written(ends)
-    written = starts < ends  # a fused particle's first letter may have been taken for an affix too
-    return (starts, ends) if written.all() else (starts[written], ends[written])
+    starts, ends = starts.astype(np.int32, copy=False), ends.astype(np.int32, copy=False)
+    starts, ends = with_ordinals_cut(reading.texts, starts, ends)
+    return moved_tokens(reading.marks, starts, ends) if reading.differs else (starts, ends)
+
+
+@kernel
+def moved_tokens(marks: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
+    """Tokens of a reading that differs, where they are written."""
+    starts, ends = _moved(starts, marks[1], marks[0]), _moved(ends, marks[1], marks[0])
+    count = 0
+    for token in range(len(starts)):  # a fused particle's first letter may have been taken for an affix too
+        starts[count], ends[count] = starts[token], ends[token]
+        count += starts[token] < ends[token]
+    return starts[:count], ends[:count]
 
 
 @inner_kernel
@@ -109,7 +120,7 @@ def _ordinals_affix(codes: Array, start: int, end: int) -> int:
 
 
 @kernel
-def _with_ordinals_cut(texts: Texts, starts: Array, ends: Array) -> tuple[Array, Array]:
+def with_ordinals_cut(texts: Texts, starts: Array, ends: Array) -> tuple[Array, Array]:
     """The gold has next to no digits, so no model learns that ༥་པར has an affix as ལྔ་པར has."""
     codes, most = texts.codes, len(starts) + len(starts) // 2
     new_starts, new_ends = np.empty(most, np.int32), np.empty(most, np.int32)

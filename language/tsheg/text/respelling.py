@@ -1,4 +1,7 @@
-"""Which syllables of some texts are read otherwise than they are written. Each distinct spelling is looked at once."""
+"""Which syllables of some texts are read otherwise than they are written.
+
+Python looks at each distinct spelling once, and no more at those that it has found to be plain.
+"""
 
 from functools import cache
 from itertools import chain, repeat
@@ -19,17 +22,25 @@ _TABLE_BITS = 16
 _FIRST_VOWEL, _LAST_VOWEL, _FIRST_SUBJOINED, _LAST_SUBJOINED, _NEWLINE = map(ord, "\u0f71\u0f7e\u0f90\u0fbc\n")
 _REVERSED_GIGU, _TSHEG, _SHAD, _SA, _ACHUNG, _I = map(ord, "\u0f80་།སའ\u0f72")
 _MULTIPLIER = 0x5851F42D4C957F2D
+_UNKNOWN = -1  # in place of a number in `_known_pairs`, for a spelling that is not known to be plain
+
+# Spellings that are read as they are written. The top of a key is its slot, which holds the rest and the spelling's
+# number. An entry is one word, so threads need no lock.
+_PLAIN = np.zeros(1 << _TABLE_BITS, np.int64)
 
 
 class SyllableIndex(NamedTuple):
+    """The syllables that may be read otherwise, for their spelling or for their neighbour's."""
+
     start: Array
     end: Array  # before any tsheg
     spelling: Array  # an index into `examples`, where a spelling may have more than one place
-    examples: Array  # [n, 2]: for each spelling, the start and the end of a syllable that has it
+    examples: Array  # [3, n]: for each spelling, the start and the end of a syllable that has it, and its key
 
 
-def index_syllables(texts: Texts) -> SyllableIndex:
-    return SyllableIndex(*_index(texts.codes, texts.bounds))
+def index_syllables(texts: Texts) -> SyllableIndex | None:
+    found = _index(texts.codes, texts.bounds, _PLAIN, _known_pairs()[1])
+    return found and SyllableIndex(*found)
 
 
 @inner_kernel
@@ -99,13 +110,10 @@ def _past_a_shad(codes: Array, at: int, limit: int) -> int:
 
 
 @kernel
-def _index(codes: Array, bounds: Array) -> tuple[Array, Array, Array, Array]:
-    most = len(codes) + 1
-    starts, ends = np.empty(most, np.int32), np.empty(most, np.int32)
-    spellings, examples = np.empty(most, np.int32), np.empty((most, 2), np.int32)
-    mask = (1 << _TABLE_BITS if most > 500 else 1 << 10) - 1
-    known, numbers = np.zeros(mask + 1, np.int64), np.empty(mask + 1, np.int32)
-    count = distinct = held = 0
+def _syllables(codes: Array, bounds: Array) -> tuple[Array, Array, Array]:
+    """Each one's start, end and key."""
+    most, count = len(codes) + 1, 0
+    starts, ends, keys = np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.int64)
     for text in range(len(bounds) - 1):
         at, limit, first = bounds[text], bounds[text + 1], count
         while at < limit:
@@ -126,17 +134,52 @@ def _index(codes: Array, bounds: Array) -> tuple[Array, Array, Array, Array]:
                 key, at = _key(codes, start, end), end
                 if end - start > _LONGEST:
                     continue
-            slot = key * _MULTIPLIER >> 64 - _TABLE_BITS & mask
-            while known[slot] != key and known[slot]:
-                slot = slot + 1 & mask
-            if not known[slot]:
-                if 2 * held > mask:  # the table starts again
-                    known[:], held = 0, 0
-                known[slot], numbers[slot], examples[distinct, 0], examples[distinct, 1] = key, distinct, start, end
-                distinct, held = distinct + 1, held + 1
-            starts[count], ends[count], spellings[count] = start, end, numbers[slot]
+            starts[count], ends[count], keys[count] = start, end, np.uint64(key) * np.uint64(_MULTIPLIER)
             count += 1
-    return starts[:count], ends[:count], spellings[:count], examples[:distinct]
+    return starts[:count], ends[:count], keys[:count]
+
+
+@inner_kernel
+def _slot(key: int) -> int:
+    return key >> 64 - _TABLE_BITS & (1 << _TABLE_BITS) - 1
+
+
+@inner_kernel
+def _number(plain: Array, key: int) -> int:
+    number = plain[_slot(key)] ^ key << _TABLE_BITS
+    return int(number - 1) if number >> _TABLE_BITS == 0 else _UNKNOWN
+
+
+@kernel
+def _remember(plain: Array, examples: Array, numbers: Array, changed: Array) -> None:
+    for spelling, key in enumerate(examples[2]):
+        if not changed[spelling]:
+            plain[_slot(key)] = key << _TABLE_BITS | numbers[spelling] + 1
+
+
+@kernel
+def _index(codes: Array, bounds: Array, plain: Array, is_pair: Array) -> tuple[Array, Array, Array, Array] | None:
+    starts, ends, keys = _syllables(codes, bounds)
+    count, follows, following = 0, False, _number(plain, keys[0]) if len(keys) else 0
+    for at in range(len(keys)):
+        number, following = following, _number(plain, keys[at + 1]) if at + 1 < len(keys) else 0
+        leads = is_pair[number, following]
+        if number == _UNKNOWN or leads or follows:
+            starts[count], ends[count], keys[count] = starts[at], ends[at], keys[at]
+            count += 1
+        follows = leads
+    if not count:
+        return None
+
+    spellings, examples, distinct = np.empty(count, np.int32), np.empty((3, count), np.int64), 0
+    latest = np.full(1 << _TABLE_BITS if count > 100 else 128, -1, np.int32)  # the last spelling in each slot
+    for at in range(count):
+        slot = _slot(keys[at]) & len(latest) - 1
+        if latest[slot] < 0 or examples[2, latest[slot]] != keys[at]:
+            examples[0, distinct], examples[1, distinct], examples[2, distinct] = starts[at], ends[at], keys[at]
+            latest[slot], distinct = distinct, distinct + 1
+        spellings[at] = latest[slot]
+    return starts[:count], ends[:count], spellings, examples[:, :distinct].copy()
 
 
 class Respellings(NamedTuple):
@@ -148,39 +191,35 @@ class Respellings(NamedTuple):
     spellings: list[Spelling]
 
 
-def respellings_in(texts: Texts) -> Respellings:
-    index = index_syllables(texts)
-    written = slices(texts.codes, *index.examples.T).to_pylist()
+def respellings_in(texts: Texts) -> Respellings | None:
+    if (index := index_syllables(texts)) is None:
+        return None
+    written = slices(texts.codes, index.examples[0], index.examples[1]).to_pylist()
     usual = list(map(usual_spelling, written))
     read = [spelling.text for spelling in usual]
-    chosen, paired = index.spelling, _paired(texts, index, usual, read)
-    if read == written and not paired:
-        return Respellings(chosen[:0], chosen[:0], chosen[:0], [])
-    changed = np.array([*map(ne, read, written), *[True] * len(paired)], bool)
-    if paired:
-        chosen = chosen.copy()
-        for syllables, spelling in paired:
-            chosen[syllables] = len(usual)
-            usual.append(spelling)
-    at = np.flatnonzero(changed[chosen])
-    used, choice = np.unique(chosen[at], return_inverse=True)
-    return Respellings(index.start[at], index.end[at], choice, [usual[number] for number in used])
+    changed = np.array(list(map(ne, read, written)), bool)
+    numbers = np.array(list(map(_known_pairs()[0].get, read, repeat(0))), np.int64)
+    _remember(_PLAIN, index.examples, numbers, changed)
+    chosen, at = index.spelling, changed[index.spelling]
+    for syllables, spelling in _paired(texts, index, usual, numbers):
+        chosen[syllables], at[syllables] = len(usual), True
+        usual.append(spelling)
+    return Respellings(index.start[at], index.end[at], chosen[at], usual) if at.any() else None
 
 
 @cache
 def _known_pairs() -> tuple[dict[str, int], Array]:
-    """A number from 1 for each syllable of the usual pairs, and by two such numbers whether they are a pair."""
+    """A number from 1 for each syllable of the usual pairs, and by two such numbers whether they may be a pair."""
     numbers = {text: at for at, text in enumerate(dict.fromkeys(chain.from_iterable(usual_pairs())), 1)}
-    is_pair = np.zeros((len(numbers) + 1,) * 2, bool)
+    is_pair = np.zeros((len(numbers) + 2,) * 2, bool)
     for first, second in usual_pairs():
-        is_pair[numbers[first], numbers[second]] = True
+        is_pair[np.ix_([numbers[first], _UNKNOWN], [numbers[second], _UNKNOWN])] = True
     return numbers, is_pair
 
 
-def _paired(texts: Texts, index: SyllableIndex, usual: list[Spelling], read: list[str]) -> list[tuple[Array, Spelling]]:
-    """Syllables that their neighbours change, and what to. `read` is the text of each usual spelling."""
-    numbers, is_pair = _known_pairs()
-    firsts = _find_pairs(texts, index, np.array(list(map(numbers.get, read, repeat(0))), np.int64), is_pair)
+def _paired(texts: Texts, index: SyllableIndex, usual: list[Spelling], numbers: Array) -> list[tuple[Array, Spelling]]:
+    """Syllables that their neighbours change, and what to. `numbers` are those of the usual spellings."""
+    firsts = _find_pairs(texts, index, numbers, _known_pairs()[1])
     if not len(firsts):
         return []
     pairs, which = np.unique(index.spelling[[firsts, firsts + 1]], axis=1, return_inverse=True)

@@ -1,6 +1,8 @@
-"""Quick ways over plain Tibetan, eight characters at a time. Each may stop early, and none checks its bounds."""
+"""Quick ways over plain Tibetan, which is nearly all of a text, eight characters at a time.
 
-from collections.abc import Callable
+Each may stop early, and its caller's slow way then goes on. None checks its bounds.
+"""
+
 from typing import Any
 
 from llvmlite import ir
@@ -8,86 +10,52 @@ from numba import types
 from numba.extending import intrinsic
 
 from tsheg.compiled import Array, inner_kernel
-from tsheg.simd import bits_above, leading, load, plus
-
-# Between bytes and code points, eight at a time. None of these checks its bounds.
+from tsheg.simd import Vector, bits_above, leading, load, plus, shuffled, store
 
 LANES = 8
-_BYTE, _CODE, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
-_CODES, _UTF8 = ir.VectorType(_CODE, LANES), ir.VectorType(_BYTE, 3 * LANES)
+_UTF8_LANES = 3 * LANES
+_BYTE, _CODES = ir.IntType(8), ir.VectorType(ir.IntType(32), LANES)
+_LEAST = -(1 << 31)
 
 
-def _operation(result: Any, operands: Any, emit: Callable[..., Any]) -> Any:
-    """`emit` is given a builder, each array as a pointer to its data, and each integer as it is."""
-    arrays = [each for each in operands if isinstance(each, types.Array)]
-    if any(each.layout != "C" or each.dtype not in (types.int32, types.uint8) for each in arrays):
-        return None
+def _low_bytes(_: Any, codes: Any) -> Any:
+    """The low byte of each code, the first lowest."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        given = [
-            context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
-            for kind, value in zip(signature.args, arguments, strict=True)
-        ]
-        return emit(builder, *given)
+        return builder.bitcast(builder.trunc(*arguments, ir.VectorType(_BYTE, LANES)), ir.IntType(64))
 
-    return result(*(each if isinstance(each, types.Array) else types.int64 for each in operands)), generate
+    return types.int64(Vector(types.int32, LANES)), generate
 
 
-def _at(builder: Any, data: Any, at: Any, vector: Any) -> Any:
-    return builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
+def _from_triples(_: Any, utf8: Any) -> Any:
+    """A code for every three bytes. It is from 0 to 0xFFFF only if the first of them says that there are three."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        codes, *rest = (
+            builder.zext(shuffled(builder, arguments[0], range(n, _UTF8_LANES, 3)), _CODES) for n in range(3)
+        )
+        for part in rest:
+            codes = builder.or_(builder.shl(codes, _CODES(6)), builder.and_(part, _CODES(0x3F)))
+        return builder.sub(codes, _CODES(0xE0000))
+
+    return Vector(types.int32, LANES)(Vector(types.uint8, _UTF8_LANES)), generate
 
 
-def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_CODE, len(order))(order))
+def _to_triples(_: Any, codes: Any) -> Any:
+    """UTF-8, as if each character took three bytes, as Tibetan's do."""
 
-
-def _low_bytes(_: Any, codes: Any, at: Any) -> Any:
-    """The low byte of each code from `at`, the first lowest."""
-
-    def emit(builder: Any, codes: Any, at: Any) -> Any:
-        own = builder.load(_at(builder, codes, at, _CODES), align=1)
-        return builder.bitcast(builder.trunc(own, ir.VectorType(_BYTE, LANES)), _WORD)
-
-    return _operation(types.int64, (codes, at), emit)
-
-
-def _decode_triples(_: Any, utf8: Any, at: Any, codes: Any, to: Any) -> Any:
-    """Decode as if each character had three bytes, as Tibetan's have. A bit for each whose first byte says so."""
-
-    def emit(builder: Any, utf8: Any, at: Any, codes: Any, to: Any) -> Any:
-        own = builder.load(_at(builder, utf8, at, _UTF8), align=1)
-        parts = [builder.zext(_shuffled(builder, own, [*range(n, 3 * LANES, 3)]), _CODES) for n in range(3)]
-        code = builder.and_(parts[0], _CODES(0x0F))
-        for part in parts[1:]:
-            code = builder.or_(builder.shl(code, _CODES(6)), builder.and_(part, _CODES(0x3F)))
-        builder.store(code, _at(builder, codes, to, _CODES), align=1)
-        is_triple = builder.icmp_unsigned("==", builder.lshr(parts[0], _CODES(4)), _CODES(0xE))
-        return builder.zext(builder.bitcast(is_triple, ir.IntType(LANES)), _WORD)
-
-    return _operation(types.int64, (utf8, at, codes, to), emit)
-
-
-def _encode_triples(_: Any, codes: Any, at: Any, utf8: Any, to: Any) -> Any:
-    """Encode as if each character took three bytes."""
-
-    def emit(builder: Any, codes: Any, at: Any, utf8: Any, to: Any) -> None:
-        own, packed = builder.load(_at(builder, codes, at, _CODES), align=1), _CODES(0x8080E0)
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        packed = _CODES(0x8080E0)
         for place in range(3):
-            part = builder.and_(builder.lshr(own, _CODES(12 - 6 * place)), _CODES(0x3F))
+            part = builder.and_(builder.lshr(*arguments, _CODES(12 - 6 * place)), _CODES(0x3F))
             packed = builder.or_(packed, builder.shl(part, _CODES(8 * place)))
-        spread = builder.bitcast(packed, ir.VectorType(_BYTE, 4 * LANES))
-        triples = _shuffled(builder, spread, [n for n in range(4 * LANES) if n % 4 < 3])
-        builder.store(triples, _at(builder, utf8, to, _UTF8), align=1)
+        utf8 = builder.bitcast(packed, ir.VectorType(_BYTE, 4 * LANES))
+        return shuffled(builder, utf8, [n for n in range(4 * LANES) if n % 4 < 3])
 
-    return _operation(types.void, (codes, at, utf8, to), emit)
-
-
-low_bytes, decode_triples, encode_triples = map(intrinsic, (_low_bytes, _decode_triples, _encode_triples))
+    return Vector(types.uint8, _UTF8_LANES)(Vector(types.int32, LANES)), generate
 
 
-# Quick ways over plain Tibetan, which is nearly all of a text. Each may stop early; the caller's slow way goes on.
-
-_LEAST = -(1 << 31)
+low_bytes, from_triples, to_triples = map(intrinsic, (_low_bytes, _from_triples, _to_triples))
 
 
 @inner_kernel
@@ -98,13 +66,27 @@ def within(codes: Array, at: int, first: int, last: int) -> int:
 
 
 @inner_kernel
+def decode_triples(utf8: Array, at: int, codes: Array, to: int) -> int:
+    """Write LANES codes from `to`, and return how many in a row are right."""
+    store(codes, to, from_triples(load(utf8, at, _UTF8_LANES)))
+    return int(leading(within(codes, to, 0, 0xFFFF)))
+
+
+@inner_kernel
+def encode_triples(codes: Array, at: int, utf8: Array, to: int) -> int:
+    """Write LANES characters from `to`, and return how many in a row are right."""
+    store(utf8, to, to_triples(load(codes, at, LANES)))
+    return int(leading(within(codes, at, 0x800, 0xFFFF)))
+
+
+@inner_kernel
 def spelling_at(codes: Array, at: int, limit: int) -> tuple[int, int]:
     """Up to eight letters and usual marks, a byte each, and their end. It is 0 if fewer than two codes follow them."""
     if at + LANES > len(codes):
         return 0, at
     length = leading(bits_above(load(codes, at, LANES), 0x0F3F))  # the next syllable waits for this alone
     usual = within(codes, at, 0x0F40, 0x0F6C) | within(codes, at, 0x0F71, 0x0F7E) | within(codes, at, 0x0F90, 0x0FBC)
-    spelling = low_bytes(codes, at) & (1 << 4 * length << 4 * length) - 1  # one shift could not reach 64
+    spelling = low_bytes(load(codes, at, LANES)) & (1 << 4 * length << 4 * length) - 1  # one shift could not reach 64
     return spelling if leading(usual) >= length and at + length + 2 <= limit else 0, at + length
 
 

@@ -32,7 +32,7 @@ def unit_bounds(codes: Array, atoms: Atoms, quotes_close: bool = True) -> Array:
 
     The first release's bundles were never given a unit that a quote closes.
     """
-    return _unit_bounds(codes, atoms, quotes_close)
+    return find_units(codes, atoms, quotes_close)
 
 
 @inner_kernel
@@ -76,7 +76,7 @@ def _ends_speech(atoms: Atoms, quote: int, limit: int) -> bool:
 
 
 @kernel
-def _unit_bounds(codes: Array, atoms: Atoms, quotes_close: bool) -> Array:
+def find_units(codes: Array, atoms: Atoms, quotes_close: bool) -> Array:
     kinds, gaps = atoms.kind, atoms.gap
     bounds = np.empty(len(kinds) + 1, np.int64)
     count, aside_end = 0, -1

@@ -110,4 +110,5 @@ class Pieces:
             sizes = (len(piece.encode(errors="surrogatepass")) for piece in self._pieces)
             if self.overflowed or sum(sizes) > LARGEST_RECORD:
                 return "".join(self._pieces[:2])[:_CHUNK], True
-        return "".join(self._pieces), False
+        self._pieces = ["".join(self._pieces)]  # so that a long text is not held twice
+        return self._pieces[0], False

@@ -8,9 +8,20 @@ from torch.nn import functional
 from tsheg.compiled import Array, Arrays
 from tsheg.layers.refiner.compact.forward import Weights
 from tsheg.layers.refiner.compact.refiner import CompactRefiner
-from tsheg.layers.refiner.compact.rows import EMPTY, EPSILON, FLAGS, PAIR_AFTER, PAIR_BEFORE, STEM_ID, SYLLABLE_ID, Rows
+from tsheg.layers.refiner.compact.rows import (
+    EMPTY,
+    EPSILON,
+    FLAGS,
+    PAIR_AFTER,
+    PAIR_BEFORE,
+    STEM_ID,
+    SYLLABLE_ID,
+    Rows,
+    rows_of,
+)
 from tsheg.layers.refiner.device import inference, near_tie
 from tsheg.learners.chain import Items, chosen
+from tsheg.segmenter.doubts import doubts_of, label_with_votes
 from tsheg.segmenter.labels import LABELS
 from tsheg.segmenter.segmenter import Segmenter
 
@@ -83,8 +94,7 @@ def _dropped(rows: Tensor, share: float) -> Tensor:
 class DeviceRefiner(CompactRefiner):
     def __init__(self, arrays: Arrays, baseline: Segmenter, device: torch.device) -> None:
         super().__init__(arrays, baseline)
-        self._exact = CompactRefiner(arrays, baseline)
-        self._network, self._device = network_from(self.weights).to(device), device
+        self._network, self._device = network_from(self.model.weights).to(device), device
 
     def scores(self, rows: Rows) -> Array:
         with inference(self._device):
@@ -95,8 +105,11 @@ class DeviceRefiner(CompactRefiner):
         return scores if np.isfinite(scores).all() else super().scores(rows)  # float16 may overflow
 
     def relabel(self, items: Items, labels: Array) -> Array:
-        margins = super().relabel(items, labels)
+        model = self.model
+        doubts = doubts_of(model.baseline.chain, items, model.cut_gate)
+        scores = self.scores(rows_of(items, model.vocabulary, doubts.doubtful, len(model.weights.narrow)))
+        margins = label_with_votes(model.baseline.chain.transitions, items, doubts, scores * model.vote, labels)
         # Two paths differ in a few labels, and each label's score may be a little off.
-        if (close := margins < 4 * near_tie(self._device) * self.vote).any():
-            margins[close] = self._exact.relabel(chosen(items, close), labels)
+        if (close := margins < 4 * near_tie(self._device) * model.vote).any():
+            margins[close] = super().relabel(chosen(items, close), labels)
         return margins

@@ -1,15 +1,18 @@
 """Running the compact refiner: where the perceptron is unsure, the network adds its scores, and Viterbi decides."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from tsheg.compiled import Array, Arrays
+from tsheg.compiled import Array, Arrays, kernel
 from tsheg.layers.refiner.compact.forward import Weights, forward
-from tsheg.layers.refiner.compact.rows import Rows, Vocabulary, rows_of
+from tsheg.layers.refiner.compact.rows import Rows, Vocabulary, rows_near, rows_of
 from tsheg.layers.refiner.units import Units
-from tsheg.learners.chain import Chain, Items, chosen
+from tsheg.learners.chain import Chain, Items
 from tsheg.segmenter.doubts import doubts_of, label_with_votes
+from tsheg.segmenter.features import describe_atoms
 from tsheg.segmenter.labels import LABELS, tokens_of
-from tsheg.segmenter.segmenter import Segmenter
+from tsheg.segmenter.segmenter import Segmenter, label_units
 from tsheg.text.atoms import Atoms
 
 TABLES = ("syllables", "pairs")  # stored as bytes, with one scale each
@@ -20,44 +23,64 @@ def weights_from(arrays: Arrays) -> Weights:
     return Weights(*((arrays | tables)[name].astype(np.float32, copy=False) for name in Weights._fields))
 
 
+class CompactModel(NamedTuple):
+    """A refiner and its baseline, as kernels take them."""
+
+    baseline: Segmenter
+    weights: Weights
+    vocabulary: Vocabulary
+    vote: float  # what one unit of the network's score is worth in the perceptron's
+    gate: float  # a unit whose margin is below this is refined
+    cut_gate: float  # and in it, the cuts that lead by less than this
+
+
+@kernel
+def _relabel(model: CompactModel, items: Items, labels: Array) -> Array:
+    doubts = doubts_of(model.baseline.chain, items, model.cut_gate)
+    rows = rows_near(items, model.vocabulary, doubts.doubtful, len(model.weights.narrow))
+    votes = forward(model.weights, rows) * np.float32(model.vote)
+    return label_with_votes(model.baseline.chain.transitions, items, doubts, votes, labels)
+
+
+@kernel
+def label_refined(model: CompactModel, codes: Array, atoms: Atoms, starts: Array, ends: Array, labels: Array) -> Array:
+    """In the baseline's place: its margins, with the labels already refined. This reads the text only once."""
+    chain, dictionary, penalty = model.baseline  # the lattice is only for units that are less sure than the penalty
+    columns, masks = describe_atoms(codes, atoms, starts, ends, dictionary)
+    items = Items(columns, np.empty((len(masks), 0), np.float32), masks, starts, ends)
+    margins = label_units(chain, items, dictionary, penalty * (penalty >= model.gate), labels)
+    unsure = np.flatnonzero(margins < model.gate)
+    if len(unsure):
+        _relabel(model, Items(columns, items.dense, masks, starts[unsure], ends[unsure]), labels)
+    return margins
+
+
 class CompactRefiner:
     def __init__(self, arrays: Arrays, baseline: Segmenter) -> None:
-        self.weights = weights_from(arrays)
-        self.vocabulary = Vocabulary(arrays["syllable_keys"], arrays["pair_keys"])
-        # `vote` is what one unit of the network's score is worth in the perceptron's.
-        self.vote, self.gate = float(arrays["vote"][0]), float(arrays["gate"][0])
-        # The first release's refiners vote on the whole of an unsure unit.
-        self.baseline, self._cut_gate = baseline, self.gate if "only_doubts" in arrays else np.inf
+        vocabulary, self.gate = Vocabulary(arrays["syllable_keys"], arrays["pair_keys"]), float(arrays["gate"][0])
+        cut_gate = self.gate if "only_doubts" in arrays else np.inf  # the first release's vote on the whole of a unit
+        vote = float(arrays["vote"][0])
+        self.model = CompactModel(baseline, weights_from(arrays), vocabulary, vote, self.gate, cut_gate)
 
     def refine(self, units: Units) -> tuple[Array, Array]:
         codes, atoms = units.texts.codes, units.atoms()
         labels = np.empty(len(atoms.key), np.uint8)
-        self.relabel(self.baseline.items(codes, atoms, atoms.bounds[:-1], atoms.bounds[1:]), labels)
+        self.relabel(self.model.baseline.items(codes, atoms, atoms.bounds[:-1], atoms.bounds[1:]), labels)
         return tokens_of(codes, atoms, labels)
 
     def label(self, codes: Array, atoms: Atoms, starts: Array, ends: Array, labels: Array) -> Array:
-        """In the baseline's place: its margins, with the labels already refined. This reads the text only once."""
-        items = self.baseline.items(codes, atoms, starts, ends)
-        penalty = self.baseline.unknown_word_penalty  # the lattice is only for units that are less sure than this
-        margins = self.baseline._replace(unknown_word_penalty=penalty * (penalty >= self.gate)).label_items(
-            items, labels
-        )
-        if len(unsure := (margins < self.gate).nonzero()[0]):
-            self.relabel(chosen(items, unsure), labels)
-        return margins
+        return label_refined(self.model, codes, atoms, starts, ends, labels)
 
     def relabel(self, items: Items, labels: Array) -> Array:
         """Set `labels` for these units, and return their new margins."""
-        doubts = doubts_of(self.baseline.chain, items, self._cut_gate)
-        rows = rows_of(items, self.vocabulary, doubts.doubtful, reach=len(self.weights.narrow))
-        votes = self.scores(rows) * np.float32(self.vote)
-        return label_with_votes(self.baseline.chain.transitions, items, doubts, votes, labels)
+        return _relabel(self.model, items, labels)
 
     def scores(self, rows: Rows) -> Array:
         """For each wanted atom and label."""
-        return forward(self.weights, rows)
+        return forward(self.model.weights, rows)
 
     def with_votes(self, items: Items) -> tuple[Chain, Items]:
         """The baseline with the network's scores, on every atom, as real-valued features."""
-        voting = self.baseline.chain._replace(dense_weights=np.eye(LABELS, dtype=np.float32) * np.float32(self.vote))
-        return voting, items._replace(dense=self.scores(rows_of(items, self.vocabulary)))
+        votes = np.eye(LABELS, dtype=np.float32) * np.float32(self.model.vote)
+        scores = self.scores(rows_of(items, self.model.vocabulary))
+        return self.model.baseline.chain._replace(dense_weights=votes), items._replace(dense=scores)

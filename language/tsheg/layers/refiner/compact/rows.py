@@ -30,7 +30,7 @@ class Rows(NamedTuple):
 
 def rows_of(items: Items, vocabulary: Vocabulary, wanted: Array | None = None, reach: int = 0) -> Rows:
     """The rows of the `wanted` atoms, or of all, and of those within `reach` of them. `items` are the segmenter's."""
-    return Rows(*_rows(items, vocabulary, np.ones(len(items.mask), bool) if wanted is None else wanted, reach))
+    return rows_near(items, vocabulary, np.ones(len(items.mask), bool) if wanted is None else wanted, reach)
 
 
 def commonest(keys: Sequence[Array], fewest: int, most: int) -> Array:
@@ -55,21 +55,29 @@ def pair_keys(items: Items) -> Array:
     return pairs
 
 
-@inner_kernel
-def _id_of(known: Array, key: int) -> int:
-    at, size = 0, len(known)
-    while size > 1:  # with no branch to mispredict
-        at, size = at + size // 2 * (known[at + size // 2] <= key), size - size // 2
-    return at + FIRST_ID if known[at] == key else UNKNOWN
+@kernel
+def _ids_of(known: Array, keys: Array) -> Array:
+    """All the searches are halved together, so that none waits for memory alone, and with no branch to mispredict."""
+    at, size = np.zeros(len(keys), np.uint32), len(known)
+    while size > 1:
+        half = np.uint32(size // 2)
+        for search in range(len(keys)):
+            at[search] += half * (known[at[search] + half] <= keys[search])
+        size -= size // 2
+    for search in range(len(keys)):
+        at[search] = at[search] + FIRST_ID if known[at[search]] == keys[search] else UNKNOWN
+    return at
 
 
 @kernel
-def _rows(items: Items, vocabulary: Vocabulary, wanted: Array, reach: int) -> tuple[Array, Array, Array]:
+def rows_near(items: Items, vocabulary: Vocabulary, wanted: Array, reach: int) -> Rows:
     columns, most = items.columns, 1
     for unit in range(len(items.starts)):
         most += items.ends[unit] - items.starts[unit] + 1
+    # First each id is a place among the keys that are to be looked up, counted from 1.
     ids, flags, of_atom = np.zeros((most, 4), np.int32), np.zeros(most, np.int64), np.empty(most, np.int64)
-    row, count = 1, 0
+    syllable_keys, pair_keys = np.empty(2 * most, np.uint32), np.empty(2 * most, np.uint32)
+    row, count, syllables, pairs = 1, 0, 0, 0
     for unit in range(len(items.starts)):
         first, limit = items.starts[unit], items.ends[unit]
         done = first
@@ -78,18 +86,23 @@ def _rows(items: Items, vocabulary: Vocabulary, wanted: Array, reach: int) -> tu
                 continue
             # Stretches that meet here need no row between them, as each ends further out than its wanted atoms see.
             for atom in range(max(done, centre - reach), min(limit, centre + reach + 1)):
-                ids[row, SYLLABLE_ID] = ids[row, STEM_ID] = _id_of(vocabulary.syllables, int(columns[atom, KEY]))
-                if columns[atom, STEM] != columns[atom, KEY]:
-                    ids[row, STEM_ID] = _id_of(vocabulary.syllables, int(columns[atom, STEM]))
-                if atom == done:
-                    ids[row, PAIR_BEFORE] = ids[row - 1, PAIR_AFTER]
-                else:
-                    ids[row, PAIR_BEFORE] = _id_of(vocabulary.pairs, _pair_key(columns, atom - 1))
+                syllable_keys[syllables], syllable_keys[syllables + 1] = columns[atom, KEY], columns[atom, STEM]
+                ids[row, SYLLABLE_ID] = syllables + 1
+                syllables += 1 + (columns[atom, STEM] != columns[atom, KEY])
+                ids[row, STEM_ID] = syllables
+                if atom > done:
+                    pair_keys[pairs], pairs = _pair_key(columns, atom - 1), pairs + 1
+                ids[row, PAIR_BEFORE] = pairs if atom > first else EMPTY
                 if atom + 1 < limit:
-                    ids[row, PAIR_AFTER] = _id_of(vocabulary.pairs, _pair_key(columns, atom))
+                    pair_keys[pairs], pairs = _pair_key(columns, atom), pairs + 1
+                    ids[row, PAIR_AFTER] = pairs
                 flags[row] = np.int64(items.mask[atom]) << MASK_SHIFT | np.int64(columns[atom, ENDS]) << 32
                 flags[row] |= columns[atom, INSIDE] << 20 | columns[atom, BEGINS] << 8 | columns[atom, ALONE]
                 row, done = row + 1, atom + 1
             of_atom[count], count = row - (done - centre), count + 1
         row += 1
-    return ids[:row], flags[:row], of_atom[:count]
+    found = _ids_of(vocabulary.syllables, syllable_keys[:syllables]), _ids_of(vocabulary.pairs, pair_keys[:pairs])
+    for at in range(row):
+        for column in range(4):
+            ids[at, column] = found[int(column >= PAIR_BEFORE)][ids[at, column] - 1] if ids[at, column] else EMPTY
+    return Rows(ids[:row], flags[:row], of_atom[:count])
