@@ -13,6 +13,7 @@ import typer
 from tsheg import __version__
 from tsheg_app.commands.corpus import dashboard, datasets, export
 from tsheg_app.commands.experiments import experiment
+from tsheg_app.commands.large import large
 from tsheg_app.commands.models import evaluate, train
 from tsheg_app.commands.operate import diff, forget, prune, rollback, status, submit, verify
 from tsheg_app.commands.pieces import decode, encode
@@ -49,6 +50,7 @@ for command in (
 app.command(context_settings={"allow_interspersed_args": False})(submit)
 for later_command in (datasets, train, evaluate):
     app.command()(later_command)
+app.add_typer(large, name="large")
 app.add_typer(experiment, name="experiment")
 
 

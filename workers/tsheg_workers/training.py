@@ -1,4 +1,4 @@
-"""Train a refiner with Ray Train: on a GPU where Ray sees one, with a checkpoint after every epoch.
+"""Train a network with Ray Train: on a GPU where Ray sees one, with a checkpoint after every epoch.
 
 Ray's controller loads this module and its config too, and is spared torch: so the trainer comes as a pickle.
 """
@@ -72,7 +72,7 @@ def train_in_ray(
     settings: TrainSettings,
     progress: Callable[[Record], None],
 ) -> tuple[list[Record], dict[str, Arrays]]:
-    """Return the history and the best refiners. A run that `folder` already holds is resumed."""
+    """Return the history and the best networks. A run that `folder` already holds is resumed."""
     folder.mkdir(parents=True, exist_ok=True)
     log = folder / "progress.jsonl"
     log.write_text("")

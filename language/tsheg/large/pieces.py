@@ -81,7 +81,7 @@ def pieces_of(tokenizer: Tokenizer, codes: Array, atoms: Atoms) -> Pieces:
 
     ids = np.full(counts.sum(), UNKNOWN, np.int64)
     ids[ranges(firsts, lengths)] = table[ranges((np.cumsum(sizes) - sizes)[spelling], lengths)]
-    breaks = np.where(lacks_shad, tokenizer.token_to_id(_SHAD), tokenizer.token_to_id(_NEW_PARAGRAPH))
+    breaks = np.where(lacks_shad, *tokenizer.encode(f"{_SHAD} {_NEW_PARAGRAPH}").ids)
     ids[firsts[after_break] - 1] = breaks[after_break]
     honoured = is_syllable & (codes[atoms.start] < ord("ཀ"))  # the sign is a piece of its own
     return Pieces(ids, np.append(0, ends)[atoms.bounds], np.minimum(firsts + honoured, ends - 1))

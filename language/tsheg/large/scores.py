@@ -57,13 +57,13 @@ def _best_path(scores: Array, opens: Array, edges: Array) -> Array:
     count, labels = scores.shape
     best, before = np.zeros((count + 1, labels)), np.zeros((count, labels), np.uint8)
     for atom in range(count):
-        likeliest = np.argmax(best[atom])
+        likeliest = int(np.argmax(best[atom]))
         for label in range(labels):
             source, score = likeliest, best[atom, likeliest] + edges[atom]
             if label == 0 and best[atom, 0] >= score:
                 source, score = 0, best[atom, 0]
             elif label > 0 and label % 2 == 0:
-                source = label - 1 + np.argmax(best[atom, label - 1 : label + 1])
+                source = label - 1 + int(np.argmax(best[atom, label - 1 : label + 1]))
                 score = -np.inf if opens[atom] else best[atom, source]
             best[atom + 1, label] = score + scores[atom, label]
             before[atom, label] = source
