@@ -334,3 +334,14 @@ def test_the_words_in_a_numbered_heading_of_a_docx_are_text():
     body = "".join(paragraph(run("ཀ།"), each) for each in (chapter, section, section, chapter, section))
     (text,) = outcomes("a.docx", with_parts(docx(body), **{"word/numbering.xml": numbering}))
     assert text.split("\n\n") == [f"{label} ཀ།" for label in ("ལེའུ་4", "ཚན་4.1", "ཚན་4.2", "ལེའུ་5", "ཚན་5.1")]
+
+
+def test_a_large_heading_of_a_pdf_is_no_running_head():
+    pages = [
+        [(770, f"ལེའུ་{at}", 24), (700, f"{each}་ཁ།", 12), (680, f"{each}་ང་།", 12)] for at, each in enumerate("ཀགཅ")
+    ]
+    assert outcomes("a.pdf", pdf(pages))[0].count("ལེའུ") == 3
+
+
+def test_a_gloss_after_brackets_in_markdown_is_no_address():
+    assert outcomes("a.md", "[མཆན](འགྲེལ་བ) [ཀ](ཁ.md)") == ["[མཆན](འགྲེལ་བ) ཀ"]

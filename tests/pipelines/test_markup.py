@@ -57,8 +57,10 @@ def test_a_title_and_paragraphs_stay_apart():
         PROSE.replace("ཡོད", "[ཡོད]"),
         "\n".join(f"[{folio}] {made_up(0, 1)} (ཤར,ནུབ)" for folio in ("12a", "45b", "80a")),
         "\n".join(f"{{D{number}}} {made_up(number, 1)}" for number in range(1, 4)),
+        "\n".join(f"{made_up(page, 2)}\n(p. {page})" for page in (45, 112)),
+        "\n".join(f"{made_up(at, 9)} {end} ༼{tibetan(at)}༽\n{end}།" for at, end in enumerate(["ཤོག", "འདུག", "ཅིག"], 3)),
     ],
-    ids=["items", "articles", "a list", "notes", "years", "brackets", "quotations", "a catalogue"],
+    ids=range(10),
 )
 def test_what_only_looks_like_markup_stays(text):
     assert cleaned(text)["text"] == text

@@ -82,8 +82,9 @@ LINKED = '<a href="/a">སྲོང་བཙན་སྒམ་པོ</a>'
         f'<style>@media print {{ .a {{ display: none }} }}</style>{ARTICLE}<p class="a">སྲོང་བཙན་སྒམ་པོ།',
         f'<style>.a {{ display: none }} .a.on {{ display: block }}</style>{ARTICLE}<p class="a on">སྲོང་བཙན་སྒམ་པོ།',
         f'<style>.a {{ display: none }}</style><script>tabs()</script>{ARTICLE}<p class="a">སྲོང་བཙན་སྒམ་པོ།',
+        f'{ARTICLE * 2}<footer><p>{PROSE[0]} སྲོང་བཙན་སྒམ་པོ། <a href="#back">↩</a></footer>',
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_what_a_reader_sees_in_an_article_is_text(body):
     assert "སྲོང་བཙན་སྒམ་པོ" in outcomes("a.html", page(body))[0]

@@ -68,6 +68,7 @@ def test_an_underscore_within_a_word_is_a_tsheg(typed, wanted):
 def test_a_query_is_read_alike_unless_it_is_not_wylie():
     queries = ["Mi rnams", "Rgyal po", "rgyal_po", "Don grub", "paN+Di ta"]
     assert list(map(sound_wylie, queries)) == ["མི་རྣམས", "རྒྱལ་པོ", "རྒྱལ་པོ", "དོན་གྲུབ", "པཎྜི་ཏ"]
+    assert list(map(sound_wylie, ["Na ro pa", "Ti ka", "Sa-skya"])) == ["ན་རོ་པ", "ཊི་ཀ", "ས་སྐྱ"]
     assert set(map(sound_wylie, ["CNN", "Obama", "Facebook", "NGO"])) == {None}
 
 
@@ -89,8 +90,9 @@ def test_cuts_keep_their_places_and_change_nothing():
 @pytest.mark.parametrize(
     ("typed", "wanted"),
     [
-        ("Na ro pa", "ན་རོ་པ"),
-        ("de yin/ Da lta 'gro/", "དེ་ཡིན། ད་ལྟ་འགྲོ།"),
+        ("padma dang sengge", "པདྨ་དང་སེངྒེ"),
+        ("Title: The Life of Milarepa\nrnam thar/", "Title: The Life of Milarepa\nརྣམ་ཐར།"),
+        ("SANGS RGYAS CHOS DANG TSOGS KYI MCHOG", "SANGS RGYAS CHOS DANG TSOGS KYI MCHOG"),
         ("Blo-bzang grags-pa/ Sa-Skya/ khr-i", "བློ་བཟང་གྲགས་པ། ས་སྐྱ། ཁྲྀ"),
         ("slob dpon Nāgārjuna dang Śāntideva/", "སློབ་དཔོན་Nāgārjuna དང་Śāntideva།"),
         ("bkra shis " * 6 + "bde\nlegs/\nle'u\nnga", "བཀྲ་ཤིས་" * 6 + "བདེ་\nལེགས།\nལེའུ\nང"),

@@ -88,7 +88,7 @@ def _without_mark(mark: Match, label: str) -> Edit:
 _NUMBER = r"[༼\[][0-9༠-༩]{1,3}[༽\]]|\([༠-༩]{1,3}\)"
 PAGE_NUMBER_HINT = rf"[་༌ཀ-ྼ]\s*(?:{_NUMBER})\s*[ཀ-ཬ༄]"
 _NUMBERS = re.compile(r"[༼\[(](?:(?<!\()[0-9༠-༩]{1,3}[༽\]]|(?<=\()[༠-༩]{1,3}\))")
-_LAST_SYLLABLE, _FIRST_SYLLABLE = re.compile(r"([ཀ-ྼ]+)[་༌]?\s*\Z"), re.compile(r"\s*(?:༄[༄༅།\s]*)?([ཀ-ྼ]+)")
+_LAST_SYLLABLE, _FIRST_SYLLABLE = re.compile(r"([ཀ-ྼ]+)(?:[་༌]\s*)?\Z"), re.compile(r"\s*(?:༄[༄༅།\s]*)?([ཀ-ྼ]+)")
 _FOR_A_TSHEG = re.compile(r"[ཀ-ྼ][^ཀ-ྼ]+[ཀ-ཬ]")
 _FEWEST_PAGES = 3
 
@@ -167,7 +167,8 @@ def _page_lines(text: str) -> Iterator[Edit]:
 
 
 def _is_ruled(line: Match) -> bool:
-    return bool(line[1].strip() and line[5].strip())
+    """Round brackets are no rule: they cite the page of a quotation."""
+    return bool(line[1].strip("( \t") and line[5].strip())
 
 
 def _break_clauses(lines: list[Match]) -> bool:

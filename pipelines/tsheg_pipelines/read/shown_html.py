@@ -82,10 +82,12 @@ def _stand_in(node: LexborNode) -> str | None:
 
 
 def _is_note_link(node: LexborNode) -> bool:
-    """A link within the page that is raised, or whose class says so."""
+    """A link within the page that is raised or leads back, or whose class says so."""
     link = node if node.tag == "a" else node.parent if node.tag == "sup" else None
     if not link or link.tag != "a" or "#" not in (link.attributes.get("href") or ""):
         return False
+    if "↩" in link.text():
+        return True
     around = (node, parent := node.parent, parent and parent.parent)
     return any(each and each.tag == "sup" for each in around) or "note" in (link.attributes.get("class") or "").lower()
 

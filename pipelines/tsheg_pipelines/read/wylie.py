@@ -21,9 +21,11 @@ _HYPHEN = re.compile(r"-(?<=[A-Za-z]-)(?![iI])(?=[A-Za-z'])")  # in EWTS, `-i` i
 _WRAP = re.compile(r"(?<=.{50}[a-z'])(?<!dug)(?<!shog)(?<![cz]ig)")  # a full line that stops in mid-clause
 _BEFORE_A_SYLLABLE = re.compile("(?<=[A-Za-z'] )(?=[A-Za-z'])")
 _OPENING_M = re.compile(r"^\s*M")  # pyewts drops all but two letters of a text that opens so
+_STACK_WITHOUT_PLUS = re.compile(r"\b(?:pad(?=m[ae])|seng(?=ge)|rat(?=na))")  # as these names are commonly typed
 _SYLLABLE_LETTERS = ascii_letters + "'+.-~"
 _AS_TYPED = str.maketrans("‘’ʼʹʾ\xa0\u202f", "'''''  ")  # word processors and web pages change these
-_FOREIGN_NAME = re.compile(r"\b[A-Z][a-z]*?(?:[aeiou][^aeiou\W]+[aeiouy]|[aeiou]{2})")  # it has several vowels
+_SEVERAL_VOWELS = r"[aeiou][^aeiou\W]+[aeiouy]|[aeiou]{2}"
+_FOREIGN_NAME, _FOREIGN_WORD = re.compile(rf"\b[A-Z][a-z]*?(?:{_SEVERAL_VOWELS})"), re.compile(f"{_SEVERAL_VOWELS}|f")
 _TIBETAN = re.compile("[\u0f00-\u0fff]{1,2000}")
 
 
@@ -49,9 +51,9 @@ def from_wylie(text: str, as_words: bool = False) -> str:
 def sound_wylie(query: str) -> str | None:
     """A query in Tibetan script, or None unless all of it is well-formed Wylie."""
     query = _HYPHEN.sub(" ", query.translate(_AS_TYPED))
-    query = query if _FOREIGN_NAME.search(query) else _without_name_capitals(query)
+    query = query if _FOREIGN_NAME.search(query) else _without_name_capitals(query, has_names=query[1:].islower())
     faults: list[str] = []
-    plain = _OPENING_M.sub("m", _with_tshegs(query) if _is_in_words(query) else query)
+    plain = _for_pyewts(_with_tshegs(query) if _is_in_words(query) else query)
     tibetan = _converter(check=True).toUnicode(plain, faults)
     return None if faults else mended(tibetan)[0]
 
@@ -81,12 +83,32 @@ def _pieces(text: str, as_words: bool) -> Iterator[tuple[str, Callable[[str], st
     """Pieces as long as the text's own, each with its conversion. They are short, so a cut is placed quickly."""
     respelt = _without_name_capitals(_HYPHEN.sub(" ", text.translate(_AS_TYPED)))
     convert = _as_words if as_words else _from_words if _is_in_words(respelt) else _in_tibetan
+
+    def between(start: int, end: int) -> Iterator[tuple[str, Callable[[str], str]]]:
+        for piece in _PIECE.finditer(respelt, start, end):
+            yield (text[piece.start() : piece.end()], str) if _is_foreign(piece[0]) else (piece[0], convert)
+
     done = 0
     for kept in _AS_IT_IS.finditer(text):
-        yield from ((piece, convert) for piece in _PIECE.findall(respelt, done, kept.start()))
+        yield from between(done, kept.start())
         yield kept[0], _as_it_is
         done = kept.end()
-    yield from ((piece, convert) for piece in _PIECE.findall(respelt, done))
+    yield from between(done, len(text))
+
+
+def _is_foreign(line: str) -> bool:
+    """Whether it is in another language or another transliteration, which would come out as garble."""
+    if "/" in line:  # a shad
+        return False
+    words = line.split()
+    return sum(map(_is_malformed, words)) > max(2, len(words) / 3)
+
+
+@lru_cache(maxsize=1 << 16)
+def _is_malformed(word: str) -> bool:
+    faults: list[str] = []
+    _converter(check=True).toUnicode(_for_pyewts(word), faults)
+    return bool(faults or _FOREIGN_WORD.search(word)) and not set(word) & set("+~_")
 
 
 def _as_it_is(text: str) -> str:
@@ -104,7 +126,11 @@ def _in_tibetan(piece: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def _converted(syllable: str) -> str:
-    return str(_converter().toUnicode(_OPENING_M.sub("m", syllable)))
+    return str(_converter().toUnicode(_for_pyewts(syllable)))
+
+
+def _for_pyewts(wylie: str) -> str:
+    return _STACK_WITHOUT_PLUS.sub(r"\g<0>+", _OPENING_M.sub("m", wylie))
 
 
 # Capitals. EWTS keeps them for Sanskrit's letters, but only T, Th, D, N, Sh, A, I and U can open a syllable.
@@ -119,8 +145,8 @@ _CLAUSE_END = re.compile(r"[/\n;|:]")
 _NEAR = 12  # letters to either side, within a clause
 
 
-def _without_name_capitals(text: str) -> str:
-    has_names = any(not _MAY_BE_SANSKRIT.match(each[0]) for each in _CAPITALISED.finditer(text))
+def _without_name_capitals(text: str, has_names: bool = False) -> str:
+    has_names = has_names or any(not _MAY_BE_SANSKRIT.match(each[0]) for each in _CAPITALISED.finditer(text))
 
     def respelt(syllable: re.Match[str]) -> str:
         head = syllable["head"]
@@ -142,8 +168,7 @@ def _is_sanskrit(syllable: re.Match[str], has_names: bool) -> bool:
     neighbours = f"{before} {after}" if is_open else "".join(before.split()[-1:])
     if _SANSKRIT_SIGN.search(_NATURALISED.sub("", neighbours)) or _LOAN.search(before + spelt + after):
         return True
-    opens_a_clause = not before.strip(" _") and after.islower()
-    if not is_open or opens_a_clause or spelt.startswith(("De", "The", "Thu")):
+    if not is_open or spelt.startswith(("De", "The", "Thu")):
         return False
     return not (before + after).strip(" _") or not (has_names or spelt[0] in "AIU")
 

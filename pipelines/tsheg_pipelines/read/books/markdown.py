@@ -25,8 +25,9 @@ _SIGN = "[\u0f01-\u0f14\u0f3a-\u0f3d]"
 _AFTER_A_SIGN, _BEFORE_A_SIGN = re.compile(f"([*~])(?<={_SIGN}.)"), re.compile(f"([*~])(?={_SIGN})")
 _NO_NOTE = re.compile(r"\[\^(?![^\s\]\[]{1,60}\])")  # the plugin would search the whole paragraph for its end
 _UNDERSCORED = re.compile("_(?<!__)(_{0,2})(?=[\u0f00-\u0fff])([^_\n]*+)(?<=[\u0f00-\u0fff])_\\1")
-# Tibetan would be lost in a link's definition that holds no address, and after the sign that opens a block of code.
+# Tibetan would be lost in a link or a definition that holds no address, and after the sign that opens a block of code.
 _NO_DEFINITION = re.compile(r"\[(?=(?!\^)[^\[\]]{1,1000}+\]:(?!\s*+(?:[#/<]|\S{0,100}?[./:][a-zA-Z0-9/])))")
+_NO_ADDRESS = re.compile(r"\]\((?=[\u0f00-\u0fff][\u0f00-\u0fff ]*+\))")
 _NO_FENCE = re.compile("^([ >]*+)(?=(?:```|~~~)[^\n\u0f00-\u0fff]*+[\u0f00-\u0fff])", re.MULTILINE)
 _YEAR = re.compile(r"^( *[0-9]{3,4})(?=[.)] )", re.MULTILINE)  # as the number of an item, it would leave the text
 _TABLE = re.compile(r"^(.++)\n( {0,3}(?=.*\|)(?=.*-)[|:-][ |:-]*+)\n((?:.++\n?)*+)", re.MULTILINE)
@@ -78,7 +79,7 @@ def _with_text_escaped(text: str) -> str:
     """What only looks like markup that is never shown."""
     text = _YEAR.sub(r"\1\\", text)
     if "[" in text:
-        text = _NO_DEFINITION.sub(r"\\[", _NO_NOTE.sub(r"[\\^", text))
+        text = _NO_DEFINITION.sub(r"\\[", _NO_NOTE.sub(r"[\\^", _NO_ADDRESS.sub(r"]\\(", text)))
     if "`" in text or "~" in text:
         text = _NO_FENCE.sub(r"\1\\", text)
     return _TABLE.sub(_widened, text) if "|" in text else text

@@ -36,6 +36,10 @@ class Page(NamedTuple):
     middle: float  # a height
 
 
+def _body_size(pages: list[Page]) -> float:
+    return median([line.size for page in pages for line in page.lines] or [0])
+
+
 def _without_furniture(pages: list[Page]) -> list[Page]:
     """Running heads and page numbers become cuts."""
     highest = max(_HIGHEST_PAGE, 2 * len(pages))
@@ -54,11 +58,12 @@ def _without_furniture(pages: list[Page]) -> list[Page]:
         lines_at[height] += count
         repeats_at[height] += count * (count > 1)
     gaps = [above.height - below.height for lines in downwards for above, below in pairwise(lines)]
+    heading_size = 1.4 * _body_size(pages)
     wide = 1.25 * median(gaps or [0])
 
     def is_fixed(line: Line) -> bool:
         """A refrain may recur at one height too, but there most other pages have other words."""
-        return keys[key := key_of(line)] > 1 and 2 * repeats_at[key[0]] > lines_at[key[0]]
+        return line.size < heading_size and keys[key := key_of(line)] > 1 and 2 * repeats_at[key[0]] > lines_at[key[0]]
 
     def furniture(edge: list[Line]) -> list[Line]:
         run = list(takewhile(is_fixed, edge))
@@ -90,7 +95,7 @@ _WIDE = 0.55  # of the page; a line of verse is narrower
 
 def _text_and_draft(pages: list[Page]) -> tuple[str, str]:
     """The second has the same characters, with the cuts among them, but is not laid out."""
-    size = median([line.size for page in pages for line in page.lines] or [0])
+    size = _body_size(pages)
     body, notes, draft = [], [], []
     for head, lines, foot, *_ in pages:
         end = _start_of_notes(lines, size)
