@@ -22,7 +22,7 @@ from tsheg_app.build.stages import in_running_order, needed
 from tsheg_app.progress import Stages
 from tsheg_pipelines.clean.user_filters import FILTER
 from tsheg_pipelines.engine.runner import Progress, Runner
-from tsheg_schemas.background import Result, awaited, started
+from tsheg_schemas.background import Result, awaited, started, thread_pool
 from tsheg_schemas.job import MILLISECONDS, Job
 from tsheg_schemas.settings import ClusterSettings
 from tsheg_schemas.stage import Scope, Stage
@@ -67,6 +67,8 @@ class Work(ExitStack):
         self.scheduler = Scheduler(runner)
         self._plan, self._runner, self._progress = plan, runner, progress
         self._learning: Background[dict[Stage, Shard]] | None = None
+        # The same threads serve every stage, since the allocator keeps freed memory for each thread that has worked.
+        self._threads = self.enter_context(thread_pool(runner.workers))
         self._process_stack = self.enter_context(ExitStack())
         self._processes = None
         if gains_from_processes(runner):
@@ -107,7 +109,7 @@ class Work(ExitStack):
     def _runner_for(self, jobs: Sequence[Job], progress: Progress) -> Runner:
         label = ", ".join(job.stage.name for job in jobs)
         processes = self._processes if all(job.stage.holds_gil for job in jobs) else None
-        return replace(self._runner, label=label, progress=progress, processes=processes)
+        return replace(self._runner, label=label, progress=progress, executor=processes or self._threads)
 
     def _read(self, jobs: Sequence[Job]) -> None:
         (job,) = jobs
@@ -143,7 +145,8 @@ class Work(ExitStack):
 
     def _start_learning(self, occasion: str | None, jobs: Sequence[Job]) -> None:
         def learn(progress: Progress) -> dict[Stage, Shard]:
-            made = self.scheduler.learn(jobs, shards, occasion, self._runner_for(jobs, progress))
+            runner = replace(self._runner_for(jobs, progress), executor=None)  # they would keep the stages waiting
+            made = self.scheduler.learn(jobs, shards, occasion, runner)
             return {job.stage: files for job, files in zip(jobs, made, strict=True)}
 
         shards = [each for shard in self.shards if (each := read_by(jobs, shard)).blobs]

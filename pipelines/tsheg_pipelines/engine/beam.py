@@ -80,7 +80,7 @@ def embedded(runner: Runner, groups: Sequence[list[Any]], steps: Sequence[Step])
     results: list[Future[list[Keyed]]] = [Future() for _ in groups]
 
     def task(step: Step, key: int, values: list[Any]) -> list[Keyed]:
-        call = partial(_in_process, runner.processes, step.function) if runner.processes else step.function
+        call = partial(_handed_to, runner.executor, step.function) if runner.executor else step.function
         try:
             made = call(key, values)
         except Exception as error:
@@ -90,10 +90,13 @@ def embedded(runner: Runner, groups: Sequence[list[Any]], steps: Sequence[Step])
             results[key].set_result(made)
         return made
 
+    def submit(step: Step, key: int, values: list[Any]) -> Future[list[Keyed]]:
+        return pool.submit(task, step, key, values)
+
     def run() -> list[Keyed]:
         # Named outright, because DirectRunner would first try to download another runner.
         pipeline = beam.Pipeline(FnApiRunner(), PipelineOptions([]))
-        pooled = [step._replace(function=_Shared(partial(pool.submit, task, step))) for step in steps]
+        pooled = [step._replace(function=_Shared(partial(submit, step))) for step in steps]
         apply_steps(pipeline, groups, pooled, _Submit)
         pipeline.run(test_runner_api=False).wait_until_finish()
         return []
@@ -102,12 +105,12 @@ def embedded(runner: Runner, groups: Sequence[list[Any]], steps: Sequence[Step])
         yield from finished([*results, started(run)])
 
 
-def _in_process(processes: Executor, function: Callable[..., list[Keyed]], *group: object) -> list[Keyed]:
-    return processes.submit(_explaining, function, *group).result()
+def _handed_to(executor: Executor, function: Callable[..., list[Keyed]], *group: object) -> list[Keyed]:
+    return executor.submit(_explaining, function, *group).result()
 
 
 def _explaining(function: Callable[..., list[Keyed]], *group: object) -> list[Keyed]:
-    """An error loses its causes on the way to the driver."""
+    """An error loses its causes on the way from another process."""
     try:
         return function(*group)
     except Exception as error:

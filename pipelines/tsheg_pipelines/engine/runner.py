@@ -47,7 +47,7 @@ class Runner:
     progress: Progress = lambda done, total: None
     most_batches: int = 2048  # what a pipeline costs an engine and the driver grows with these, not with its items
     in_driver: bool = False  # without Beam, which is then never imported
-    processes: Executor | None = None  # to which the embedded runner hands its tasks, in place of threads
+    executor: Executor | None = None  # threads or processes that outlive a pipeline, for the embedded runner's tasks
 
     def each(self, items: Sequence[Item], function: Callable[[Item], Result]) -> list[Result]:
         """`function(item)` for every item, in order."""
