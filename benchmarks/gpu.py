@@ -1,27 +1,49 @@
-"""A bundle's refiners on a GPU beside the CPU: their speeds, and the share of words on which they agree."""
+"""A bundle's refiners on a GPU beside the CPU: their speeds, and the share of words on which they agree.
+
+With --host-only, which needs no GPU, it times the paper's refiner with its network left out.
+"""
 
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
 import torch
 
 from corpus import command_line, megabytes, sample
+from measuring import seconds, show, spread
 from tsheg.bundle import Bundle
 from tsheg.layers import REFINE, layers_of
+from tsheg.layers.refiner.paper.network import PaperNetwork
+from tsheg.layers.refiner.paper.pieces import LABELS
 from tsheg.loaded import Models
 from tsheg.segmenter.tokens import tokens_in
+
+
+def host_side(bundle: Bundle, texts: list[str], profile: str) -> None:
+    """The scores that stand in for the network's have no near ties."""
+    models, scores = Models.of(bundle), torch.arange(LABELS, dtype=torch.float32)
+    sentences = models.segment(pa.array(texts), profile)
+    with patch.object(PaperNetwork, "forward", lambda _, rows, *__: scores.expand(*rows.shape, LABELS)):
+        times = seconds(lambda: models.annotate(sentences, layers_of(REFINE)), rounds=3)
+    show("The host's side", spread([megabytes(texts) / each for each in times], " MB/s"))
 
 
 def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("--models", type=Path)
     parser.add_argument("--megabytes", type=float, default=16)
+    parser.add_argument("--host-only", metavar="PROFILE", help="a profile that has the paper's refiner")
     arguments = parser.parse_args()
+    bundle, texts = Bundle(arguments.models), sample(arguments.data, arguments.megabytes)
+    if arguments.host_only:
+        if bundle.presets.get(arguments.host_only) != "paper":
+            parser.error("that profile does not have the paper's refiner")
+        host_side(bundle, texts, arguments.host_only)
+        return
     if not torch.cuda.is_available():
         parser.error("torch sees no GPU")
-    bundle, texts = Bundle(arguments.models), sample(arguments.data, arguments.megabytes)
     sentences = Models.of(bundle).segment(pa.array(texts))
     words = []
     for device, gpu in {torch.cuda.get_device_name(): True, f"CPU, {torch.get_num_threads()} threads": False}.items():

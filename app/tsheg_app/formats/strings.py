@@ -52,10 +52,14 @@ def listed(texts: pa.Array, rows: Array, size: int, opening: str, closing: str) 
     return placed(glued(opening, lists, closing), rows[order[edges[:-1]]], size)
 
 
-def respelt(texts: pa.Array, spell: Callable[[str], str]) -> pa.StringArray:
-    """Python sees each distinct text once."""
+def respelt(texts: pa.Array, spell: Callable[[str], str], keeps_plain: bool = False) -> pa.StringArray:
+    """Python sees each distinct text once. With `keeps_plain`, a short one that is all Tibetan stays as it is."""
     distinct = texts.dictionary_encode()
-    return pa.array(list(map(spell, distinct.dictionary.to_pylist())), pa.string()).take(distinct.indices)
+    if not keeps_plain:
+        return pa.array(list(map(spell, distinct.dictionary.to_pylist())), pa.string()).take(distinct.indices)
+    odd = pc.invert(pc.match_substring_regex(distinct.dictionary, "^[\u0f00-\u0fff]{1,40}$"))
+    spellings = respelt(distinct.dictionary.filter(odd), spell)
+    return pc.replace_with_mask(distinct.dictionary, odd, spellings).take(distinct.indices)
 
 
 def relisted(lists: pa.ListArray, values: pa.Array) -> pa.ListArray:

@@ -42,7 +42,7 @@ if TYPE_CHECKING:  # `annotate` needs none of what an export loads
 
 def tagged_lines(sentences: pa.Table, wylie: bool) -> pa.StringArray:
     tokens = tokens_in(sentences)
-    forms = respelt(tokens.texts(), wylie_word if wylie else in_one_piece)
+    forms = respelt(tokens.texts(), wylie_word if wylie else in_one_piece, keeps_plain=not wylie)
     tags = respelt(values_in(sentences, UPOS, np.diff(tokens.bounds)), lambda tag: tag and f"/{tag}")
     pieces = [forms, tags, *(_links(links_in(sentences, shape, tokens), forms, tokens) for shape in LINKS)]
     for shape in (shape for shape in SPANS if shape.brackets):

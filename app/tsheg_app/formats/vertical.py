@@ -34,13 +34,16 @@ def export_vertical(export: Export) -> Selection:
     def cell(word: str) -> str:
         return _escaped(spell(word)) or "_"
 
+    def cells_of(words: pa.StringArray) -> pa.StringArray:
+        return respelt(words, cell, keeps_plain=not export.wylie)
+
     def write(portion: Portion) -> pa.StringArray:
         sentences, tokens = portion.sentences, tokens_in(portion.sentences)
-        cells = [respelt(tokens.texts(), cell)]
+        cells = [cells_of(tokens.texts())]
         for shape in _VALUES:
             values = values_in(sentences, shape, np.diff(tokens.bounds))
-            cells.append(respelt(values, cell if shape.is_tibetan else _escaped).fill_null("_"))
-        cells.append(respelt(token_keys(tokens.sentences, tokens.start, tokens.end), cell))
+            cells.append((cells_of(values) if shape.is_tibetan else respelt(values, _escaped)).fill_null("_"))
+        cells.append(cells_of(token_keys(tokens.sentences, tokens.start, tokens.end)))
         bodies = pc.binary_join(tokens.nested(pc.binary_join_element_wise(*cells, "\t")), "\n")
         openings = pa.array(map(_opening, portion.opened.to_pylist()), pa.string())
         openings = placed(openings, np.flatnonzero(sentences["opens"]), len(sentences))
