@@ -56,8 +56,8 @@ def options_of(
     return Options(profile, layers_of(REFINE, skip), layers_of(TAG, skip), keep_affixes, pretokenized)
 
 
-_BATCH = 200_000  # code points
-_BLOCK = 2 * _BATCH  # code points that the layers take at a time
+_BATCH = 400_000  # code points
+_BLOCK = 500_000  # code points that the layers take at a time
 _ROWS = 3000  # of a column, that are made into strings at a time
 _TABLE = pa.schema(
     dict.fromkeys(["document", "index", "start", "end"], pa.int32())
