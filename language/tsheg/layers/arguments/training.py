@@ -42,7 +42,10 @@ class Schedule(NamedTuple):
 
 # The rounds of training, each with the sets that it goes through.
 _FROM_GOLD = [((RELATED,), Schedule(epochs=3)), ((GOLD,), Schedule(epochs=10))]
-_WITH_TEACHER = [((BY_TEACHER, GOLD), Schedule(epochs=5, dropout=0.1)), ((GOLD,), Schedule(2, 0.1, 0.01))]
+_WITH_TEACHER = [
+    ((BY_TEACHER, GOLD, GOLD), Schedule(epochs=7, dropout=0.15)),
+    ((GOLD,), Schedule(epochs=2, rate=0.1, output_rate=0.01)),
+]
 
 
 def untrained_arguments() -> ArgumentModel:

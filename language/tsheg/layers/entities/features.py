@@ -30,6 +30,7 @@ ALLOWED = np.array([[True] * LABELS, np.arange(LABELS) % 2 == 0, np.arange(LABEL
     LAST_WORD, LAST_TAG, LAST_CLUSTER, NEXT_WORD, NEXT_TAG, NEXT_CLUSTER, RUN_END,
     BEGINS, ENDS, COVERED, AS_PART, PAIR_AS_PART,
 ) = range(21)  # fmt: skip
+NAME_COLUMNS = BEGINS, ENDS, COVERED, PAIR_AS_PART  # those that know particular names
 _COLUMNS, _LISTED_CLASSES = 21, pos.LISTED
 _NOMINAL = {"n": 1, "n.v": 0, "n.rel": 0, "adj": 1, "num": 1, "skt": 1, "dunno": 1}
 _LONGEST_RUN = 6  # words

@@ -11,6 +11,7 @@ from tsheg.layers.entities.features import (
     ALLOWED,
     FOLLOWS,
     LABELS,
+    NAME_COLUMNS,
     STEM,
     TEMPLATES,
     entity_items,
@@ -32,8 +33,9 @@ from tsheg.training.labelled import ANY_ENTITY_LABEL, flat_spans
 from tsheg.training.train import Training
 
 _BITS, _STEP, _FOLDS = 19, 1 / 128, 8
-_EPOCHS, _RATE, _DROPOUT = 3, 0.1, 0.25
-_TIMES = 3  # that a labelled passage counts, beside one of the teacher's
+_EPOCHS, _RATE, _DROPOUT = 2, 0.1, 0.2
+_TIMES = 5  # that a labelled passage counts, beside one of the teacher's
+_UNAIDED = 0.35  # the share of the teacher's sentences whose names the gazetteer hides, as it would in new text
 _STRETCH = 400  # sentences that stay in one fold, since a document repeats its names
 
 
@@ -47,6 +49,9 @@ def learn_entities(training: Training) -> None:
     profiles = [name for name in NAMES if any(document.profile == name for document in documents)]
     items, labels, by_teacher = _examples([training.shared(TaggingText, profile) for profile in profiles])
     gazetteer = _read_out_of_fold(items, labels, atoms_of(from_strings(gold.persons)))
+    unaided = np.random.default_rng(0).random(len(items.starts)) < _UNAIDED
+    hidden = np.flatnonzero(by_teacher & np.repeat(unaided, items.ends - items.starts))
+    items.columns[np.ix_(hidden, NAME_COLUMNS)] = 0
     sequences = np.repeat(np.arange(len(items.starts)), np.where(by_teacher[items.starts], 1, _TIMES))
     answers = Answers(labels.astype(np.uint16), np.eye(LABELS, dtype=bool))
     blank = untrained(TEMPLATES, _BITS, ALLOWED, FOLLOWS)
