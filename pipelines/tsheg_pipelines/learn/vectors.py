@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from tsheg.compiled import Array
 from tsheg.errors import TshegError
 from tsheg_pipelines.learn.files import LearnerInput, as_lines, word_counts
 from tsheg_schemas.settings import LearnSettings
@@ -131,7 +130,7 @@ def learn_word2vec(given: LearnerInput) -> str | None:
     return None
 
 
-def _places_of(words: list[str], sentences: Path) -> list[Array]:
+def _places_of(words: list[str], sentences: Path) -> list[NDArray[Any]]:
     """The text in pieces, as each word's place in `words`. Other words are left out."""
     pieces, known = [], pa.array(words, pa.binary())
     with sentences.open("rb") as file:
@@ -141,7 +140,7 @@ def _places_of(words: list[str], sentences: Path) -> list[Array]:
     return pieces
 
 
-def _write_epoch(pieces: list[Array], numbers: dict[str, int], random: np.random.Generator, path: Path) -> int:
+def _write_epoch(pieces: list[NDArray[Any]], numbers: dict[str, int], random: np.random.Generator, path: Path) -> int:
     """Common words are dropped at random, by word2vec's own rule. Returns how many lines there are."""
     rarity = _COMMON * sum(numbers.values()) / np.array(list(numbers.values()), np.float32)
     chances, lines = np.sqrt(rarity) + rarity, 0

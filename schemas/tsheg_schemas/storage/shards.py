@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tsheg_schemas.storage.locations import folder_at, is_remote, write_whole
@@ -60,6 +59,8 @@ def encode_arrow(table: pa.Table) -> memoryview:
 
 
 def _coded(lists: pa.ChunkedArray) -> pa.ListArray:
+    import pyarrow.compute as pc  # which a rerun with nothing changed does without
+
     offsets = np.append(0, np.cumsum(pc.list_value_length(lists).fill_null(0))).astype(np.int32)
     values = pc.list_flatten(lists).dictionary_encode().combine_chunks()
     return pa.ListArray.from_arrays(offsets, values, mask=lists.is_null().combine_chunks())
