@@ -48,7 +48,7 @@ def test_what_is_not_tibetan_is_tagged_by_kind():
 
 def test_profiles_are_chosen_per_document():
     documents = tsheg.annotate_many([NEWS[0], TALE, "དེ་སྐད་ཅེས་སྨྲས་སོ། །"])
-    assert [document.profile for document in documents] == ["modern", "classical", "modern"]
+    assert [document.profile for document in documents] == ["modern", "classical", "classical"]
 
 
 @pytest.mark.parametrize(

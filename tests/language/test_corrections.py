@@ -41,7 +41,7 @@ def corrected(shipped, tmp_path):
         edited, edits = re.subn(pattern, replacement, conllu_of(annotator, [*TAUGHT, *NEWS[:2]]))
         assert edits >= len(TAUGHT)
         (tmp_path / "a.conllu").write_text(edited, "utf-8")
-        corrector = Corrector(models, annotator.bundle.presets, {"predicates", "arguments"})
+        corrector = Corrector(models, annotator.bundle.presets, {"predicates", "arguments", "entities"})
         learned = corrector.learn(corrected_sentences(read_conllu(tmp_path / "a.conllu"), annotator.models))
         labels, news = annotated(corrector.running(learned), [text, other := " ".join(NEWS[2:])], "modern")
         # Other text keeps its words and tags, but for those that were corrected.
@@ -100,6 +100,22 @@ def test_a_word_is_taught_to_be_an_argument_too(corrected):
         r"(\tཤིང་ཏོག་(?:\t\S+){7}\t)(Argument=v1:\w+\|)?", r"\1Argument=v1:arg3|", NEW.replace("ལྷ་ས", "ཁྲོམ")
     )
     assert (words["ཉོས་"], words["ཤིང་ཏོག་"], "arg3") in labels.links["arguments"]
+
+
+def test_a_word_is_taught_to_be_a_name(corrected):
+    labels, words = corrected(r"(\tཤིང་ཏོག་(?:\t\S+){7}\t)", r"\1NE=B-ORG|", NEW)
+    assert [(NEW[start:end], kind) for start, end, kind, _ in labels.spans["entities"]][-1] == ("ཤིང་ཏོག", "ORG")
+    assert labels.tags[words["ཤིང་ཏོག་"]].upos == "PROPN"
+
+
+def test_the_proper_nouns_of_a_name_are_no_corrections_to_the_tagger(shipped, tmp_path):
+    annotator, models = shipped
+    written = conllu_of(annotator, [f"རྒྱ་གར་གཞུང་གིས་{where}ཇ་ཉོས་སོང་།" for where in WHERE])
+    assert "PROPN\tn.count" in written
+    (tmp_path / "a.conllu").write_text(written, "utf-8")
+    sentences = corrected_sentences(read_conllu(tmp_path / "a.conllu"), annotator.models)
+    learned = Corrector(models, annotator.bundle.presets, {"entities"}).learn(sentences)
+    assert (learned["pos-modern"]["weights"] == models["pos-modern"]["weights"]).all()
 
 
 def test_a_file_with_cuts_alone_teaches_no_tags_and_takes_no_predicates_away(shipped, tmp_path):

@@ -152,3 +152,8 @@ def test_a_predicted_headword_is_the_first_verb_of_its_group():
 def test_the_bootstrap_interval_of_a_share_is_near_the_binomial_one():
     counts = np.array([[1, 1, 1]] * 320 + [[1, 1, 0]] * 80)
     assert interval(resampled_f(counts)) == pytest.approx([80 - 3.92, 80 + 3.92], abs=0.4)
+
+
+def test_the_quotative_is_a_kind_of_its_own():
+    (sentence,) = tsheg.annotate("ང་ནི་འགྲོའོ་ཞེས་སྨྲས་སོ། །", profile="classical").sentences
+    assert [each.kind for each in sentence.predicates] == ["verbal", "quotative", "verbal"]
