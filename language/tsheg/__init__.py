@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from tsheg_app.api import build as build
     from tsheg_app.api import open_build as open_build
 
-__version__ = "0.1.0"
+__version__ = "0.3.0.dev0"
 __all__ = [
     "STOP_WORDS",
     "Annotator",
