@@ -165,7 +165,7 @@ def test_a_name_is_a_proper_noun_its_title_is_not_and_common_words_mend_the_gold
 
 def test_fine_tuning_learns_names_and_links_and_leaves_frozen_layers(gold, arrays, tokenizer):
     sets = examples_of(gold, tokenizer, Models.of(Bundle()))
-    settings = FineTuning(1, 40, 2, rate=3e-3, head_rate=0.01, frozen_layers=1, hidden_share=0, short_share=0)
+    settings = FineTuning(1, 40, 2, 3e-3, 0.01, frozen_layers=1, hidden_share=0, short_share=0, start_share=0.25)
     fit = Fit(FineTuner(arrays, {name: sets[name] for name in ("modern_names", "predicates")}, settings, CPU), Team())
     list(fit.run())
     tuned = fit.best["network"]
@@ -177,3 +177,5 @@ def test_fine_tuning_learns_names_and_links_and_leaves_frozen_layers(gold, array
         not np.array_equal(*(each[f"encoder.blocks.{n}.feed_in.weight"] for each in (arrays, tuned))) for n in (0, 1)
     ]
     assert changed == [False, True]
+    bias = fit.trainer.network.links.none.bias.item()
+    assert tuned["links.none.bias"] == pytest.approx(0.25 * arrays["links.none.bias"] + 0.75 * bias)

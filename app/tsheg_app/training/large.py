@@ -30,8 +30,9 @@ from tsheg_app.training.teacher import with_shipped_labels
 from tsheg_pipelines.training.baseline import ARRAYS, save_arrays
 from tsheg_schemas.config import load_settings
 from tsheg_schemas.settings import Section, TrainSettings
+from tsheg_schemas.storage.build import Build
 from tsheg_schemas.storage.keys import key_for
-from tsheg_schemas.storage.output import Build, published_build
+from tsheg_schemas.storage.output import published_build
 from tsheg_schemas.storage.shards import read_shard
 from tsheg_workers.training import Record, train_in_ray
 
@@ -59,6 +60,7 @@ class FineTuneSettings(Section):
     frozen_layers: int = Field(default=0, ge=0, description="The lowest layers stay as they are, which saves time.")
     hidden_share: float = Field(default=0.04, ge=0, lt=1, description="The share of the pieces that are hidden.")
     short_share: float = Field(default=0.25, ge=0, le=1, description="The share of windows that part their sentences.")
+    start_share: float = Field(default=0, ge=0, lt=1, description="The share of the starting weights in the result.")
 
 
 class LargeSettings(TrainSettings):

@@ -9,7 +9,7 @@ import torch
 from tsheg.layers.refiner.device import CPU, GPU, cuda_fault
 
 # Seconds that one core takes for a megabyte of UTF-8, as the manual's page on the large model measured them.
-_SECONDS_A_MEGABYTE = {torch.bfloat16: 25, torch.float32: 70}
+_SECONDS_A_MEGABYTE = {torch.bfloat16: 27, torch.float32: 85}
 
 
 def precision_of(device: torch.device) -> torch.dtype:

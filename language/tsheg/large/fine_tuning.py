@@ -29,6 +29,7 @@ class FineTuning(NamedTuple):
     frozen_layers: int  # the lowest, with the embeddings
     hidden_share: float  # of the pieces
     short_share: float  # of the windows, in which each sentence stands alone
+    start_share: float  # of the starting weights in the result
 
 
 def rate_factor(step: int, steps: int, warm_up: float) -> float:
@@ -44,6 +45,7 @@ def _choice_loss(logits: Tensor, allowed: Tensor) -> Tensor:
 class FineTuner:
     def __init__(self, start: Arrays, sets: Mapping[str, Examples], settings: FineTuning, device: torch.device) -> None:
         self.epochs, self._settings, self._device = settings.epochs, settings, device
+        self._start = start
         self._sets = list(sets.values())
         self._shares = np.array([SHARES[name] for name in sets]) / sum(SHARES[name] for name in sets)
         self.network = network_from(start).to(device)
@@ -102,5 +104,13 @@ class FineTuner:
         return total / settings.steps
 
     def examine(self, epoch: int) -> dict[str, tuple[float, Arrays]]:
-        """The rate falls to nothing, so the last epoch is kept, with no dev score."""
-        return {NETWORK: (0.0, network_arrays(self.network))} if epoch + 1 == self.epochs else {}
+        """The rate falls to nothing, so the last epoch is kept, with no dev score.
+
+        Where the network was fine-tuned before, a mean with its starting weights is better than either.
+        """
+        if epoch + 1 < self.epochs:
+            return {}
+        result = network_from(self._start)
+        for weights, tuned in zip(result.parameters(), self.network.parameters(), strict=True):
+            weights.data.lerp_(tuned.data.cpu(), 1 - self._settings.start_share)
+        return {NETWORK: (0.0, network_arrays(result))}

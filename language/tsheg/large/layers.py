@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 from tsheg.batch import Batch, Columns
 from tsheg.columns import links_in
 from tsheg.compiled import Array
-from tsheg.large.scores import SCORES, best_links, best_spans, best_tags, word_labels
+from tsheg.large.scores import NAME_VOTE, SCORES, best_links, best_spans, best_tags, word_labels
 from tsheg.layers import NETWORK, TOKEN_EDGES
 from tsheg.layers.arguments import ARGUMENTS, ROLES
 from tsheg.layers.arguments import model as arguments
 from tsheg.layers.entities import model as entities
+from tsheg.layers.entities.features import labels_of
 from tsheg.layers.entities.gazetteer import Names
 from tsheg.layers.pos import model as pos
 from tsheg.layers.pos.tagger import with_listed_classes
@@ -98,7 +99,10 @@ def find_entities(batch: Batch) -> Columns:
     """No name starts or stops inside a word."""
     atoms = batch.shared(_atoms)
     edges = np.where(np.isin(atoms.start, batch.tokens.start), 0, -np.inf)
-    return entities.entity_columns(batch, Names(*best_spans(batch.shared(_scores)["entities"], atoms.bounds, edges)))
+    scores = batch.shared(_scores)["entities"].astype(np.float32)
+    if "entities" in batch.models:
+        scores[np.arange(len(scores)), labels_of(batch.shared(entities.found_names), len(scores))] += NAME_VOTE
+    return entities.entity_columns(batch, Names(*best_spans(scores, atoms.bounds, edges)))
 
 
 def find_arguments(batch: Batch) -> Columns:

@@ -32,10 +32,11 @@ SCORES = np.dtype(
     ]
 )
 
-# These were chosen on dev. The first four are added to log probabilities.
+# These were chosen on dev. The first five are added to log probabilities.
 CUT_VOTE = 2.5
 TAG_VOTE = 2.0
-LINK_VOTE = 2.0
+NAME_VOTE = 1.0
+LINK_VOTE = 2.5
 ALLOWED_TAG = 4.0
 _UNLISTED_CHOICE = -12.0  # of the tagger's tag, where it is not among the network's choices
 LINK_TEMPERATURE = 2.0
