@@ -145,7 +145,7 @@ class LearnSettings(Section):
     )
     dimensions: int = Field(default=100, ge=2, le=1000, description="The size of a word vector.")
     window: int = Field(default=2, ge=1, description="How many words to either side are a word's context.")
-    negatives: int | None = Field(default=None, ge=1, description="Negative samples for each word; 2 or 3 by default.")
+    negatives: int | None = Field(default=None, ge=1, description="Negative samples for each word; 2 by default.")
     min_count: int = Field(default=5, ge=1, description="Rarer words get no vector of their own.")
     epochs: int | None = Field(default=None, ge=1, description="Passes for each kind of vector; by default, by size.")
     refresh_share: Share = Field(default=0.1, description="How far the corpus moves before all is learned again.")

@@ -23,8 +23,7 @@ _ROWS_AT_ONCE, _BYTES_AT_ONCE = 10_000, 1 << 23
 _LINE = 1000  # words
 _RATES = 0.07, 0.005  # of learning, first and last
 _COMMON = 3e-4  # of all words; a word that is commoner is often passed over
-# The context is summed. With few negative samples, these do as well as gensim's defaults do with five.
-_WORD2VEC = {"cbow_mean": 0, "sample": 0, "ns_exponent": 0.9}
+_NEGATIVES = 2
 
 
 def check_vectors(vectors: NDArray[Any], name: str) -> None:
@@ -50,7 +49,7 @@ def _too_small(name: str, given: LearnerInput) -> str:
 
 
 def learn_fasttext(given: LearnerInput) -> str | None:
-    return _fasttext(given, neg=given.settings.negatives or 3, maxn=3, t=2e-4)
+    return _fasttext(given, neg=given.settings.negatives or _NEGATIVES, maxn=3, t=2e-4)
 
 
 def learn_piece_vectors(given: LearnerInput) -> str | None:
@@ -107,10 +106,11 @@ def learn_word2vec(given: LearnerInput) -> str | None:
     model = Word2Vec(
         vector_size=settings.dimensions,
         window=settings.window,
-        negative=settings.negatives or 2,
+        negative=settings.negatives or _NEGATIVES,
         min_count=1,
+        sample=0,
+        cbow_mean=0,  # a summed context does as well with few negative samples as the mean does with five
         workers=given.threads,
-        **_WORD2VEC,
     )
     model.build_vocab_from_freq(numbers)
     pieces, random = _places_of(words, given.sentences), np.random.default_rng(0)
