@@ -41,7 +41,7 @@ _TAGS = {
         "predicates": 3, "silver": 1, "classical": 1, "classical_predicates": 1, "modern_names": 1,
         "modern_by_teacher": 1,
     },
-    "classical": {"classical": 1, "classical_predicates": 1, "classical_names": 1, "classical_by_teacher": 1},
+    "classical": {"classical": 3, "classical_predicates": 1, "classical_names": 1, "classical_by_teacher": 1},
 }  # fmt: skip
 
 

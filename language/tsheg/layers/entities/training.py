@@ -56,6 +56,7 @@ def learn_entities(training: Training) -> None:
     answers = Answers(labels.astype(np.uint16), np.eye(LABELS, dtype=bool))
     blank = untrained(TEMPLATES, _BITS, ALLOWED, FOLLOWS)
     chain = train_likelihood(blank, chosen(items, sequences), answers, _EPOCHS, _RATE, _DROPOUT)
+    chain = train_likelihood(chain, chosen(items, ~by_teacher[items.starts]), answers, 1, _RATE / 2, _DROPOUT)
     training.models["entities"] = quantized(chain, _STEP)._asdict() | {"gazetteer": gazetteer}
 
 
