@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, PositiveInt
 
 from tsheg.errors import SettingsError
 from tsheg.profiles import AUTO, NAMES
@@ -202,5 +202,8 @@ class TrainSettings(Section):
     ray: str | None = Field(default=None, exclude=True, description="A Ray cluster's address.")
     weights: Weights = Field(default={}, description="How often a raw sentence counts, as in a build.")
     relearn_raw: bool = Field(default=False, description="Learn the word clusters and the fluency model anew.")
+    passages: dict[str, PositiveInt] = Field(
+        default={"": 1000}, description="How many a teacher labels, by how their documents' ids start."
+    )
     compact: CompactSettings = CompactSettings()
     paper: PaperSettings = PaperSettings()

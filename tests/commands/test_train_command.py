@@ -41,7 +41,10 @@ def test_a_bundle_learns_its_gold(trained):
     assert scores["headline"]["predicates"]["predicates"]["f"] == 100
     assert scores["predicates"]["spans"]["f"] == scores["predicates"]["lemmas"]["accuracy"] == 100
     assert (scores["classical"]["words"]["oov_rate"], scores["classical"]["words"]["oov_recall"]) == (0, None)
-    assert dict(Bundle(folder / "bundle").checksums.items() & Bundle().checksums.items()).keys() == {"fluency"}
+    assert dict(Bundle(folder / "bundle").checksums.items() & Bundle().checksums.items()).keys() == {
+        "fluency",
+        "entities",
+    }
 
 
 def test_unseen_words_are_out_of_vocabulary(trained, tmp_path):

@@ -105,21 +105,21 @@ def train(
         from tsheg.folders import check_unused
         from tsheg_app.training.refiner import train_refiner
         from tsheg_app.training.run import Material
-        from tsheg_app.training.teacher import TeacherSettings, raw_build, train_from_teacher
+        from tsheg_app.training.teacher import raw_build, train_from_teacher
         from tsheg_pipelines.dedup.overlap import read_held_out
         from tsheg_schemas.config import load_settings
         from tsheg_schemas.settings import InputSettings, TrainSettings
         from tsheg_schemas.storage.output import published_build
 
         options = {"workers": workers, "gpus": gpus, "ray": ray}
-        settings = load_settings(TeacherSettings if teacher else TrainSettings, config, options)
+        settings = load_settings(TrainSettings, config, options)
         dev = read_gold(*(GoldPaths.fetched(data, "dev") if data else GoldPaths.given(dev_nanhai, dev_soas)))
         dev = dev.only_for(profile) if profile else dev
         held_out = read_held_out([str(path) for path in hold_out or []], InputSettings())
         test = read_gold(*GoldPaths.fetched(data, "test")).documents() if data else []
         texts = [each.text for each in held_out] + [each.text for each in test]
         check_unused(out)
-        if teacher and data and isinstance(settings, TeacherSettings):
+        if teacher and data:
             taught_by, base = Annotator(teacher), Bundle(models)
             material = Material(gold, dev, texts, published_build(build) if build else raw_build(data, out, base))
             train_from_teacher(taught_by, refiner.value, material, data, base, out, settings)

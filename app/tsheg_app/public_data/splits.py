@@ -46,9 +46,9 @@ def soas_units(name: str, checkout: Path, data: Path) -> None:
     stretches: defaultdict[tuple[Path, Path], list[slice]] = defaultdict(list)
     for source, folder, stretch in _pieces(name, checkout, data):
         stretches[source, folder].append(stretch)
-    for (source, folder), own in stretches.items():
+    for (source, folder), parts in stretches.items():
         units = re.split(r"\n\s*\n", read_text(source).strip())
-        _write(folder / source.name, "\n\n".join(unit for stretch in own for unit in units[stretch]) + "\n")
+        _write(folder / source.name, "\n\n".join(unit for stretch in parts for unit in units[stretch]) + "\n")
 
 
 def brat_stretches(name: str, checkout: Path, data: Path) -> None:

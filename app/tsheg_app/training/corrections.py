@@ -27,8 +27,8 @@ def _lines(outcome: Outcome) -> Iterator[str]:
         yield "No corrections were found: the file says what the bundle says already."
         return
     yield _ROW.format("", "corrections", "learned", "throughout: held", "rarer: held", "lost")
-    for layer, own in outcome.in_file.items():
-        new, made = outcome.held_out[layer], own.corrections
+    for layer, in_file in outcome.in_file.items():
+        new, made = outcome.held_out[layer], in_file.corrections
         held = _share(new.throughout), _share(new.rare)
         yield _ROW.format(layer, f"{made.count:,}", f"{made.held:,}", *held, f"{new.loss:.2f}")
     figures = outcome.held_out.values()

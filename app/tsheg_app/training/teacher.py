@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pydantic import Field, PositiveInt
 
 import tsheg
 from tsheg.annotator import Annotator
@@ -43,12 +42,6 @@ _PASSAGE = 650  # code points, and then to the end of a sentence: most then fit 
 _HASHED = (*RAW_FOLDERS, "nanhai", "soas", "soas-links", "lim", "headlines", "silver", "lexicons", "botok")
 
 
-class TeacherSettings(TrainSettings):
-    passages: dict[str, PositiveInt] = Field(
-        default={"": 1000}, description="How many the teacher labels, by how their documents' ids start."
-    )
-
-
 def _cache_of(out: Path) -> Path:
     return out.absolute().with_name(f"{out.absolute().name}.teacher-cache")
 
@@ -62,7 +55,7 @@ def raw_build(data: Path, out: Path, base: Bundle) -> Path:
 
 
 def train_from_teacher(
-    teacher: Annotator, preset: str, material: Material, data: Path, base: Bundle, out: Path, settings: TeacherSettings
+    teacher: Annotator, preset: str, material: Material, data: Path, base: Bundle, out: Path, settings: TrainSettings
 ) -> None:
     made_by = _provenance(material, teacher.bundle, base, data, settings)
     by_teacher = _labelled_text(teacher, material, settings.passages, _cache_of(out) / "labels")
@@ -129,7 +122,7 @@ def _passages(shard: Path, prefixes: Sequence[str], held_out: Array) -> Iterator
 
 
 def _provenance(
-    material: Material, teacher: Bundle, base: Bundle, data: Path, settings: TeacherSettings
+    material: Material, teacher: Bundle, base: Bundle, data: Path, settings: TrainSettings
 ) -> dict[str, Any]:
     """All that decides what the bundle holds."""
     return {

@@ -118,11 +118,11 @@ def figures_of(verdicts: Iterable[Verdict]) -> defaultdict[str, Figures]:
     times = Counter(verdict[:2] for verdict in counted.elements())
     figures = defaultdict[str, Figures](lambda: Figures(Tally(), Tally(), Tally()))
     for (layer, correction, is_followed, sides), count in counted.items():
-        own = figures[layer]
+        of_layer = figures[layer]
         if correction is None:
-            tally, count = own.untouched, count * sides
+            tally, count = of_layer.untouched, count * sides
         else:
-            tally = own.throughout if times[layer, correction] >= THROUGHOUT else own.rare
+            tally = of_layer.throughout if times[layer, correction] >= THROUGHOUT else of_layer.rare
         tally.count += count
         tally.held += count * is_followed
     return figures

@@ -151,12 +151,12 @@ def corrected_sentences(gold: Sequence[GoldDocument], models: Models, profile: s
     by_profile: dict[str, list[tuple[str, Labels]]] = {}
     for number, (document, text) in enumerate(zip(gold, to_arrow(reading.texts).to_pylist(), strict=True)):
         name = document.profile if profile == AUTO and document.profile in NAMES else NAMES[chosen[number]]
-        own = places[reading.written.bounds[number] :][: len(document.text) + 1] - reading.texts.bounds[number]
-        by_profile.setdefault(name, []).extend(_sentences(document, text, own.tolist()))
+        part = places[reading.written.bounds[number] :][: len(document.text) + 1] - reading.texts.bounds[number]
+        by_profile.setdefault(name, []).extend(_sentences(document, text, part.tolist()))
     return [
         Corrected(text, name, without_stale_labels(right, earlier), earlier)
-        for name, own in by_profile.items()
-        for (text, right), earlier in zip(own, annotated(models, [text for text, _ in own], name), strict=True)
+        for name, part in by_profile.items()
+        for (text, right), earlier in zip(part, annotated(models, [text for text, _ in part], name), strict=True)
     ]
 
 

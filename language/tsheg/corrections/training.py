@@ -36,9 +36,9 @@ def train_on_corrections(
     base.check_trainable()
     sentences = corrected_sentences(gold, Models.of(base), profile)
     models = {name: base.arrays(name) for name in base.checksums}
-    for name, own in _by_profile(sentences).items():
-        progress(f"{name}: learning from {len(own):,} sentence{'s' * (len(own) > 1)}")
-        if base.presets.get(name, COMPACT) != COMPACT and any(each.right.words != each.earlier.words for each in own):
+    for name, group in _by_profile(sentences).items():
+        progress(f"{name}: learning from {len(group):,} sentence{'s' * (len(group) > 1)}")
+        if base.presets.get(name, COMPACT) != COMPACT and any(each.right.words != each.earlier.words for each in group):
             progress(f"refiner-{name}: left out, because the paper's refiner would undo corrected cuts")
             del models[f"refiner-{name}"]
     corrector = Corrector(models, base.presets, marked_in(sentences))
@@ -69,12 +69,12 @@ class Corrector:
     def learn(self, sentences: Sequence[Corrected]) -> dict[str, Arrays]:
         """In the layers' order, as each reads what the corrected ones before it give."""
         models = dict(self.models)
-        for name, own in _by_profile(sentences).items():
+        for name, group in _by_profile(sentences).items():
             refiner = models.get(f"refiner-{name}") if self.presets.get(name) == COMPACT else None
-            models[name] = corrected_segmenter(models[name], refiner, own)
+            models[name] = corrected_segmenter(models[name], refiner, group)
             for layer in LAYERS:
                 if layer.correct and self._is_taught(layer, name):
-                    models |= resolve_name(layer.correct)(models, own)
+                    models |= resolve_name(layer.correct)(models, group)
         return models
 
     def _is_taught(self, layer: Layer, profile: str) -> bool:
@@ -91,8 +91,8 @@ class Corrector:
 
     def verdicts(self, models: dict[str, Arrays], sentences: Sequence[Corrected]) -> Iterator[Verdict]:
         running = self.running(models)
-        for name, own in _by_profile(sentences).items():
-            for sentence, new in zip(own, annotated(running, [each.text for each in own], name), strict=True):
+        for name, group in _by_profile(sentences).items():
+            for sentence, new in zip(group, annotated(running, [each.text for each in group], name), strict=True):
                 yield from verdicts_on(sentence, new, self.marked)
 
 

@@ -44,8 +44,8 @@ class _Evidence:
         )
         self._agreeing = np.zeros(len(keys))
         for group in np.unique(self.group):
-            own = self.group == group
-            self._agreeing[own] = np.bincount(row, uses * overlap[group, self.group])[row[own]]
+            members = self.group == group
+            self._agreeing[members] = np.bincount(row, uses * overlap[group, self.group])[row[members]]
         readers = np.bincount(row, uses)[row]
         self._contrary = readers - self._agreeing
         # The more often a template's rows recur here, the likelier one is to meet a contrary item in other text.

@@ -69,17 +69,17 @@ class GoldLabels:
     def cuts(self, words: Sequence[Sequence[Span]]) -> "GoldLabels":
         """Between two atoms that no word holds, anything goes."""
         word, atoms, mask = self._covering(words), self._atoms, self.labelled.cuts
-        own, following = word[atoms.start], np.append(word[atoms.start[1:]], 0)
-        cut = (atoms.cut > 0) & (word[atoms.cut] != own)
-        known = np.where(cut, MAY_CUT, np.where(own == following, MAY_CONTINUE, MAY_END_WHOLE))
-        known = np.where((own > 0) | cut, known, np.where(following > 0, MAY_CUT | MAY_END_WHOLE, mask))
+        current, following = word[atoms.start], np.append(word[atoms.start[1:]], 0)
+        cut = (atoms.cut > 0) & (word[atoms.cut] != current)
+        known = np.where(cut, MAY_CUT, np.where(current == following, MAY_CONTINUE, MAY_END_WHOLE))
+        known = np.where((current > 0) | cut, known, np.where(following > 0, MAY_CUT | MAY_END_WHOLE, mask))
         # Where the segmenter cannot do as the gold does, the word ends.
         mask[:] = np.where(mask & known, mask & known, np.where(mask & MAY_END_WHOLE, MAY_END_WHOLE, mask))
         return self
 
     def tags(self, spans: Sequence[Sequence[TaggedSpan]]) -> "GoldLabels":
-        rows = np.array([0, *(row for own in spans for _, _, row in own)], np.uint16)
-        word, atoms = self._covering([[span[:2] for span in own] for own in spans]), self._atoms
+        rows = np.array([0, *(row for tagged in spans for _, _, row in tagged)], np.uint16)
+        word, atoms = self._covering([[span[:2] for span in tagged] for tagged in spans]), self._atoms
         host, affix = word[atoms.start], word[atoms.body_end - 1]
         self.labelled.tags[:, 0] = rows[host]
         self.labelled.tags[:, 1] = rows[affix] * (affix != host)
@@ -182,8 +182,8 @@ def _profile_of(name: str) -> str:
 
 
 def _mixed(sets: Mapping[str, Labelled], times: Mapping[str, int]) -> Labelled | None:
-    own = [sets[name].repeated(count) for name, count in times.items() if name in sets]
-    return joined(own) if own else None
+    present = [sets[name].repeated(count) for name, count in times.items() if name in sets]
+    return joined(present) if present else None
 
 
 def gold_cuts(gold: Gold, sets: Mapping[str, Labelled], profile: str) -> tuple[Labelled, Labelled | None]:

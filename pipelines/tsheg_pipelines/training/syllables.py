@@ -63,7 +63,7 @@ def write_vectors(shards: Sequence[Path], store: Store, threads: int) -> Shard:
     """The vocabulary, with word2vec vectors for its syllables and its pairs."""
     texts = [items_in(load_file(shard)) for shard in shards]
     written, stems = ([text.columns[:, column] for text in texts] for column in (KEY, STEM))
-    syllables = written + [own[own != keys] for own, keys in zip(stems, written, strict=True)]
+    syllables = written + [stem[stem != keys] for stem, keys in zip(stems, written, strict=True)]
     pairs = list(map(pair_keys, texts))
     vocabulary = Vocabulary(
         commonest(syllables, _FEWEST_SYLLABLES, _MOST_SYLLABLES), commonest(pairs, _FEWEST_PAIRS, _MOST_PAIRS)

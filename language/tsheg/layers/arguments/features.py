@@ -105,7 +105,7 @@ def _tag(words: Words, at: int, first: int, limit: int) -> int:
 
 
 @inner_kernel
-def _own_rows(words: Words, at: int, first: int, limit: int, side: int, rows: Array) -> None:
+def _word_rows(words: Words, at: int, first: int, limit: int, side: int, rows: Array) -> None:
     keys, closer = words.keys, words.closers[at]
     rows[0], rows[1] = _row(side, keys[at, WORD], 0), _row(side + 1, words.tags[at], keys[at, LENGTH])
     rows[2], rows[3] = _row(side + 2, keys[at, CLUSTER], 0), _row(side + 3, keys[at, WIDE_CLUSTER], 0)
@@ -119,14 +119,14 @@ def _own_rows(words: Words, at: int, first: int, limit: int, side: int, rows: Ar
 
 @inner_kernel
 def verb_rows(words: Words, verb: int, first: int, limit: int, rows: Array) -> None:
-    _own_rows(words, verb, first, limit, 0, rows)
+    _word_rows(words, verb, first, limit, 0, rows)
     rows[10], rows[11] = _row(10, words.keys[verb, FIRST], 0), _row(11, words.keys[verb, TENSES], words.kinds[verb])
     rows[12] = _row(12, words.keys[words.closers[verb] + 1, CLUSTER] if words.closers[verb] + 1 < limit else 0, 0)
 
 
 @inner_kernel
 def head_rows(words: Words, head: int, first: int, limit: int, rows: Array) -> None:
-    _own_rows(words, head, first, limit, 20, rows)
+    _word_rows(words, head, first, limit, 20, rows)
     closer = words.closers[head]
     rows[10], rows[11] = _row(30, words.keys[head, LAST], 0), _row(31, words.keys[closer, CLUSTER], 0)
     rows[12] = _row(
@@ -144,24 +144,24 @@ def candidates(words: Words, head: int, limit: int, links: Links, verbs: Array, 
     for verb in range(head + 1, min(limit, head + REACH + 1)):
         kind = kinds[verb]
         if kind <= VERBAL_NOUN or (kind == AUXILIARY and count == 0 and kinds[head] > VERBAL_NOUN):
-            verbs[count], own, between = verb, rows[count], count * 4 + finite
-            own[0] = _row(40, _DISTANCES[verb - head], 0)
-            own[1] = _row(41, between, min(signs, 2))
-            own[2] = _row(42, min(phrases, 4), marker)
-            own[3] = _row(43, cases, 0)
-            own[4] = _row(44, keys[verb, FIRST], marker * 2 + (phrases + count > 0))
-            own[5] = _row(45, keys[verb, CLUSTER], keys[head, CLUSTER]) if verb - head < 4 else _row(45, 0, 0)
-            own[6] = _row(46, marker, between * 2 + (closer == verb))
-            own[7] = _row(47, links.taken[verb], farthest > verb)  # whether it would cross a link
+            verbs[count], pair, between = verb, rows[count], count * 4 + finite
+            pair[0] = _row(40, _DISTANCES[verb - head], 0)
+            pair[1] = _row(41, between, min(signs, 2))
+            pair[2] = _row(42, min(phrases, 4), marker)
+            pair[3] = _row(43, cases, 0)
+            pair[4] = _row(44, keys[verb, FIRST], marker * 2 + (phrases + count > 0))
+            pair[5] = _row(45, keys[verb, CLUSTER], keys[head, CLUSTER]) if verb - head < 4 else _row(45, 0, 0)
+            pair[6] = _row(46, marker, between * 2 + (closer == verb))
+            pair[7] = _row(47, links.taken[verb], farthest > verb)  # whether it would cross a link
             if count:  # the verb that it would pass
                 passed = verbs[count - 1]
-                own[8] = _row(48, words.tags[words.closers[passed]], kinds[passed])
-                own[9] = _row(49, links.taken[passed], links.label[passed] * (links.verb[passed] == verb))
-                own[10] = _row(50, keys[verbs[0], CLUSTER], 0)
+                pair[8] = _row(48, words.tags[words.closers[passed]], kinds[passed])
+                pair[9] = _row(49, links.taken[passed], links.label[passed] * (links.verb[passed] == verb))
+                pair[10] = _row(50, keys[verbs[0], CLUSTER], 0)
             else:
-                own[8] = _row(51, keys[verb - 1, WORD], 0) if verb - head > 1 else _row(52, keys[head, LAST], 0)
-                own[9] = _row(53, keys[verb, FIRST], keys[head, WORD]) if phrases == 0 else _row(53, 0, 0)
-                own[10] = _row(54, keys[verb, WIDE_CLUSTER], marker)
+                pair[8] = _row(51, keys[verb - 1, WORD], 0) if verb - head > 1 else _row(52, keys[head, LAST], 0)
+                pair[9] = _row(53, keys[verb, FIRST], keys[head, WORD]) if phrases == 0 else _row(53, 0, 0)
+                pair[10] = _row(54, keys[verb, WIDE_CLUSTER], marker)
             count, finite = count + 1, finite + (kind == FINITE)
             if count == MOST_VERBS:
                 break

@@ -127,7 +127,7 @@ def _learn(
     model: ArgumentModel,
     words: Words,
     right: Links,
-    own: Links,
+    found: Links,
     order: Array,
     rate: float,
     output_rate: float,
@@ -140,9 +140,9 @@ def _learn(
     hidden, scores = np.empty((MOST_VERBS, WIDTH), np.float32), np.empty((MOST_VERBS, LABELS), np.float32)
     for step, sentence in enumerate(order):
         first, limit, slowing = words.starts[sentence], words.ends[sentence], min(1, 2 - 2 * step / len(order))
-        own.verb[first:limit] = own.label[first:limit] = own.taken[first:limit] = 0
+        found.verb[first:limit] = found.label[first:limit] = found.taken[first:limit] = 0
         for head in range(limit - 1, first - 1, -1):
-            count = candidates(words, head, limit, own, verbs, pairs) if may_head(words.kinds[head]) else 0
+            count = candidates(words, head, limit, found, verbs, pairs) if may_head(words.kinds[head]) else 0
             if count:
                 head_rows(words, head, first, limit, features)
             top, verb, label = np.float32(0), 0, 0
@@ -177,7 +177,7 @@ def _learn(
                     output_rate * slowing,
                 )
             if label:
-                link(own, head, verb, label)
+                link(found, head, verb, label)
 
 
 def learn_arguments(training: Training) -> None:

@@ -156,21 +156,21 @@ def train_verbs(gold: Gold) -> Arrays:
     choices = stems_by_form(gold.verbs, examples, written)
     for words in gold.common_words.values():
         choices |= {word.word.partition("་")[0]: [word.lemma] for word in words if word.lemma}
-    stems = sorted({stem for own in choices.values() for stem in own})
+    stems = sorted({stem for options in choices.values() for stem in options})
     numbers = {stem: number for number, stem in enumerate(stems, 1)}
     keys = dict(zip(choices, keys_of(choices).tolist(), strict=True))
     forms = {
         join(keys[form], rank) if rank else keys[form]: numbers[stem]
-        for form, own in choices.items()
-        for rank, stem in enumerate(own)
+        for form, options in choices.items()
+        for rank, stem in enumerate(options)
     }
     decisions = [
         (
-            np.array([[bucket_of(keys[form], numbers[stem], *cue) for cue in enumerate(cues)] for stem in own]),
-            own.index(lemma),
+            np.array([[bucket_of(keys[form], numbers[stem], *cue) for cue in enumerate(cues)] for stem in options]),
+            options.index(lemma),
         )
         for form, lemma, cues in examples
-        if len(own := choices.get(form, [])) > 1 and lemma in own
+        if len(options := choices.get(form, [])) > 1 and lemma in options
     ]
     stem_codes, stem_bounds = from_strings(stems)
     return {
@@ -187,11 +187,11 @@ def _weights(decisions: Sequence[tuple[Array, int]]) -> Array:
     for epoch in range(_EPOCHS):
         for number in chance.permutation(len(decisions)):
             buckets, right = decisions[number]
-            own = weights[buckets]
-            errors = np.exp(own.sum(1))
+            read = weights[buckets]
+            errors = np.exp(read.sum(1))
             errors /= errors.sum()
             errors[right] -= 1
-            weights[buckets] = own - _RATE * (1 - epoch / _EPOCHS) * (errors[:, None] + _DECAY * own)
+            weights[buckets] = read - _RATE * (1 - epoch / _EPOCHS) * (errors[:, None] + _DECAY * read)
     return np.clip(np.rint(weights / _STEP), -127, 127).astype(np.int8)
 
 

@@ -31,12 +31,12 @@ def with_renamed_tags(
         if tag.upos:
             uses[label][upos[label] if tag.xpos else tag.upos] += 1
             words[label, tag.upos].add(form.rstrip("་༌"))
-    own = own_upos_of(arrays)
+    renamed = own_upos_of(arrays)
     for label, counts in uses.items():
         ((new, count),) = counts.most_common(1)
         if new != upos[label] and count >= _NEARLY_ALL * counts.total() and len(words[label, new]) >= _FEWEST_WORDS:
-            own[label] = new
-    return arrays if own == own_upos_of(arrays) else arrays | {"own_upos": _packed(own)}
+            renamed[label] = new
+    return arrays if renamed == own_upos_of(arrays) else arrays | {"own_upos": _packed(renamed)}
 
 
 def with_copied_tags(arrays: Arrays, copies: Sequence[tuple[int, str]], handicap: float) -> Arrays:

@@ -13,7 +13,14 @@ from tsheg.gold.sets import Gold
 from tsheg.gold.wordlists import TENSES, forms_by_tense
 from tsheg.layers.pos import tagger as pos
 from tsheg.layers.pos.clusters import cluster_words
-from tsheg.layers.pos.training import TaggedText, in_longer_words, listed_flags, tagged_text, train_tagger
+from tsheg.layers.pos.training import (
+    TaggedText,
+    in_longer_words,
+    listed_flags,
+    tagged_text,
+    train_tagger,
+    with_negations,
+)
 from tsheg.learners.chain import Items, chosen
 from tsheg.loaded import Models
 from tsheg.profiles import PROFILES
@@ -122,5 +129,6 @@ class TaggingText:
 def _with_longer_words(training: Training) -> dict[str, Labelled]:
     documents, nouns = training.gold.classical, keys_with(training.arrays("verbs")["lexicon"], COMPOUND)
     sentences = Models(training.arrays).segment(pa.array([each.text for each in documents]), "modern")
-    longer = tagged_words(in_longer_words(documents, sentences, nouns), training.choices)
+    joined = in_longer_words(documents, sentences, nouns) + with_negations(training.gold.by_teacher, nouns)
+    longer = tagged_words(joined, training.choices)
     return training.sets | {"classical": longer.labelled}

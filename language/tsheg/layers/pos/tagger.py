@@ -228,10 +228,10 @@ def _forward(rows: Rows, masks: Array, best: Array) -> None:
     """Add to each score the best way there, measured from the leader. Only tags that could overtake it are tried."""
     reach = load(rows.onward, (len(rows.onward) - 1) * WIDTH, WIDTH)
     for at, mask in enumerate(masks):
-        own = plus(plus(reach, load(best, at * WIDTH, WIDTH)), load(rows.masks, mask * WIDTH, WIDTH))
-        own = greater(own, _FORBIDDEN)  # or the padding would sink further with each use
-        store(best, at * WIDTH, own)
-        leader = first_greatest(own)
+        scores = plus(plus(reach, load(best, at * WIDTH, WIDTH)), load(rows.masks, mask * WIDTH, WIDTH))
+        scores = greater(scores, _FORBIDDEN)  # or the padding would sink further with each use
+        store(best, at * WIDTH, scores)
+        leader = first_greatest(scores)
         top, reach = best[at, leader], load(rows.onward, leader * WIDTH, WIDTH)
         most = bits_above(plus(load(best, at * WIDTH, _MOST), load(rows.gains, leader * WIDTH, _MOST)), top)
         rest = plus(load(best, at * WIDTH + _MOST, _REST), load(rows.gains, leader * WIDTH + _MOST, _REST))

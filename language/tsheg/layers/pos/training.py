@@ -100,10 +100,10 @@ def _usual_classes(gold: Gold) -> dict[str, str]:
     for form, upos in _labelled_forms(gold):
         counts[form][upos] += 1
     usual = {}
-    for form, own in counts.items():
-        ((upos, count),) = own.most_common(1)
+    for form, classes in counts.items():
+        ((upos, count),) = classes.most_common(1)
         trusted = upos == "PRON" or ("་" in form and upos in ("NOUN", "PROPN", "ADJ"))
-        if trusted and count >= max(_FEWEST, _USUAL * own.total()):
+        if trusted and count >= max(_FEWEST, _USUAL * classes.total()):
             usual[form] = upos
     return usual
 
@@ -139,6 +139,12 @@ def in_longer_words(documents: Sequence[GoldDocument], sentences: pa.Table, noun
     # Users' own tokens may keep a negation on its verb.
     joined[_WITH_NEGATIONS] = [_with_negation_joined(each, nouns) for each in joined[_WITH_NEGATIONS]]
     return joined
+
+
+def with_negations(by_teacher: Sequence[GoldDocument], nouns: Array) -> list[GoldDocument]:
+    """Copies of some of a teacher's negated sentences, or its nouns in མི and མ would drown the gold's examples."""
+    negated = [each for each in by_teacher if each.profile == "modern" and "neg" in each.xpos]
+    return [_with_negation_joined(each, nouns) for each in negated[::3]]
 
 
 def _with_negation_joined(document: GoldDocument, nouns: Array) -> GoldDocument:

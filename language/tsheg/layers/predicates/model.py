@@ -142,6 +142,6 @@ def _as_atoms(tokens: Tokens, atoms: Atoms, firsts: Array, lasts: Array) -> tupl
 def _with_adjectives(verbal: tuple[Array, Array], adjectival: tuple[Array, Array]) -> Spans:
     """An adjectival span is kept only where it overlaps no other."""
     free = np.searchsorted(verbal[0], adjectival[1], "right") == np.searchsorted(verbal[1], adjectival[0])
-    first, last = (np.append(own, more[free]) for own, more in zip(verbal, adjectival, strict=True))
+    first, last = (np.append(edges, more[free]) for edges, more in zip(verbal, adjectival, strict=True))
     order = np.argsort(first)
     return Spans(first[order], last[order], order >= len(verbal[0]))

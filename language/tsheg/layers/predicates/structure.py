@@ -104,9 +104,9 @@ def _ends_with_mood_word(atoms: Atoms, last: int, limit: int) -> bool:
 
 
 @inner_kernel
-def _add_part(parts: Array, count: int, own: int, role: int, start: int, end: int) -> int:
-    """Neighbours with one role are one part. `own` is this predicate's first."""
-    if count == own or parts[count - 1, 0] != role:
+def _add_part(parts: Array, count: int, first_part: int, role: int, start: int, end: int) -> int:
+    """Neighbours with one role are one part. `first_part` is this predicate's first."""
+    if count == first_part or parts[count - 1, 0] != role:
         parts[count, 0], parts[count, 1] = role, start
         count += 1
     parts[count - 1, 2] = end
@@ -120,7 +120,7 @@ def _analyse(spans: Spans, sentences: Array, tokens: Tokens, atoms: Atoms, class
     parts = np.empty((spans.last.sum() - spans.first.sum() + 4 * size, 3), np.int32)
     bounds, count = np.zeros(size + 1, np.int32), 0
     for number in range(size):
-        first, last, own = spans.first[number], spans.last[number], count
+        first, last, first_part = spans.first[number], spans.last[number], count
         head = first + (first < last and flags_of(GRAMMAR, atoms.key[first]) & NEGATION != 0)
         head_end = head
         if spans.adjective[number]:  # it may have several syllables
@@ -129,7 +129,7 @@ def _analyse(spans: Spans, sentences: Array, tokens: Tokens, atoms: Atoms, class
                 head_end += 1
         adverb = _adverb_start(tokens, atoms, classes, sentences[number], first)
         if adverb >= (atoms.end[spans.last[number - 1]] if number else 0):
-            count = _add_part(parts, count, own, _ADVERB, adverb, atoms.body_end[first - 1])
+            count = _add_part(parts, count, first_part, _ADVERB, adverb, atoms.body_end[first - 1])
         for atom in range(first, last + 1):
             end = _stem_end(codes, atoms, atom)
             key = atoms.key[atom] if end == atoms.body_end[atom] else atoms.stem[atom]
@@ -144,11 +144,11 @@ def _analyse(spans: Spans, sentences: Array, tokens: Tokens, atoms: Atoms, class
             else:
                 role = _MOOD if flags & _IS_MOOD else _ASPECT if flags & _IS_ASPECT else _AUXILIARY
             negated[number] |= role == _NEGATION or flags & NEGATIVE != 0
-            count = _add_part(parts, count, own, role, atoms.start[atom], end)
+            count = _add_part(parts, count, first_part, role, atoms.start[atom], end)
             if end < atoms.body_end[atom] and atom == last:
-                count = _add_part(parts, count, own, _MOOD, end, atoms.body_end[atom])
+                count = _add_part(parts, count, first_part, _MOOD, end, atoms.body_end[atom])
         if _ends_with_mood_word(atoms, last, atoms.bounds[sentences[number] + 1]):
-            count = _add_part(parts, count, own, _MOOD, atoms.start[last + 1], atoms.body_end[last + 1])
+            count = _add_part(parts, count, first_part, _MOOD, atoms.start[last + 1], atoms.body_end[last + 1])
         heads[number, 0], heads[number, 1] = atoms.start[head], _stem_end(codes, atoms, head_end)
         bounds[number + 1] = count
     return heads, kinds, negated, bounds, parts[:count]

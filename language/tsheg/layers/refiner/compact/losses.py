@@ -41,8 +41,8 @@ class Batch(NamedTuple):
 
 def shard_of(items: Items, cuts: Array, units: Array, profile: int) -> Arrays:
     """The sequences lie end to end. `units` are those to learn from, and `profile` is their number in the network."""
-    own = {name: getattr(items, name) for name in _STORED}
-    return own | {"cuts": cuts, "units": units, "profile": np.array([profile])}
+    stored = {name: getattr(items, name) for name in _STORED}
+    return stored | {"cuts": cuts, "units": units, "profile": np.array([profile])}
 
 
 def items_in(shard: Arrays) -> Items:

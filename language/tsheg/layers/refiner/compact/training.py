@@ -63,8 +63,8 @@ def tuned_arrays(weights: Weights, vocabulary: Vocabulary, baseline: Segmenter, 
 def starting_weights(refiner: Arrays, profiles: int) -> Arrays:
     """A bundle's refiner, as the start of a network for that many profiles."""
     weights = weights_from(refiner)._asdict()
-    own = {"profiles": weights.pop("profile"), "labels": weights.pop("labels")}
-    each = {name: np.repeat(array[None], profiles, axis=0) for name, array in own.items()}
+    per_profile = {"profiles": weights.pop("profile"), "labels": weights.pop("labels")}
+    each = {name: np.repeat(array[None], profiles, axis=0) for name, array in per_profile.items()}
     return weights | each | {name: refiner[name] for name in ("syllable_keys", "pair_keys")}
 
 
