@@ -34,7 +34,10 @@ def _samples(profile: Path) -> Counter[str]:
 
 
 def lock_shares(inputs: list[Path], folder: Path) -> None:
-    """With one worker, so that no thread waits for another. Actors and learners have processes, and are left out."""
+    """With one worker, so that no thread waits for another. Actors and learners have processes, and are left out.
+
+    It compares the samples of two profilers, which keep pace with each other only on a quiet machine.
+    """
     arguments = [*inputs, "--out", folder / "spied", "--workers", "1", "--skip", "refine,tag,embeddings"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([*TSHEG, "build", *arguments], **quiet) as command:

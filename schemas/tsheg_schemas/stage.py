@@ -76,7 +76,7 @@ class Stage:
     only_with: Resource[Any] | None = None  # it is left out if this is empty
     reuses: SameDocuments | None = None  # which superseded work a task finds in `task.earlier`
     wants_gpu: bool = False
-    holds_gil: bool = False  # for much of its time, so that on many cores it needs processes
+    holds_gil: bool = False  # for over 4% of its time, so that on many cores it needs processes
 
 
 _ROW = {"row": pa.int64()}  # of the shard's cleaned documents

@@ -79,6 +79,7 @@ SEGMENT = Stage(
     settings=["profile"],
     models=SEGMENTING,
     reuses=SameDocuments(FINGERPRINTS, SEGMENTED),
+    holds_gil=True,
 )
 
 
