@@ -51,7 +51,7 @@ def learn_entities(training: Training) -> None:
     gazetteer = _read_out_of_fold(items, labels, atoms_of(from_strings(gold.persons)))
     unaided = np.random.default_rng(0).random(len(items.starts)) < _UNAIDED
     hidden = np.flatnonzero(by_teacher & np.repeat(unaided, items.ends - items.starts))
-    items.columns[np.ix_(hidden, NAME_COLUMNS)] = 0
+    items.columns[hidden[:, None], np.array(NAME_COLUMNS)] = 0
     sequences = np.repeat(np.arange(len(items.starts)), np.where(by_teacher[items.starts], 1, _TIMES))
     answers = Answers(labels.astype(np.uint16), np.eye(LABELS, dtype=bool))
     blank = untrained(TEMPLATES, _BITS, ALLOWED, FOLLOWS)
