@@ -1,6 +1,6 @@
 # From the repository's root:
-#   docker build -f infra/Dockerfile --target cpu -t tsheg:0.1.0 .
-#   docker build -f infra/Dockerfile --target gpu -t tsheg:0.1.0-gpu .
+#   docker build -f infra/Dockerfile --target cpu -t tsheg:0.3.0.dev0 .
+#   docker build -f infra/Dockerfile --target gpu -t tsheg:0.3.0.dev0-gpu .
 FROM python:3.11-slim-bookworm AS wheels
 WORKDIR /source
 COPY . .

@@ -23,7 +23,7 @@ spec:
           securityContext: {runAsNonRoot: true, runAsUser: 1000}
           containers:
             - name: tsheg
-              image: tsheg:0.1.0
+              image: tsheg:0.3.0.dev0
               command: [tsheg, build, s3://crawl/tibetan, --out, s3://corpora/tibetan]
               envFrom:
                 - secretRef: {name: tsheg-s3}

@@ -18,7 +18,7 @@ spec:
         spec:
           containers:
             - name: head
-              image: tsheg:0.1.0
+              image: tsheg:0.3.0.dev0
               envFrom:
                 - secretRef: {name: tsheg-s3}
               resources:
@@ -34,7 +34,7 @@ spec:
           spec:
             containers:
               - name: worker
-                image: tsheg:0.1.0
+                image: tsheg:0.3.0.dev0
                 envFrom:
                   - secretRef: {name: tsheg-s3}
                 resources:
@@ -52,7 +52,7 @@ spec:
               - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
             containers:
               - name: worker
-                image: tsheg:0.1.0-gpu
+                image: tsheg:0.3.0.dev0-gpu
                 envFrom:
                   - secretRef: {name: tsheg-s3}
                 resources:
