@@ -38,7 +38,7 @@ CHANGES = {
     "learn.pin_pieces": ["mine.codes"],
 }
 HARMLESS = {"models": str(SHIPPED), "skip": "refine,tag,bpe,embeddings", "learn.dimensions": 4, "learn.epochs": 2}
-HARMLESS |= {"gpus": 0, "learn.negatives": 4}
+HARMLESS |= {"gpus": 0, "learn.negatives": 4, "quality.max_length_ratio": 3}
 VECTORS = {"learn.dimensions", "learn.window", "learn.negatives", "learn.min_count", "learn.epochs"}
 
 
@@ -61,9 +61,9 @@ def folder(tmp_path_factory):
         yield folder
 
 
-def build(out, **settings):
+def build(out, inputs="a.jsonl", **settings):
     """With the greatest `refresh_share`, only a key can have BPE learned again."""
-    made = tsheg.build("a.jsonl", out, force=True, **{"learn.refresh_share": 1, "learn.epochs": 1} | BASE | settings)
+    made = tsheg.build(inputs, out, force=True, **{"learn.refresh_share": 1, "learn.epochs": 1} | BASE | settings)
     files = {name: checksum for name, checksum in made.manifest.checksums.items() if name != "metrics.prom"}
     exact = {name: checksum for name, checksum in files.items() if not name.endswith((".bin", "vec.txt"))}
     return exact, made.manifest
@@ -81,7 +81,9 @@ def changed(name):
     return value + 1 if fields[key].annotation is int else abs(value - 0.01)
 
 
-@pytest.mark.parametrize("name", [name for name in setting_names(Settings) if not name.startswith("cluster.")])
+@pytest.mark.parametrize(
+    "name", [name for name in setting_names(Settings) if not name.startswith(("cluster.", "input.aligned"))]
+)
 def test_a_rebuild_is_a_fresh_build(folder, tmp_path, name):
     change = {name: changed(name)} | ({"skip": "refine,tag"} if name in VECTORS else {})
     shutil.copytree("vectors" if name in VECTORS else "base", tmp_path / "out", symlinks=True)
@@ -92,3 +94,10 @@ def test_a_rebuild_is_a_fresh_build(folder, tmp_path, name):
         assert not fresh.items() <= before["checksums"].items()
     if name in VECTORS:  # their bytes differ from run to run
         assert [each.words_from for each in manifest.learned.values()] == [before["id"], manifest.id]
+
+
+def test_so_it_is_once_two_files_are_aligned(folder, tmp_path):
+    (sides := [tmp_path / "bo.txt", tmp_path / "en.txt"])[0].write_text(f"{made_up(0)}\n{made_up(1)}", "utf-8")
+    sides[1].write_text("One line.\nAnother.")
+    apart = build(tmp_path / "out", sides)[0]
+    assert apart != build(tmp_path / "out", sides, aligned=True)[0] == build(tmp_path / "new", sides, aligned=True)[0]

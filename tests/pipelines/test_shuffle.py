@@ -168,5 +168,5 @@ def test_a_rebuild_in_beam_checks_reuses_reports_and_sweeps(tmp_path, monkeypatc
     assert again.manifest["totals"]["newly_segmented"] == 7
     assert again.manifest["forced"].startswith("6 of the 24 published documents would be lost. Most were in")
     report = (again.folder / "report.html").read_text()
-    assert "7 added, 6 removed, 18 unchanged" in report
+    assert "7 documents were added and 6 removed, and 18 stayed" in re.sub("<[^>]*>", "", report)
     assert re.findall(r"site\d+|\d+ others", report.partition("<h2>Sources")[2])[:11:10] == ["site6", "2 others"]

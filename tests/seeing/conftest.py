@@ -33,7 +33,7 @@ def corpus(tmp_path_factory):
         {"source": "twice.example", "text": "\n\n".join([made_up("twice", 20)] * 2)},
     ]
     for number, date in enumerate([None, "2014", "2014-02-09", "2014-05-01", "2015-01-01"] * 12):
-        text = f"[1a]{made_up(number, 6)} [1b]{made_up(-number - 1, 6)}\n\nཇ་ཡོད།"
+        text = f"[1a]{made_up(number, 6)} [1b]{made_up(100 + number, 6)}\n\nཇ་ཡོད།"
         records.append({"id": number, "source": "made-up", "date": date, "text": text})
     built = run_build(
         [CORPUS, write_jsonl(folder / "<b>.jsonl", records)], out, ["refine"], learn=learn, input={"html": False}
