@@ -51,7 +51,7 @@ def pieces_as_words(name: str, rows: list[dict], pieces: list[list[tuple[int, in
 
 
 def peer_tokenizer(built, size: int) -> sentencepiece.SentencePieceProcessor:
-    texts = drawn(built.sentences.to_table(["text"], filter=~pc.field("duplicate"))["text"].to_pylist(), 24)
+    texts = drawn(built.sentences.to_table(["text"], filter=~pc.field("duplicate"))["text"].to_pylist(), 12)
     options = {"model_type": "bpe", "byte_fallback": True, "normalization_rule_name": "identity", "minloglevel": 2}
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
