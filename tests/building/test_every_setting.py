@@ -99,5 +99,6 @@ def test_a_rebuild_is_a_fresh_build(folder, tmp_path, name):
 def test_so_it_is_once_two_files_are_aligned(folder, tmp_path):
     (sides := [tmp_path / "bo.txt", tmp_path / "en.txt"])[0].write_text(f"{made_up(0)}\n{made_up(1)}", "utf-8")
     sides[1].write_text("One line.\nAnother.")
-    apart = build(tmp_path / "out", sides)[0]
-    assert apart != build(tmp_path / "out", sides, aligned=True)[0] == build(tmp_path / "new", sides, aligned=True)[0]
+    runs = [("out", False), ("out", True), ("fresh", True)]
+    apart, rebuilt, fresh = (build(tmp_path / out, sides, weights={}, aligned=aligned)[0] for out, aligned in runs)
+    assert apart != rebuilt == fresh

@@ -14,7 +14,7 @@ from tsheg.large import devices
 from tsheg.large.model import LargeModel
 from tsheg_schemas.config import load_settings
 from tsheg_schemas.settings import Settings
-from tsheg_workers.actors import Demand
+from tsheg_workers.demand import Demand
 
 TEXT = "སྐུ་ཞབས་བཀྲ་ཤིས་དོན་གྲུབ་ལགས་ཀྱིས་ཞོགས་པ་ལྷ་སར་ཡི་གེ་ཞིག་བཏང་སོང་།"
 NAMES = [("བཀྲ་ཤིས་དོན་གྲུབ", "PERSON"), ("ལྷ་ས", "PLACE")]

@@ -47,7 +47,7 @@ def test_a_hit_is_cited_and_its_document_shows_the_cuts_in_place(page, dashboard
     assert "quality.min_fluency" in page.inner_text("#scores")
     page.locator("a[rel=first]").first.click()
     words = page.locator(".cut, .token [lang=bo]").all_inner_texts()
-    assert "".join(words).replace(" ", "").startswith(f"[1a]{made_up(7, 6)}[1b]{made_up(-8, 6)}".replace(" ", ""))
+    assert "".join(words).replace(" ", "").startswith(f"[1a]{made_up(7, 6)}[1b]{made_up(107, 6)}".replace(" ", ""))
 
 
 def test_documents_are_sorted_and_chosen_by_a_score(page, dashboard, corpus):

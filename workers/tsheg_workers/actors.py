@@ -2,41 +2,20 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import ray
 
 from tsheg.errors import SettingsError, is_out_of_memory
 from tsheg_schemas.notices import Waiting, notice
+from tsheg_workers.demand import ACTORS_TO_A_GPU, Demand
 
-_ACTORS_TO_A_GPU = 4  # each has a CUDA context of its own, and leaves the GPU idle while it prepares a batch
 # As in Ray Data, an actor with a GPU reserves no CPU, so that no other work can keep it off its node.
-_RESERVED = {"CPU": {"num_cpus": 1.0}, "GPU": {"num_cpus": 0, "num_gpus": 1 / _ACTORS_TO_A_GPU}}
+_RESERVED = {"CPU": {"num_cpus": 1.0}, "GPU": {"num_cpus": 0, "num_gpus": 1 / ACTORS_TO_A_GPU}}
 _TRIES = 4
 _LOST = (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError, MemoryError)
-
-
-@dataclass(frozen=True)
-class Demand:
-    """How many actors to ask Ray for: more than can be had, since that is what an autoscaler sees."""
-
-    gpus: int | None  # None for those that are free
-    most: float  # actors of both kinds
-    gpus_alone: bool = False  # whether the work is too slow for a CPU to share it
-
-    def more(self, resource: str, held: Mapping[str, int], free: Mapping[str, float], tasks: int) -> int:
-        """Once all the actors that were asked for with this resource have started. `held` counts both kinds."""
-        if resource == "CPU" and self.gpus_alone:
-            wanted = 0
-        elif resource == "CPU":
-            wanted = max(int(free.get("CPU", 0)), held["CPU"], 1)  # so a full cluster is asked to double
-        elif self.gpus is None:
-            wanted = int(free.get("GPU", 0) * _ACTORS_TO_A_GPU)
-        else:
-            wanted = self.gpus * _ACTORS_TO_A_GPU - held["GPU"]
-        return int(max(0, min(wanted, tasks, self.most - sum(held.values()))))
 
 
 class Actor(NamedTuple):

@@ -14,6 +14,7 @@ from tsheg_schemas.faults import explained
 from tsheg_schemas.job import Job
 from tsheg_schemas.notices import Waiting, notice
 from tsheg_schemas.storage.store import Shard
+from tsheg_workers.demand import Demand
 from tsheg_workers.launcher import starting_ray
 
 
@@ -71,7 +72,7 @@ class ActorPool(ExitStack):
         self.callback(self.release)
         import ray
 
-        from tsheg_workers.actors import Demand, Dispatcher
+        from tsheg_workers.actors import Dispatcher
 
         if gpus and not self._on_cluster and (seen := int(ray.cluster_resources().get("GPU", 0))) < gpus:
             raise SettingsError(f"--gpus is {gpus}, and Ray sees {seen} on this machine.")

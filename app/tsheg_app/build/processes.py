@@ -11,6 +11,7 @@ from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from itertools import takewhile
+from multiprocessing import resource_tracker
 from typing import Any
 
 from tsheg.errors import PassingError, TshegError
@@ -38,6 +39,7 @@ def worker_processes(count: int) -> Iterator[Executor]:
 
     pool = ProcessPoolExecutor(count, initializer=_prepare_worker, initargs=[os.getpid()])
     try:
+        resource_tracker.ensure_running()  # starting it with the workers would unblock the signal again
         # Ctrl-C is for the driver alone. The first call starts the workers, which inherit this.
         blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
