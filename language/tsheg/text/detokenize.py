@@ -35,8 +35,8 @@ _RULES = [
         # After these letters a shad is left out, so the one that follows opens the next unit, as in "། །".
         (f" (?={_SHAD})(?:(?<=[ཀགཤ།] )|(?<=[ཀགཤ][ིེོུ] ))(.)(?: (?={_LETTER}))?", rf"{_SPACE}\1"),
         (f" (?=[0-9A-Za-z༠-༩(])(?:(?<={_LETTER} )|(?<=་ ))", f"་{_SPACE}"),
-        (f" (?:(?=[{_CLOSING}་།-༒༔,.;:!?%，。])|(?<=[{_OPENING}་༄༅༸] )|(?<=[”’》〉」』】༽] )(?={_LETTER}))", ""),
-        (f" (?:(?<!{_LETTER} )|(?<=ཿ )|(?![ཀ-ཬༀ༸{_OPENING}]))", _SPACE),
+        (f" (?:(?=[{_CLOSING}་།-༒༔,.;:!?%，。])|(?<=[{_OPENING}་ཿ༄༅༸] )|(?<=[”’》〉」』】༽] )(?={_LETTER}))", ""),
+        (f" (?:(?<!{_LETTER} )|(?![ཀ-ཬༀ༸{_OPENING}]))", _SPACE),
     )
 ]
 _BEFORE_AFFIX = re.compile(f" (?={_AFFIX})")
