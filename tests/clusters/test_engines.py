@@ -130,7 +130,8 @@ def test_ray_alone_runs_the_beam_stages_too_can_be_watched_and_outlives_a_node(t
         run = start(*stalling.arguments, "--ray", ray_cluster.address)
         stalled = psutil.Process(int(caught(run, stalling.process_id)))
         assert named([stalled], "ray::dask:")
-        shown = re.search(r"Stage (\d+) of (\d+), \w+: (\d+) of (\d+) tasks done", dashboard.get("/").text)
+        progress = re.compile(r"Stage (\d+) of (\d+), \w+: (\d+) of (\d+) tasks done")
+        shown = until(lambda: progress.search(dashboard.get("/").text))  # a task may start before that is saved
         stage, stages, done, tasks = map(int, shown.groups())
         assert (1 < stage < stages, done < tasks) == (True, True)
     log_of_the_golden_build(run, tmp_path / "out")
