@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from tsheg.compiled import Array, Arrays
 from tsheg.layers.refiner.units import Refiner
-from tsheg.segmenter.tokens import Tokens, tokens_in
+from tsheg.segmenter.tokens import Tokens, Types, tokens_in
 from tsheg.text.atoms import Atoms, atoms_of
 
 Columns = Mapping[str, pa.Array | pa.ChunkedArray]
@@ -54,12 +54,20 @@ class Batch:
         return self.shared(_tokens)
 
     @property
+    def types(self) -> Types:
+        return self.shared(_types)
+
+    @property
     def atoms(self) -> Atoms:
         return self.shared(_atoms)
 
 
 def _tokens(batch: Batch) -> Tokens:
     return tokens_in(batch.sentences)
+
+
+def _types(batch: Batch) -> Types:
+    return batch.tokens.types()
 
 
 def _atoms(batch: Batch) -> Atoms:

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import safetensors
 import safetensors.numpy
@@ -24,6 +25,7 @@ LARGE, _LARGE_FOLDER = "large", Path(__file__).parent / "large" / "weights"
 SEGMENTING = (*NAMES, "profiles", "verbs")  # the models that give sentences and the baseline's words
 _REQUIRED = ("modern", "classical", "profiles", "verbs")  # without a layer's model, its columns are null
 REFINERS = {f"refiner-{name}": name for name in NAMES}  # optional; each fits one baseline
+_CACHE_LINE, _HUGE_PAGE = 64, 1 << 21
 _INDEX = "bundle.json"
 _FIX = "Copy the bundle again, or retrain it with tsheg train."
 
@@ -91,8 +93,18 @@ class Bundle:
             arrays = safetensors.numpy.load(_unpacked(self._packed[name]))
         except (OSError, safetensors.SafetensorError) as error:
             raise BundleError(f"{_file(self.folder, name)}: not a model file. {_FIX}") from error
-        # NumPy puts its own large arrays in huge pages, which speeds up random access to weights.
-        return {key: array.copy() for key, array in arrays.items()}
+        return _aligned(arrays)
+
+
+def _aligned(arrays: Arrays) -> Arrays:
+    """Weights are read at random. So they share a block, which NumPy puts in huge pages, and start on cache lines."""
+    sizes = [-(-array.nbytes // _CACHE_LINE) * _CACHE_LINE for array in arrays.values()]
+    block = np.empty(sum(sizes) + 2 * _HUGE_PAGE, np.uint8)
+    start, copies = -block.ctypes.data % _HUGE_PAGE, {}
+    for (name, array), size in zip(arrays.items(), sizes, strict=True):
+        copies[name], start = np.ndarray(array.shape, array.dtype, block, start), start + size
+        copies[name][...] = array
+    return copies
 
 
 def write_bundle(

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tsheg.compiled import Array
+from tsheg.compiled import Array, kernel, unsigned
 from tsheg.segmenter.tokens import Tokens
 from tsheg.shapes import Links, Shape, Spans, TokenValues
 from tsheg.text.codepoints import combined
@@ -24,6 +24,45 @@ def values_in(sentences: pa.Table, shape: TokenValues, counts: Array) -> pa.Stri
         return lists.flatten()
     present = np.repeat(np.asarray(lists.is_valid()), counts)
     return lists.flatten().take(pa.array(np.cumsum(present) - 1, mask=~present))
+
+
+def with_values(lists: pa.Array | pa.ChunkedArray, tokens: Array, values: pa.Array) -> pa.ListArray:
+    """A column of values for each token, coded, with other values for some of the tokens."""
+    lists, newer = combined(lists), values.dictionary_encode()
+    older = lists.flatten().dictionary_encode()
+    codes = older.indices.to_numpy().copy()
+    codes[tokens] = newer.indices.to_numpy() + len(older.dictionary)
+    names = pa.concat_arrays([older.dictionary, newer.dictionary])
+    offsets = lists.offsets.to_numpy()
+    return pa.ListArray.from_arrays(offsets - offsets[0], pa.DictionaryArray.from_arrays(codes, names, safe=False))
+
+
+def as_coded(lists: pa.Array | pa.ChunkedArray) -> pa.ListArray:
+    """Lists of strings with one dictionary, in the order of first use. The same values then have the same codes."""
+    lists = combined(lists)
+    values = lists.flatten().dictionary_encode()
+    distinct = values.dictionary.dictionary_encode()
+    codes, used = _in_order_of_use(values.indices.to_numpy(), distinct.indices.to_numpy())
+    offsets = np.append(0, np.cumsum(pc.list_value_length(lists).fill_null(0))).astype(np.int32)
+    coded = pa.DictionaryArray.from_arrays(codes, distinct.dictionary.take(used), safe=False)
+    return pa.ListArray.from_arrays(offsets, coded, mask=lists.is_null() if lists.null_count else None)
+
+
+def as_strings(lists: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    return lists.cast(pa.list_(pa.string()))
+
+
+@kernel
+def _in_order_of_use(codes: Array, names: Array) -> tuple[Array, Array]:
+    """New codes for `names[codes]`, and the name that each stands for."""
+    newer, used, count = np.empty(len(codes), np.int32), np.empty(len(names), np.int32), 0
+    numbers = np.full(len(names), -1, np.int32)
+    for at, code in enumerate(codes):
+        name = unsigned(names[unsigned(code)])
+        if numbers[name] < 0:
+            numbers[name], used[count], count = count, name, count + 1
+        newer[at] = numbers[name]
+    return newer, used[:count]
 
 
 class FlatLinks(NamedTuple):

@@ -95,6 +95,9 @@ def _caches(to_write: bool = False) -> Iterator[Path]:
 
 Array = NDArray[Any]
 Arrays = dict[str, Array]  # a model, as a bundle stores it
+# Numba tests a signed index for being negative, and takes a sum of signed and unsigned integers for a float.
+# Hash in unsigned ones: the compiler may do anything with a signed product that overflows.
+signed, unsigned = (cast(Callable[[Any], int], kind) for kind in (np.int64, np.uint64))
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 
 from tsheg.batch import Batch
 from tsheg.bundle import Bundle, MissingModelError
+from tsheg.columns import as_coded, as_strings
 from tsheg.compiled import Array, Arrays
 from tsheg.errors import BundleError
 from tsheg.layers import NETWORK, REFINE, SUBSTITUTES, TOKENS, Layer, columns_of
@@ -28,6 +29,7 @@ from tsheg.respelled import through_spellings
 from tsheg.segmenter.segmenter import Labeller, Segmenter, segmenter_from
 from tsheg.segmenter.sentences import Cuts, cuts_in, edges_in, sentence_table, with_text
 from tsheg.segmenter.tokens import with_columns
+from tsheg.shapes import CODED_STRINGS, TokenValues
 from tsheg.text.atoms import Atoms, atoms_of
 from tsheg.text.codepoints import Texts, combined, from_arrow
 from tsheg.text.reading import Reading, reading_of
@@ -121,15 +123,21 @@ class Models:
         return [sentences[start:end] for start, end in pairwise(edges)]
 
     def annotate(
-        self, sentences: pa.Table, layers: Sequence[Layer], user_words: Array | None = None, usual: bool = False
+        self,
+        sentences: pa.Table,
+        layers: Sequence[Layer],
+        user_words: Array | None = None,
+        usual: bool = False,
+        coded: bool = False,
     ) -> pa.Table:
         """The same table, with the layers' columns. `user_words` hold listed words to their classes.
 
         `usual` says that the text is known to be in the usual spelling, which spares looking again.
+        With `coded`, the values for each token come as `CODED_STRINGS`, which spares making the strings.
         """
         for _, step in groupby(layers, attrgetter("step")):
             layers_of_step = list(step)
-            run = partial(self._annotate_step, layers=layers_of_step, user_words=user_words)
+            run = partial(self._annotate_step, layers=layers_of_step, user_words=user_words, coded=coded)
             if self._reads_spellings:
                 sentences = through_spellings(sentences, self._written(layers_of_step, sentences), run, usual)
             else:
@@ -142,27 +150,29 @@ class Models:
         carried = [NETWORK] if self.has_network and layers[0].step == REFINE else []
         return [name for name in columns_of(layers) if name in present] + carried
 
-    def _annotate_step(self, sentences: pa.Table, layers: Sequence[Layer], user_words: Array | None) -> pa.Table:
+    def _annotate_step(
+        self, sentences: pa.Table, layers: Sequence[Layer], user_words: Array | None, coded: bool
+    ) -> pa.Table:
+        run = partial(self._annotate_profile, layers=layers, user_words=user_words, coded=coded)
         used = pc.unique(sentences["profile"]).to_pylist() or NAMES[:1]
         if len(used) == 1:
-            return self._annotate_profile(sentences, used[0], layers, user_words)
+            return run(sentences, used[0])
         runs = pc.run_end_encode(combined(sentences["profile"]))
         if len(runs.values) * _LONG_RUN <= len(sentences):  # putting lists back in order would cost more than the calls
             ends = runs.run_ends.to_pylist()
             return pa.concat_tables(
-                self._annotate_profile(sentences[start:end], name, layers, user_words)
+                run(sentences[start:end], name)
                 for start, end, name in zip([0, *ends], ends, runs.values.to_pylist(), strict=False)
             )
         rows = [np.flatnonzero(pc.equal(sentences["profile"], name).to_numpy()) for name in used]
         written = self._written(layers, sentences)
         annotated = pa.concat_tables(
-            self._annotate_profile(sentences.take(of_profile), name, layers, user_words).select(written)
-            for name, of_profile in zip(used, rows, strict=True)
+            run(sentences.take(of_profile), name).select(written) for name, of_profile in zip(used, rows, strict=True)
         )
         return with_columns(sentences, annotated.take(np.argsort(np.concatenate(rows))))
 
     def _annotate_profile(
-        self, sentences: pa.Table, profile: str, layers: Sequence[Layer], user_words: Array | None
+        self, sentences: pa.Table, profile: str, layers: Sequence[Layer], user_words: Array | None, coded: bool
     ) -> pa.Table:
         """A layer that lacks a model or a column gives nulls, and leaves alone the columns that it would revise."""
         columns, absent = dict(zip(sentences.column_names, sentences.columns, strict=True)), set[str]()
@@ -182,6 +192,9 @@ class Models:
             )
             columns |= substitutes.get(annotate, annotate)(batch)
             worked_out = worked_out if set(TOKENS).isdisjoint(layer.revises) else {}
+        for shape in (each for layer in layers for each in layer.writes if isinstance(each, TokenValues)):
+            if columns[shape.column].type != (CODED_STRINGS if coded else shape.type):
+                columns[shape.column] = (as_coded if coded else as_strings)(columns[shape.column])
         return pa.table(columns)
 
     def _models_of(self, layer: Layer, profile: str) -> tuple[dict[str, Arrays], bool]:

@@ -14,12 +14,13 @@ import pyarrow as pa
 from tsheg.document import Sentence, Token
 
 _OFFSETS = {"start": pa.int32(), "end": pa.int32()}
+CODED_STRINGS = pa.list_(pa.dictionary(pa.int32(), pa.string()))
 CONLLU_COLUMNS = ("LEMMA", "UPOS", "XPOS")
 
 
 @dataclass(frozen=True, eq=False)
 class TokenValues:
-    """A column with one string for each token of a sentence."""
+    """A column with one string for each token of a sentence. Between layers it may be of `CODED_STRINGS`."""
 
     column: str
     attribute: str  # its name on one token: in search, in JSON and on a `Token`

@@ -64,6 +64,17 @@ def _store(_: Any, array: Any, at: Any, vector: Any) -> Any:
     return (types.void(array, types.intp, vector), generate) if fits else None
 
 
+def _part(_: Any, vector: Any, first: Any, count: Any) -> Any:
+    """`count` lanes from `first`. Both must be constants."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return shuffled(builder, arguments[0], range(first.literal_value, first.literal_value + count.literal_value))
+
+    if isinstance(first, types.IntegerLiteral) and isinstance(count, types.IntegerLiteral):
+        return Vector(vector.dtype, count.literal_value)(vector, first, count), generate
+    return None
+
+
 def _prefetch(_: Any, array: Any, at: Any) -> Any:
     """Start to bring a place into the cache, and go on without waiting for it."""
 
@@ -75,16 +86,15 @@ def _prefetch(_: Any, array: Any, at: Any) -> Any:
     return types.void(array, types.intp), generate
 
 
-def _widened(_: Any, vector: Any, kind: Any) -> Any:
-    """Signed integers as wider ones or as floats, such as `np.int16`. Floats stay as they are."""
+def _converted(_: Any, vector: Any, kind: Any) -> Any:
+    """Signed integers as wider ones or as floats, such as `np.int16`; or floats as integers, rounded towards 0."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        convert = builder.sitofp if isinstance(kind.dtype, types.Float) else builder.sext
-        return (
-            arguments[0]
-            if kind.dtype == vector.dtype
-            else convert(arguments[0], context.get_value_type(signature.return_type))
-        )
+        if kind.dtype == vector.dtype:
+            return arguments[0]
+        from_float, to_float = (isinstance(each.dtype, types.Float) for each in (vector, kind))
+        convert = builder.fptosi if from_float else builder.sitofp if to_float else builder.sext
+        return convert(arguments[0], context.get_value_type(signature.return_type))
 
     return Vector(kind.dtype, vector.count)(vector, kind), generate
 
@@ -112,6 +122,30 @@ def _times_plus(_: Any, vector: Any, number: Any, total: Any) -> Any:
         return _call(builder, name, lanes.type, lanes, _spread(builder, factor, lanes), addend)
 
     return vector(vector, types.float32, vector), generate
+
+
+def _paired(_: Any, vector: Any) -> Any:
+    """Each two int16 lanes as one of int32."""
+    pairs = Vector(types.int32, vector.count // 2)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(*arguments, context.get_value_type(pairs))
+
+    return pairs(vector), generate
+
+
+def _pairs_times_plus(_: Any, weights: Any, pair: Any, sums: Any) -> Any:
+    """Each int32 sum gains two int16 weights times the two halves of `pair`. On x86 that is one instruction."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes, halves, total = arguments
+        factors = builder.bitcast(_spread(builder, halves, total), lanes.type)
+        products = builder.mul(*(builder.sext(each, ir.VectorType(_INDEX, weights.count)) for each in (lanes, factors)))
+        return builder.add(
+            total, builder.add(*(shuffled(builder, products, range(n, weights.count, 2)) for n in (0, 1)))
+        )
+
+    return sums(weights, types.int32, sums), generate
 
 
 def _above(builder: Any, floats: bool, one: Any, other: Any) -> Any:
@@ -145,9 +179,13 @@ def _leading(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-load, store, prefetch = intrinsic(prefer_literal=True)(_load), intrinsic(_store), intrinsic(_prefetch)
-widened, times_plus, first_greatest, leading = map(intrinsic, (_widened, _times_plus, _first_greatest, _leading))
+load, part = map(intrinsic(prefer_literal=True), (_load, _part))
+store, prefetch, paired, pairs_times_plus = map(intrinsic, (_store, _prefetch, _paired, _pairs_times_plus))
+converted, times_plus, first_greatest, leading = map(intrinsic, (_converted, _times_plus, _first_greatest, _leading))
 plus = _lanewise(lambda builder, floats, *both: (builder.fadd if floats else builder.add)(*both))
 times = _lanewise(lambda builder, floats, *both: (builder.fmul if floats else builder.mul)(*both))
+over = _lanewise(lambda builder, floats, *both: builder.fdiv(*both))
+lesser = _lanewise(lambda builder, floats, *both: builder.select(_above(builder, floats, *both), *both[::-1]))
+xor = _lanewise(lambda builder, floats, *both: builder.xor(*both))
 greater = _lanewise(lambda builder, floats, *both: builder.select(_above(builder, floats, *both), *both))
 bits_above = _lanewise(_bits_above, types.int64)  # one for each of up to 64 lanes

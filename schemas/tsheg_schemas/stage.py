@@ -81,7 +81,7 @@ class Stage:
 
 _ROW = {"row": pa.int64()}  # of the shard's cleaned documents
 
-CLEANED = Table("cleaned", tables.CLEANED)
+CLEANED = Table("cleaned", tables.CLEANED, stored_as=ARROW)
 UNUSABLE = Table("unusable", tables.REJECTED, published_in="rejected")
 TAILS = Table("tails", tables.TAILS)
 CUTS = Table("cuts", pa.schema(_ROW | {"start": pa.int64()}))
@@ -92,8 +92,8 @@ DROPPED = Table("dropped", tables.REJECTED, published_in="rejected")
 DOCUMENTS = Table("documents", tables.DOCUMENTS, published_in="documents")
 # Apart from `documents`, so that a renamed input rewrites no sentences.
 DOCUMENT_IDS = Table("document_ids", pa.schema([tables.DOCUMENTS.field(name) for name in ("doc_id", "length")]))
-SEGMENTED = Table("segmented", tables.SEGMENTED)
-REFINED = Table("refined", tables.REFINED)
+SEGMENTED = Table("segmented", tables.SEGMENTED, stored_as=ARROW)
+REFINED = Table("refined", tables.REFINED, stored_as=ARROW)
 TAGGED = Table("tagged", tables.TAGGED, stored_as=ARROW)
 REPEATS = Table("repeats", pa.schema({"duplicate": pa.bool_()}))
 SENTENCES = Table("sentences", tables.SENTENCES, published_in="sentences")

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import pyarrow as pa
 
 from tsheg.layers import LAYERS, NETWORK, REFINE, TAG, columns_of, layers_of
+from tsheg.shapes import CODED_STRINGS
 
 _OFFSETS = pa.list_(pa.int32())
 _STRINGS = pa.list_(pa.string())
@@ -44,6 +45,10 @@ def _schema(names: str) -> pa.Schema:
     return pa.schema({name: _TYPES[name] for name in names.split()})
 
 
+def _coded(field: pa.Field) -> pa.Field:
+    return field.with_type(CODED_STRINGS) if field.type == _STRINGS else field
+
+
 _ORIGIN = "doc_id source source_id site url title date"
 _SPANS = "token_starts token_ends unit_starts unit_ends"
 _TAGS = " ".join(columns_of(layers_of(TAG)))
@@ -66,7 +71,7 @@ TAILS = _schema("site modern body_key footer_keys footer_starts")
 FINGERPRINTS = _schema(f"doc_id text_key tie line {_MEASURES} reason detail bands sample figures time url_key id_key")
 SEGMENTED = _schema(f"text_key profile index start end text {_SPANS} unit_margins sentence_key sentence_check")
 REFINED = _schema(" ".join(["text_key", *columns_of(layers_of(REFINE)), NETWORK]))
-TAGGED = _schema(f"text_key {_TAGS}")
+TAGGED = pa.schema(_coded(field) for field in _schema(f"text_key {_TAGS}"))
 
 
 def nulls(schema: pa.Schema, rows: int) -> pa.Table:

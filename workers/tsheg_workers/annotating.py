@@ -67,7 +67,7 @@ def tag(task: Task) -> Shard:
         task,
         TAGGED,
         refined_sentences(task),
-        lambda rows: task.models.annotate(with_user_words(task, rows), layers, words),
+        lambda rows: task.models.annotate(with_user_words(task, rows), layers, words, coded=True),
     )
 
 

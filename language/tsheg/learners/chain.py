@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsheg.compiled import Array, Arrays, inner_kernel, kernel
-from tsheg.simd import load, plus, prefetch, store, widened
+from tsheg.compiled import Array, Arrays, inner_kernel, kernel, unsigned
+from tsheg.simd import converted, load, plus, store, times
 
 LANES = 8  # labels that one SIMD vector holds
 ARITY = 3  # how many cells a template may join
@@ -98,8 +98,20 @@ class Block(NamedTuple):
     """Scratch space. The first sequence starts at place 0, and each other one GAP after the end of the last."""
 
     cells: Array  # [column, GAP + place]
+    is_read: Array  # [column]: whether a template reads it
     rows: Array  # [template, place]: rows of the weights
     scores: Array  # [place, label]
+    masks: Array  # the chain's, with as many labels as its weights have
+    dense_weights: Array  # likewise
+
+
+@kernel
+def _padded(rows: Array, width: int) -> Array:
+    padded = np.zeros((len(rows), width), np.float32)
+    for row in range(len(rows)):
+        for label in range(rows.shape[1]):
+            padded[row, label] = rows[row, label]
+    return padded
 
 
 @kernel
@@ -107,10 +119,16 @@ def new_block(chain: Chain, items: Items) -> Block:
     places = BLOCK
     for sequence in range(len(items.starts)):
         places = max(places, items.ends[sequence] - items.starts[sequence] + GAP)
+    is_read = np.zeros(items.columns.shape[1] + 1, np.bool_)
+    for column in chain.templates[:, :, 0].flat:
+        is_read[column] = True
     return Block(
         np.full((items.columns.shape[1], places + 2 * GAP), OUTSIDE, np.uint32),
+        is_read,
         np.empty((len(chain.templates), places), np.uint32),
         np.empty((places, chain.weights.shape[1]), np.float32),
+        _padded(chain.masks, chain.weights.shape[1]),
+        _padded(chain.dense_weights, chain.weights.shape[1]),
     )
 
 
@@ -130,24 +148,28 @@ def hash_features(chain: Chain, items: Items, first: int, limit: int, block: Blo
     for sequence in range(first, limit):
         start, length = items.starts[sequence], items.ends[sequence] - items.starts[sequence]
         for column in range(len(cells)):
-            target = cells[column, GAP + places :]
-            for at in range(length):
-                target[at] = columns[start + at, column]
+            target, source = cells[column, GAP + places :], columns[start:, column]
+            for at in range(length * block.is_read[column]):
+                target[at] = source[at]
             for at in range(length, length + GAP):
                 target[at] = OUTSIDE
         places += length + GAP
     bucket_mask = np.uint32(len(chain.weights) - 1)
     for template in range(len(chain.templates)):
-        keys = block.rows[template]
+        # A cell that is not used reads any column, and counts for nothing.
+        used = chain.templates[template]
+        one, two, three = (
+            cells[used[0, 0], GAP + used[0, 1] :],
+            cells[used[1, 0], GAP + used[1, 1] :],
+            cells[used[2, 0], GAP + used[2, 1] :],
+        )
+        of_three = np.uint32(used[2, 0] >= 0)
+        of_two = np.uint32(_MULTIPLIER if of_three else used[1, 0] >= 0)
+        of_one = np.uint32(of_two * _MULTIPLIER if of_two else 1)
+        keys, seed = block.rows[template], np.uint32(np.uint32(template + 1) * of_one * _MULTIPLIER)
         for at in range(places):
-            keys[at] = template + 1
-        for cell in range(ARITY):
-            if chain.templates[template, cell, 0] >= 0:
-                values = cells[chain.templates[template, cell, 0], GAP + chain.templates[template, cell, 1] :]
-                for at in range(places):
-                    keys[at] = keys[at] * _MULTIPLIER + values[at]
-        for at in range(places):
-            key = np.uint32((keys[at] ^ keys[at] >> np.uint32(16)) * _MULTIPLIER)
+            key = np.uint32(seed + one[at] * of_one + two[at] * of_two + three[at] * of_three)
+            key = np.uint32((key ^ key >> np.uint32(16)) * _MULTIPLIER)
             keys[at] = (key ^ key >> np.uint32(15)) & bucket_mask
     return places
 
@@ -155,30 +177,28 @@ def hash_features(chain: Chain, items: Items, first: int, limit: int, block: Blo
 @inner_kernel
 def add_weights(chain: Chain, items: Items, first: int, limit: int, block: Block) -> None:
     """Fill `block.scores` from `block.rows`."""
-    weights, scores, labels, width = chain.weights, block.scores, chain.masks.shape[1], chain.weights.shape[1]
-    places = 0
+    weights, scores, width = chain.weights, block.scores, chain.weights.shape[1]
+    places, rows = 0, block.rows
     for sequence in range(first, limit):
         for item in range(items.starts[sequence], items.ends[sequence] + GAP):
-            mask = items.mask[item] if item < items.ends[sequence] else 0
-            for label in range(width):
-                scores[places, label] = chain.masks[mask, label] if label < labels else 0
+            mask = block.masks[items.mask[unsigned(item)] if item < items.ends[sequence] else 0]
+            for lane in range(0, width, LANES):
+                store(scores, places * width + lane, load(mask, lane, LANES))
             places += 1
-    rows = block.rows
-    for template in range(len(rows)):  # most rows miss the cache, so all are asked for before any is needed
-        for at in range(places):
-            prefetch(weights, rows[template, at] * width)
-    for at in range(places):
-        for lane in range(0, width, LANES):
-            sums = load(scores, at * width + lane, LANES)
-            for template in range(len(rows)):
-                sums = plus(sums, widened(load(weights, rows[template, at] * width + lane, LANES), np.float32))
-            store(scores, at * width + lane, sums)
+    for lane in range(0, width, LANES):
+        for template in range(len(rows)):  # no read waits for another, so many miss the cache at once
+            chosen = rows[template]
+            for at in range(places):
+                weight = converted(load(weights, chosen[at] * width + lane, LANES), np.float32)
+                store(scores, at * width + lane, plus(load(scores, at * width + lane, LANES), weight))
     places = 0
     for sequence in range(first, limit if items.dense.shape[1] else first):
         for item in range(items.starts[sequence], items.ends[sequence]):
-            for dimension in range(items.dense.shape[1]):
-                for label in range(labels):
-                    scores[places, label] += items.dense[item, dimension] * chain.dense_weights[dimension, label]
+            for lane in range(0, width, LANES):
+                sums = load(scores, places * width + lane, LANES)
+                for dimension, value in enumerate(items.dense[item]):
+                    sums = plus(sums, times(load(block.dense_weights, dimension * width + lane, LANES), value))
+                store(scores, places * width + lane, sums)
             places += 1
         places += GAP
 

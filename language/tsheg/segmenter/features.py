@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from tsheg.compiled import Array, inner_kernel, kernel
+from tsheg.compiled import Array, inner_kernel, kernel, signed, unsigned
 from tsheg.learners.chain import Items, Template, items_of, window
 from tsheg.segmenter.labels import MAY_CONTINUE, MAY_CUT, MAY_END_WHOLE
 from tsheg.simd import prefetch
@@ -70,9 +70,9 @@ def syllable_items(codes: Array, atoms: Atoms, starts: Array, ends: Array, dicti
 
 
 @inner_kernel
-def may_continue(kinds: Array, gaps: Array, atom: int) -> bool:
-    """Whether one word may hold this atom and the next."""
-    return bool(kinds[atom] == kinds[atom + 1] == SYLLABLE and gaps[atom + 1] <= WRAP)
+def may_continue(kinds: Array, gaps: Array, atom: int, following: int) -> bool:
+    """Whether one word may hold an atom and the one that follows it."""
+    return bool((kinds[atom] == SYLLABLE) & (kinds[following] == SYLLABLE) & (gaps[following] <= WRAP))
 
 
 @inner_kernel
@@ -81,24 +81,24 @@ def _match(columns: Array, masks: Array, dictionary: Array, firsts: Array, words
     for reach in range(LONGEST_MATCH):
         shift, going_on = 4 * min(reach - 1, 2), 0
         for place in range(count):
-            last, before = firsts[place] + reach, words[place] if reach else 0
-            prefetch(dictionary, first_slot(dictionary, join(before, int(columns[last, KEY]))))
-            prefetch(dictionary, first_slot(dictionary, join(before, int(columns[last, STEM]))))
+            last, before = unsigned(firsts[place] + reach), words[place] if reach else 0
+            prefetch(dictionary, first_slot(dictionary, join(before, signed(columns[last, KEY]))))
+            prefetch(dictionary, first_slot(dictionary, join(before, signed(columns[last, STEM]))))
         for place in range(count):
-            atom, before = firsts[place], words[place] if reach else 0
-            last = atom + reach
-            word = join(before, int(columns[last, KEY]))
+            atom, before = unsigned(firsts[place]), words[place] if reach else 0
+            last = atom + unsigned(reach)
+            word = join(before, signed(columns[last, KEY]))
             as_written = flags_of(dictionary, word)
-            as_host = flags_of(dictionary, join(before, int(columns[last, STEM]))) if masks[last] & MAY_CUT else 0
+            as_host = flags_of(dictionary, join(before, signed(columns[last, STEM]))) * (masks[last] & MAY_CUT != 0)
             whole, host = as_written & (LISTED | SEEN), as_host & (LISTED | SEEN)
             if reach:
                 columns[atom, BEGINS] |= (whole | host) << shift
                 columns[last, ENDS] |= (whole | host) << shift | (whole != 0) << 12 | (host != 0) << 13
-                for inner in range(atom + 1, last):
-                    columns[inner, INSIDE] |= (whole | host) << shift
+                for inner in range(1, reach):
+                    columns[atom + unsigned(inner), INSIDE] |= (whole | host) << shift
             else:
                 columns[atom, ALONE] = whole | host << 4
-            firsts[going_on], words[going_on] = atom, word
+            firsts[unsigned(going_on)], words[unsigned(going_on)] = atom, word
             going_on += (as_written & CONTINUED != 0) & (masks[last] & MAY_CONTINUE != 0)
         count = going_on
 
@@ -110,17 +110,15 @@ def describe_atoms(codes: Array, atoms: Atoms, starts: Array, ends: Array, dicti
     columns, masks = np.zeros((len(keys), _COLUMNS), np.uint32), np.zeros(len(keys), np.uint8)
     firsts, words, count = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64), 0
     for sequence in range(len(starts)):
-        first, limit = starts[sequence], ends[sequence]
-        for atom in range(first, limit):
+        # Products stand in for branches here, which would often be mispredicted.
+        for atom in range(unsigned(starts[sequence]), unsigned(ends[sequence])):
+            cut, following = unsigned(cuts[atom]), min(atom + unsigned(1), unsigned(ends[sequence] - 1))
+            whole = (cut == 0) | (flags_of(GRAMMAR, keys[atom]) & GENITIVE_SUFFIX == 0)
+            joins = may_continue(kinds, atoms.gap, atom, following) & (following > atom)
+            masks[atom] = MAY_CUT * (cut > 0) | (MAY_END_WHOLE | MAY_CONTINUE * joins) * whole
             columns[atom, KEY], columns[atom, STEM] = keys[atom], stems[atom]
-            masks[atom] = MAY_END_WHOLE
-            if cuts[atom]:
-                certain = flags_of(GRAMMAR, keys[atom]) & GENITIVE_SUFFIX
-                masks[atom] = MAY_CUT if certain else MAY_CUT | MAY_END_WHOLE
-                columns[atom, AFFIX] = codes[cuts[atom]] << 16 | codes[atoms.body_end[atom] - 1] & 0xFFFF
-            if atom > first and may_continue(kinds, atoms.gap, atom - 1):
-                masks[atom - 1] |= MAY_CONTINUE if masks[atom - 1] & MAY_END_WHOLE else 0
-            firsts[count], count = atom, count + 1
+            columns[atom, AFFIX] = (codes[cut] << 16 | codes[unsigned(atoms.body_end[atom] - 1)] & 0xFFFF) * (cut > 0)
+            firsts[unsigned(count)], count = atom, count + 1
         if count >= _AT_ONCE or sequence + 1 == len(starts):
             _match(columns, masks, dictionary, firsts, words, count)
             count = 0

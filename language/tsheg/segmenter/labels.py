@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tsheg.compiled import Array, kernel
+from tsheg.compiled import Array, kernel, unsigned
 from tsheg.text.affixes import achung_affix
 from tsheg.text.atoms import Atoms
 
@@ -43,18 +43,16 @@ def cuts_of(labels: Array) -> Array:
 def tokens_of(codes: Array, atoms: Atoms, labels: Array) -> tuple[Array, Array]:
     """Where each token starts and ends."""
     starts, ends = np.empty(3 * len(labels), np.int32), np.empty(3 * len(labels), np.int32)
-    count, opens = 0, True
-    for atom, label in enumerate(labels):
-        if opens:
-            starts[count] = atoms.start[atom]
-        opens = label >= END
-        if label >= END_AFFIXED:
-            ends[count] = starts[count + 1] = atoms.cut[atom]
-            count += 1
-            stacked = achung_affix(codes, atoms.cut[atom], atoms.body_end[atom])
+    count, start, opens = unsigned(0), 0, True
+    for atom, label in enumerate(labels):  # it writes first and counts after, since labels cannot be predicted
+        start, is_cut, cut = atoms.start[atom] if opens else start, label >= END_AFFIXED, atoms.cut[atom]
+        starts[count], ends[count], opens = start, cut, label >= END
+        count, start = count + unsigned(is_cut), cut if is_cut else start
+        if is_cut & (atoms.body_end[atom] - cut > 2):
+            stacked = achung_affix(codes, cut, atoms.body_end[atom])
             if stacked < atoms.body_end[atom]:
-                ends[count] = starts[count + 1] = stacked
-                count += 1
-        ends[count] = atoms.end[atom]
-        count += opens
+                starts[count], ends[count] = start, stacked
+                count, start = count + unsigned(1), stacked
+        starts[count], ends[count] = start, atoms.end[atom]
+        count += unsigned(opens)
     return starts[:count], ends[:count]

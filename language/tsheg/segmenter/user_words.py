@@ -77,7 +77,7 @@ def _longest_match(
             found, cut = last, -1
         elif as_host & _WORD and stands_alone and (codes[atoms.cut[last]] == _ACHUNG or (last > first and ends_token)):
             found, cut = last, atoms.cut[last]
-        if not (flags & _CONTINUED and last + 1 < limit and may_continue(atoms.kind, atoms.gap, last)):
+        if not (flags & _CONTINUED and last + 1 < limit and may_continue(atoms.kind, atoms.gap, last, last + 1)):
             break
     return found, cut
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsheg.compiled import Array, inner_kernel, kernel
+from tsheg.compiled import Array, inner_kernel, kernel, signed, unsigned
 from tsheg.text.affixes import achung_affix, affix_start
 from tsheg.text.characters import (
     ATTACHED,
@@ -176,7 +176,7 @@ def scan_atoms(codes: Array, text_bounds: Array, wrapped: bool) -> tuple[Array, 
         while at < limit:
             start = at
             spelling, body_end, end = _spelling(codes, at, limit)
-            slot = (spelling * 0x5851F42D4C957F2D) >> (64 - _MEMO_BITS) & slots - 1
+            slot = signed(unsigned(spelling) * unsigned(0x5851F42D4C957F2D)) >> (64 - _MEMO_BITS) & slots - 1
             if spelling and spellings[slot] == spelling:
                 key, stems[n], host = analyses[slot, 0], analyses[slot, 1], analyses[slot, 2]
                 starts[n], body_ends[n], ends[n], cuts[n] = start, body_end, end, (start + host) * (host > 0)

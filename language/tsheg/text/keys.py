@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tsheg.compiled import Array, inner_kernel, kernel
+from tsheg.compiled import Array, inner_kernel, kernel, signed, unsigned
 from tsheg.text.characters import ATTACHED, HONORIFIC, LETTER, MARK, SPACE, TSHEG, VISARGA, class_of
 from tsheg.text.normalize import is_regular, mend
 
@@ -63,7 +63,7 @@ def host_key(codes: Array, start: int, end: int) -> int:
 @kernel
 def join(word: int, syllable: int) -> int:
     """The key of a word, one syllable longer. The empty word is 0, so a syllable is its own word."""
-    return (word * 0x2545F4914F6CDD1D + syllable) & _KEY_MASK
+    return signed(unsigned(word) * unsigned(0x2545F4914F6CDD1D) + unsigned(syllable)) & _KEY_MASK
 
 
 @inner_kernel
@@ -98,10 +98,12 @@ def wide_keys(codes: Array, bounds: Array) -> tuple[Array, Array]:
     """128 bits for each text, exactly as it is written."""
     keys, checks = np.empty(len(bounds) - 1, np.uint64), np.empty(len(bounds) - 1, np.uint64)
     for text in range(len(keys)):
-        key, check = np.uint64(1), np.uint64(2)
-        for at in range(bounds[text], bounds[text + 1]):
-            key = (key ^ key >> np.uint64(32) ^ np.uint64(codes[at])) * np.uint64(0xD6E8FEB86659FD93)
-            check = ((check ^ check >> np.uint64(29)) + np.uint64(codes[at])) * np.uint64(0x9E3779B97F4A7C15)
+        key, check, last = np.uint64(1), np.uint64(2), bounds[text + 1] - 1
+        for at in range(bounds[text], last + 1, 3):  # a code has 21 bits, so three go at a time
+            second, third = codes[at + 1] + 1 if at < last else 0, codes[at + 2] + 1 if at + 1 < last else 0
+            three = np.uint64(codes[at] + 1 | second << 21 | third << 42)
+            key = (key ^ key >> np.uint64(32) ^ three) * np.uint64(0xD6E8FEB86659FD93)
+            check = ((check ^ check >> np.uint64(29)) + three) * np.uint64(0x9E3779B97F4A7C15)
         keys[text], checks[text] = key ^ key >> np.uint64(32), check
     return keys, checks
 

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from tsheg.compiled import Array, inner_kernel, kernel
+from tsheg.compiled import Array, inner_kernel, kernel, signed, unsigned
+from tsheg.simd import bits_above, leading, load, xor
 from tsheg.text.codepoints import from_strings
 from tsheg.text.keys import word_keys
 
 _ROOMY = 2047  # slots
+_PROBED = 4  # slots at once
 
 
 def keys_of(words: Iterable[str]) -> Array:
@@ -40,12 +42,18 @@ def keys_with(lexicon: Array, flag: int) -> Array:
 @inner_kernel
 def first_slot(lexicon: Array, key: int) -> int:
     """Where the search for a key starts."""
-    return (key * 0x5851F42D4C957F2D) >> 36 & len(lexicon) - 1
+    return signed(unsigned(key) * unsigned(0x5851F42D4C957F2D)) >> 36 & len(lexicon) - 1
 
 
 @inner_kernel
 def _slot(lexicon: Array, key: int) -> int:
     slot, mask = first_slot(lexicon, key), len(lexicon) - 1
+    while slot + _PROBED <= len(lexicon):  # a branch for each slot would often be mispredicted
+        entries = load(lexicon, slot, _PROBED)
+        passed = leading(bits_above(entries, 0) & bits_above(xor(entries, key << 16), 0xFFFF))
+        if passed < _PROBED:
+            return int(slot + passed)
+        slot = (slot + _PROBED) & mask
     while lexicon[slot] and lexicon[slot] >> 16 != key:
         slot = (slot + 1) & mask
     return slot
@@ -53,7 +61,7 @@ def _slot(lexicon: Array, key: int) -> int:
 
 @inner_kernel
 def flags_of(lexicon: Array, key: int) -> int:
-    return int(lexicon[_slot(lexicon, key)] & 0xFFFF)
+    return int(lexicon[unsigned(_slot(lexicon, key))] & 0xFFFF)
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tsheg.compiled import Array, inner_kernel, kernel
+from tsheg.compiled import Array, inner_kernel, kernel, unsigned
 from tsheg.text.characters import ATTACHED, HONORIFIC, LETTER, SPACE, TSHEG, class_of
 from tsheg.text.codepoints import Texts, from_arrow, to_arrow
 from tsheg.text.keys import lost_achung
@@ -43,10 +43,11 @@ def bare_forms(codes: Array, starts: Array, ends: Array, hosts: Array) -> Texts:
 def hosts_in(sentences: Texts, starts: Array, ends: Array) -> Array:
     """Which words have an affix after them. They are in order."""
     hosts, sentence = np.zeros(len(starts), np.bool_), 0
+    limit = sentences.bounds[0]
     for word, end in enumerate(ends):
-        while sentences.bounds[sentence + 1] <= starts[word]:
-            sentence += 1
-        hosts[word] = end < sentences.bounds[sentence + 1] and class_of(sentences.codes[end]) == LETTER
+        while limit <= starts[word]:
+            sentence, limit = sentence + 1, sentences.bounds[sentence + 1]
+        hosts[word] = (end < limit) & (class_of(sentences.codes[unsigned(min(end, limit - 1))]) == LETTER)
     return hosts
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tsheg.compiled import Array, inner_kernel, kernel
+from tsheg.compiled import Array, inner_kernel, kernel, unsigned
 from tsheg.text.affixes import last_letter
 from tsheg.text.atoms import BLANK, PARAGRAPH, SYLLABLE, TOUCHING, Atoms
 from tsheg.text.characters import (
@@ -84,7 +84,10 @@ def find_units(codes: Array, atoms: Atoms, quotes_close: bool) -> Array:
     for text in range(len(atoms.bounds) - 1):
         limit = atoms.bounds[text + 1]
         for atom in range(atoms.bounds[text], limit):
-            kind = int(kinds[atom])
+            kind, at = int(kinds[unsigned(atom)]), unsigned(atom)
+            is_plain = (kind == SYLLABLE) & (gaps[at] != PARAGRAPH) & (atoms.end[at] > atoms.body_end[at])
+            if is_plain & has_words & (not closing) & (atom - bounds[count - 1] < _LONGEST_UNIT):
+                continue  # most atoms
             in_quote &= gaps[atom] != PARAGRAPH
             if kind == PLAIN_QUOTE:
                 hangs_on = gaps[atom] == TOUCHING and (atom + 1 == limit or gaps[atom + 1] != TOUCHING)

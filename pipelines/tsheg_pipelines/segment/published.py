@@ -10,8 +10,9 @@ from tsheg.columns import column_in
 from tsheg.compiled import Array
 from tsheg.layers import LABELLED
 from tsheg.segmenter.tokens import tokens_in
-from tsheg_schemas.storage.shards import CODED_STRINGS, encode
-from tsheg_schemas.tables import SENTENCES, TAGGED, conform, nulls
+from tsheg.shapes import CODED_STRINGS
+from tsheg_schemas.storage.shards import encode
+from tsheg_schemas.tables import SENTENCES, conform, nulls
 
 _FEWEST_ROWS, _GROUP_LENGTH = 256, 400_000  # the second in code points
 
@@ -31,7 +32,7 @@ def published_sentences(rows: pa.Table, doc_ids: pa.ChunkedArray, duplicate: Arr
     tokens, coded = tokens_in(rows), {field.name: field for field in rows.schema if field.type == CODED_STRINGS}
     return conform(
         pa.schema(coded.get(field.name, field) for field in SENTENCES),
-        [nulls(TAGGED, len(rows)), rows],
+        [nulls(SENTENCES, len(rows)), rows],
         doc_id=doc_ids.take(document_rows(rows)),
         tokens=tokens.nested(tokens.texts()),
         token_count=np.diff(tokens.bounds),

@@ -10,13 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tsheg.shapes import CODED_STRINGS
 from tsheg_schemas.storage.locations import folder_at, is_remote, write_whole
 
 PARQUET, ARROW = ".parquet", ".arrow"
-CODED_STRINGS = pa.list_(pa.dictionary(pa.int32(), pa.string()))
 
+_ARROW_MAGIC = b"ARROW1"
 _ROW_GROUP = 16_384
 _UNIQUE = {"text", "translation", "metadata", "url", "title"}  # a dictionary would only cost time
+_OFFSETS = pa.list_(pa.int32())
+_LONG_STEPS = b"long steps"
 _HASHES = (pa.uint32(), pa.uint64())  # which do not compress
 
 
@@ -49,21 +52,37 @@ def encode(table: pa.Table, row_group: int = _ROW_GROUP) -> memoryview:
 
 
 def encode_arrow(table: pa.Table) -> memoryview:
-    """Lists of strings are stored, and read back, as `CODED_STRINGS`. Parquet need not hash those again."""
-    columns = [_coded(column) if column.type == pa.list_(pa.string()) else column for column in table.columns]
-    table, sink = pa.table(columns, table.column_names).combine_chunks(), pa.BufferOutputStream()
-    options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+    """For stored work. It is a third larger than Parquet, and twice as quick to write and to read."""
+    fields, columns = zip(*map(_packed, table.schema, table.columns), strict=True)
+    table, sink = pa.table(list(columns), pa.schema(fields)).combine_chunks(), pa.BufferOutputStream()
+    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
     with pa.ipc.new_file(sink, table.schema, options=options) as file:
         file.write_table(table)
     return memoryview(sink.getvalue())
 
 
-def _coded(lists: pa.ChunkedArray) -> pa.ListArray:
-    import pyarrow.compute as pc  # which a rerun with nothing changed does without
+def _packed(field: pa.Field, column: pa.ChunkedArray) -> tuple[pa.Field, pa.Array | pa.ChunkedArray]:
+    """Offsets go as the step from each to the next, in a byte. The field lists the few steps that need more."""
+    from tsheg.columns import as_coded  # a rerun with nothing changed loads no kernels
 
-    offsets = np.append(0, np.cumsum(pc.list_value_length(lists).fill_null(0))).astype(np.int32)
-    values = pc.list_flatten(lists).dictionary_encode().combine_chunks()
-    return pa.ListArray.from_arrays(offsets, values, mask=lists.is_null().combine_chunks())
+    if field.type == CODED_STRINGS:
+        return field, as_coded(column)
+    if field.type != _OFFSETS or not field.name.startswith("token_") or column.null_count:
+        return field, column
+    lists = column.combine_chunks()
+    offsets, steps = lists.offsets.to_numpy(), np.diff(lists.flatten().to_numpy(), prepend=np.int32(0))
+    long = np.flatnonzero((short := steps.astype(np.int8)) != steps)
+    lists = pa.ListArray.from_arrays(offsets - offsets[0], short)
+    return pa.field(field.name, lists.type, metadata={_LONG_STEPS: np.append(long, steps[long]).tobytes()}), lists
+
+
+def _unpacked(field: pa.Field, column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    if _LONG_STEPS not in (field.metadata or ()):
+        return column
+    lists, (long, sizes) = column.combine_chunks(), np.frombuffer(field.metadata[_LONG_STEPS], np.int64).reshape(2, -1)
+    steps = lists.flatten().to_numpy().astype(np.int32)
+    steps[long] = sizes
+    return pa.ListArray.from_arrays(lists.offsets, np.cumsum(steps, out=steps))
 
 
 def write_shard(table: pa.Table, path: Path) -> None:
@@ -78,21 +97,26 @@ def open_shard(path: Path, **options: object) -> Iterator[pq.ParquetFile]:
 
 def read_shard(path: Path, columns: list[str] | None = None) -> pa.Table:
     """An object is fetched whole, since each range would cost a request."""
-    if not is_remote(path) and path.suffix != ARROW:
-        with open_shard(path) as file:
-            return file.read(columns, use_threads=False)  # each worker has one core
+    if not is_remote(path):
+        with folder_at(path.parent).open_for_arrow(path.name) as file:
+            return _read(file, columns)
     if (content := folder_at(path.parent).read(path.name)) is None:
         raise FileNotFoundError(errno.ENOENT, "No such object", str(path))
     return decode(content, columns)
 
 
 def decode(content: bytes, columns: list[str] | None = None) -> pa.Table:
-    if not content.startswith(b"ARROW1"):
-        return pq.ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)
-    names = pa.ipc.open_file(content).schema.names
-    fields = [names.index(name) for name in columns or names]
-    options = pa.ipc.IpcReadOptions(included_fields=fields, use_threads=False)
-    return pa.ipc.open_file(content, options=options).read_all().select(columns or names)
+    return _read(pa.BufferReader(content), columns)
+
+
+def _read(file: pa.NativeFile, columns: list[str] | None) -> pa.Table:
+    """On one thread, since each worker has one core."""
+    if file.read(len(_ARROW_MAGIC)) != _ARROW_MAGIC:
+        return pq.ParquetFile(file).read(columns, use_threads=False)
+    names = pa.ipc.open_file(file).schema.names
+    options = pa.ipc.IpcReadOptions(included_fields=list(map(names.index, columns or names)), use_threads=False)
+    table = pa.ipc.open_file(file, options=options).read_all().select(columns or names)
+    return pa.table(list(map(_unpacked, table.schema, table.columns)), table.column_names)
 
 
 def column_names(path: Path) -> list[str]:

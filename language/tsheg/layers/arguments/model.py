@@ -34,7 +34,7 @@ from tsheg.layers.arguments.features import (
 from tsheg.layers.pos.model import tagged_words
 from tsheg.layers.pos.tagger import FIRST, WORD
 from tsheg.profiles import PROFILES
-from tsheg.simd import bits_above, greater, leading, load, plus, store, times, widened
+from tsheg.simd import bits_above, greater, leading, load, plus, store, times, converted
 
 WIDTH = 64
 _REMEMBERED = 1 << REACH.bit_length()  # words
@@ -61,9 +61,9 @@ def find_links(model: ArgumentModel, words: Words) -> tuple[Array, Array, Array]
 
 @inner_kernel
 def _sum_rows(table: Array, rows: Array) -> Any:
-    total = widened(load(table, rows[0] * WIDTH, WIDTH), np.int16)
+    total = converted(load(table, rows[0] * WIDTH, WIDTH), np.int16)
     for at in range(1, len(rows)):
-        total = plus(total, widened(load(table, rows[at] * WIDTH, WIDTH), np.int16))
+        total = plus(total, converted(load(table, rows[at] * WIDTH, WIDTH), np.int16))
     return total
 
 
@@ -112,7 +112,7 @@ def _find(model: ArgumentModel, words: Words, links: Links) -> None:
             top, verb, label = np.float32(0), 0, 0
             for candidate in range(count):
                 both = plus(load(of_head, 0, WIDTH), load(of_verbs, verbs[candidate] % _REMEMBERED * WIDTH, WIDTH))
-                store(hidden, 0, widened(plus(both, _sum_rows(model.table, pairs[candidate])), np.float32))
+                store(hidden, 0, converted(plus(both, _sum_rows(model.table, pairs[candidate])), np.float32))
                 best = score_roles(model, hidden, scores, top)
                 if best:
                     top, verb, label = scores[best], verbs[candidate], best

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tsheg.compiled import Array, inner_kernel, kernel
+from tsheg.compiled import Array, inner_kernel, kernel, signed, unsigned
 from tsheg.layers.entities import TYPES
 from tsheg.layers.entities.gazetteer import CONTINUED, LISTED, LONGEST, NAME_BITS, PART_SHIFT, SURENESS_SHIFT, Names
 from tsheg.layers.pos import tagger as pos
 from tsheg.layers.pos.tagger import CLUSTER, FIRST, LAST, LENGTH, WIDE_CLUSTER, WORD
 from tsheg.layers.pos.upos import by_prefix, tag_keys
 from tsheg.learners.chain import Items, Template, items_of, window
-from tsheg.segmenter.tokens import Tokens
+from tsheg.segmenter.tokens import Tokens, token_at
 from tsheg.text.atoms import Atoms
 from tsheg.text.characters import IDEOGRAPH, PUNCTUATION
 from tsheg.text.keys import join
@@ -85,31 +85,32 @@ def names_of(labels: Array) -> Names:
 @kernel
 def _describe(atoms: Atoms, tokens: Tokens, words: Array, tags: Array, is_nominal: Array) -> tuple[Array, Array]:
     columns, masks = np.zeros((len(atoms.key), _COLUMNS), np.uint32), np.zeros(len(atoms.key), np.uint8)
-    starts, ends = tokens.start, tokens.end
+    # A run of nouns ends in its head, such as "office" or "county", which gives the type of the whole.
+    reaches = np.zeros(len(tags), np.uint8)
     for sentence in range(len(tokens.bounds) - 1):
         first, limit = tokens.bounds[sentence], tokens.bounds[sentence + 1]
+        for word in range(limit - 2, first - 1, -1):
+            this, following = unsigned(word), unsigned(word + 1)
+            reaches[this] = min(reaches[following] + 1, _LONGEST_RUN - 1) * (is_nominal[this] & is_nominal[following])
         token = first
-        for atom in range(atoms.bounds[sentence], atoms.bounds[sentence + 1] * (first < limit)):
+        for atom in range(unsigned(atoms.bounds[sentence]), unsigned(atoms.bounds[sentence + 1] * (first < limit))):
             row, start, kind = columns[atom], atoms.start[atom], atoms.kind[atom]
-            while token + 1 < limit and ends[token] <= start:
-                token += 1
+            token = token_at(tokens.end, token, limit, start)
+            this, before, after = unsigned(token), unsigned(token - 1), unsigned(token + 1)
             masks[atom] = _WORDLIKE if kind <= IDEOGRAPH else _JOINER if kind == PUNCTUATION else _SIGN
-            row[STEM], row[PLACE] = atoms.stem[atom], (starts[token] == start) + 2 * (ends[token] <= atoms.end[atom])
-            row[OWN_WORD], row[TAG] = words[token, WORD], tags[token]
-            row[DICTIONARY] = (words[token, _LISTED_CLASSES] & 7) + 8 * words[token, LENGTH]
-            row[OWN_CLUSTER], row[OWN_WIDE] = words[token, CLUSTER], words[token, WIDE_CLUSTER]
-            row[WORD_FIRST], row[WORD_LAST] = words[token, FIRST], words[token, LAST]
+            row[STEM] = atoms.stem[atom]
+            row[PLACE] = (tokens.start[this] == start) + 2 * (tokens.end[this] <= atoms.end[atom])
+            row[OWN_WORD], row[TAG] = words[this, WORD], tags[this]
+            row[DICTIONARY] = (words[this, _LISTED_CLASSES] & 7) + 8 * words[this, LENGTH]
+            row[OWN_CLUSTER], row[OWN_WIDE] = words[this, CLUSTER], words[this, WIDE_CLUSTER]
+            row[WORD_FIRST], row[WORD_LAST] = words[this, FIRST], words[this, LAST]
             if token > first:
-                row[LAST_WORD], row[LAST_TAG] = words[token - 1, WORD], tags[token - 1]
-                row[LAST_CLUSTER] = words[token - 1, CLUSTER]
+                row[LAST_WORD], row[LAST_TAG] = words[before, WORD], tags[before]
+                row[LAST_CLUSTER] = words[before, CLUSTER]
             if token + 1 < limit:
-                row[NEXT_WORD], row[NEXT_TAG] = words[token + 1, WORD], tags[token + 1]
-                row[NEXT_CLUSTER] = words[token + 1, CLUSTER]
-            # A run of nouns ends in its head, such as "office" or "county", which gives the type of the whole.
-            head = token
-            while head + 1 < min(limit, token + _LONGEST_RUN) and is_nominal[head] and is_nominal[head + 1]:
-                head += 1
-            row[RUN_END] = words[head, LAST] if is_nominal[token] else 0
+                row[NEXT_WORD], row[NEXT_TAG] = words[after, WORD], tags[after]
+                row[NEXT_CLUSTER] = words[after, CLUSTER]
+            row[RUN_END] = words[this + reaches[this], LAST] * is_nominal[this]
     return columns, masks
 
 
@@ -118,10 +119,10 @@ def _look_up(columns: Array, gazetteer: Array, first: int, limit: int) -> tuple[
     """Mark the runs that start at `first`. Return the length and the entry of the longest that is a likely name."""
     key = length = likely = 0
     for last in range(first, min(first + LONGEST, limit)):
-        key = join(key, int(columns[last, STEM]))
+        key = join(key, signed(columns[unsigned(last), STEM]))
         flags = flags_of(gazetteer, key)
         if last - first < 2:
-            columns[first, AS_PART + last - first] = flags >> PART_SHIFT
+            columns[unsigned(first), unsigned(AS_PART + last - first)] = flags >> PART_SHIFT
         if flags & NAME_BITS:
             columns[first, BEGINS] = entry = flags & NAME_BITS | min(last - first, 3) << 6
             columns[last, ENDS] = columns[last, ENDS] or entry

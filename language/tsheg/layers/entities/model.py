@@ -2,23 +2,22 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tsheg.batch import Batch, Columns
+from tsheg.columns import with_values
 from tsheg.compiled import Array, Arrays
 from tsheg.layers.entities import ENTITIES, TYPES
 from tsheg.layers.entities.features import entity_items, names_of, read_gazetteer
 from tsheg.layers.entities.gazetteer import Names
+from tsheg.layers.lemmas.model import type_forms
 from tsheg.layers.pos.model import TaggedWords, tagged_words
 from tsheg.layers.pos.tagger import with_listed_classes
 from tsheg.layers.pos.upos import by_prefix
 from tsheg.learners.chain import Items, chain_from
 from tsheg.learners.viterbi import decode
-from tsheg.segmenter.tokens import Tokens
+from tsheg.segmenter.tokens import Tokens, kinds_of
 from tsheg.text.atoms import Atoms
 from tsheg.text.characters import DIGIT
-from tsheg.text.codepoints import combined, to_arrow
-from tsheg.text.search_keys import bare_forms, hosts_in
 
 _TYPES = pa.array(TYPES)
 _GRAMMAR_TAGS = dict.fromkeys(("case", "cv", "cl", "punc"), 1)  # which keep their tags inside a name
@@ -63,18 +62,11 @@ def _as_proper_nouns(batch: Batch, inside: Array) -> Columns:
     """
     tokens, (tagger, words, tags, _) = batch.tokens, batch.shared(tagged_words)
     inside = inside[by_prefix(tagger.tags, _GRAMMAR_TAGS, 0)[tags[inside]] == 0]
-    inside = inside[tokens._replace(start=tokens.start[inside], end=tokens.end[inside]).kinds() != DIGIT]
+    inside = inside[kinds_of(tokens.sentences.codes, tokens.start[inside], tokens.end[inside]) != DIGIT]
     if batch.user_words is not None:
         unheld = words._replace(mask=np.zeros_like(words.mask))
         inside = inside[with_listed_classes(unheld, tokens, batch.user_words).mask[inside] == 0]
-    starts, ends = tokens.start[inside], tokens.end[inside]
-    forms = bare_forms(tokens.sentences.codes, starts, ends, hosts_in(tokens.sentences, starts, ends))
-    revised = {"upos": pa.scalar("PROPN"), "lemmas": to_arrow(forms)}
-    is_name = np.zeros(len(tags), bool)
-    is_name[inside] = True
-    mask = pa.array(is_name)
-    return {
-        name: tokens.nested(pc.replace_with_mask(combined(batch.sentences[name]).flatten(), mask, values))
-        for name, values in revised.items()
-        if name in batch.sentences.column_names
-    }
+    forms = batch.shared(type_forms).take(batch.types.of_token[inside])
+    revised = {"upos": pa.repeat("PROPN", len(inside)), "lemmas": forms}
+    present = revised.keys() & batch.sentences.column_names
+    return {name: with_values(batch.sentences[name], inside, revised[name]) for name in present}

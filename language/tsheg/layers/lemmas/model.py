@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg.batch import Batch, Columns
+from tsheg.columns import with_values
 from tsheg.compiled import Array, Arrays, inner_kernel, kernel
 from tsheg.layers.pos.model import tagged_words
 from tsheg.layers.pos.tagger import WORD, PosTagger
@@ -199,19 +200,25 @@ def listed_lemmas(arrays: Arrays) -> dict[int, str]:
     )
 
 
-def with_listed(lemmas: pa.Array, arrays: Arrays, tagger: PosTagger, words: Items, tags: Array) -> pa.Array:
-    if not (listed := listed_lemmas(arrays)):
-        return lemmas
-    places = pc.index_in(listing_keys(tagger, words, tags), pa.array(list(listed), pa.int64()))
-    return pc.coalesce(pa.array(list(listed.values())).take(places), lemmas)
-
-
 def find_lemmas(batch: Batch) -> Columns:
-    tokens, lemmatizer = batch.tokens, lemmatizer_from(batch.models["verbs"], batch.profile)
-    is_verb = batch.once(_verbal_tags)[batch.shared(tagged_words).tags]
-    lemmas = lemmatizer.lemmas(tokens.sentences, tokens.start, tokens.end, is_verb)
-    listed = with_listed(lemmas, batch.models[PROFILES[batch.profile].pos], *batch.shared(tagged_words)[:3])
-    return {"lemmas": tokens.nested(listed)}
+    """Each type's bare form, but for verbs, whose context counts, and for words that a user corrected."""
+    tokens, types, (tagger, words, tags, _) = batch.tokens, batch.types, batch.shared(tagged_words)
+    verbs, lemmatizer = (
+        np.flatnonzero(batch.once(_verbal_tags)[tags]),
+        lemmatizer_from(batch.models["verbs"], batch.profile),
+    )
+    stems = lemmatizer.lemmas(tokens.sentences, tokens.start[verbs], tokens.end[verbs], np.ones(len(verbs), bool))
+    lemmas = with_values(tokens.coded(types.of_token, batch.shared(type_forms)), verbs, stems)
+    if listed := listed_lemmas(batch.models[PROFILES[batch.profile].pos]):
+        places = pc.index_in(listing_keys(tagger, words, tags), pa.array(list(listed), pa.int64()))
+        corrected = pa.array(list(listed.values())).take(places.drop_null())
+        lemmas = with_values(lemmas, np.flatnonzero(places.is_valid()), corrected)
+    return {"lemmas": lemmas}
+
+
+def type_forms(batch: Batch) -> pa.StringArray:
+    """The bare form of each of `batch.types`. Ask through `batch.shared`."""
+    return to_arrow(bare_forms(batch.tokens.sentences.codes, *batch.types[1:]))
 
 
 def _verbal_tags(batch: Batch) -> Array:

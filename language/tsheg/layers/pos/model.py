@@ -38,7 +38,7 @@ def _load(batch: Batch) -> _Loaded:
 def tagged_words(batch: Batch) -> TaggedWords:
     """Ask through `batch.shared`."""
     tagger, rows, _, _, classes = batch.once(_load)
-    words, listed = tagger.describe(batch.tokens), batch.user_words
+    words, listed = tagger.describe(batch.tokens, batch.types), batch.user_words
     held = words if listed is None else with_listed_classes(words, batch.tokens, listed)
     tags = best_tags(tagger.chain, rows, held) if rows else tagger.tag(held)
     return TaggedWords(tagger, words, tags, classes[tags])
@@ -46,4 +46,4 @@ def tagged_words(batch: Batch) -> TaggedWords:
 
 def tag_words(batch: Batch) -> Columns:
     loaded, tags = batch.once(_load), batch.shared(tagged_words).tags
-    return {"upos": batch.tokens.nested(loaded.upos.take(tags)), "xpos": batch.tokens.nested(loaded.xpos.take(tags))}
+    return {"upos": batch.tokens.coded(tags, loaded.upos), "xpos": batch.tokens.coded(tags, loaded.xpos)}

@@ -21,9 +21,9 @@ from tsheg.learners.chain import (
     window,
 )
 from tsheg.learners.viterbi import advantages, decode
-from tsheg.segmenter.tokens import Tokens
+from tsheg.segmenter.tokens import Tokens, Types, kinds_of
 from tsheg.segmenter.user_words import CLASS_SHIFT
-from tsheg.simd import bits_above, first_greatest, greater, leading, load, plus, store, widened
+from tsheg.simd import bits_above, converted, first_greatest, greater, leading, load, plus, store
 from tsheg.text.characters import DIGIT, IDEOGRAPH, LETTER, TSHEG, class_of
 from tsheg.text.keys import describe_word
 from tsheg.text.lexicon import flags_of
@@ -72,10 +72,12 @@ class PosTagger(NamedTuple):
     clusters: Array  # a table from words, as `cluster_words` makes it
     common: Array  # a table from the commonest words to their masks, which favour the tags that they may have
 
-    def describe(self, tokens: Tokens) -> Items:
+    def describe(self, tokens: Tokens, types: Types | None = None) -> Items:
         """One sequence for each sentence."""
-        edges = tokens.bounds, tokens.start, tokens.end
-        columns, masks = _describe(*tokens.sentences, *edges, tokens.kinds(), self.lexicon, self.clusters, self.common)
+        codes, types = tokens.sentences.codes, types or tokens.types()
+        kinds = kinds_of(codes, types.start, types.end)
+        described = _describe(codes, types, kinds, self.lexicon, self.clusters, self.common)
+        columns, masks = (each.take(types.of_token, axis=0) for each in described)
         return items_of(columns, masks, tokens.bounds[:-1], tokens.bounds[1:])
 
     def tag(self, words: Items) -> Array:
@@ -143,39 +145,31 @@ def _ending(codes: Array, start: int, end: int, length: int, clusters: Array) ->
 
 @kernel
 def _describe(
-    codes: Array,
-    text_bounds: Array,
-    bounds: Array,
-    starts: Array,
-    ends: Array,
-    kinds: Array,
-    lexicon: Array,
-    clusters: Array,
-    common: Array,
+    codes: Array, types: Types, kinds: Array, lexicon: Array, clusters: Array, common: Array
 ) -> tuple[Array, Array]:
+    starts, ends = types.start, types.end
     columns, masks = np.zeros((len(starts), _COLUMNS), np.uint32), np.zeros(len(starts), np.uint8)
-    for sentence in range(len(bounds) - 1):
-        for token in range(bounds[sentence], bounds[sentence + 1]):
-            kind, end = kinds[token], ends[token]
-            if kind != LETTER:
-                masks[token] = _NUMBER if kind == DIGIT else _FOREIGN if kind <= IDEOGRAPH else _SIGN
-                columns[token, WORD] = columns[token, LAST] = masks[token]
-                columns[token, WIDE_CLUSTER] = WIDE_CLUSTERS + masks[token]
-                continue
-            word, first, last, length = describe_word(codes, starts[token], end, text_bounds[sentence + 1])
-            while class_of(codes[end - 1]) == TSHEG:
-                end -= 1
-            columns[token, WORD], columns[token, FIRST], columns[token, LAST] = word, first, last
-            columns[token, LENGTH], columns[token, LAST_LETTER] = min(length, 4), codes[end - 1]
-            flags, cluster = flags_of(lexicon, word), flags_of(clusters, word)
-            columns[token, CLUSTER], columns[token, WIDE_CLUSTER] = divmod(cluster, WIDE_CLUSTERS)
-            if length > 2 or not cluster:
-                columns[token, ENDING] = _ending(codes, starts[token], end, length, clusters)
-            columns[token, LISTED] = flags >> LISTED_SHIFT
-            columns[token, TENSES] = flags_of(lexicon, first) & ANY_TENSE
-            columns[token, LAST_TENSES] = flags & NOUN_ENDING or flags_of(lexicon, last) & ANY_TENSE
-            may_be_verb = length > 2 or columns[token, TENSES] or columns[token, LAST_TENSES]
-            masks[token] = flags_of(common, word) or (_SEEN if flags & SEEN else _UNSEEN if may_be_verb else _NO_VERB)
+    for token in range(len(starts)):
+        kind, end = kinds[token], ends[token]
+        if kind != LETTER:
+            masks[token] = _NUMBER if kind == DIGIT else _FOREIGN if kind <= IDEOGRAPH else _SIGN
+            columns[token, WORD] = columns[token, LAST] = masks[token]
+            columns[token, WIDE_CLUSTER] = WIDE_CLUSTERS + masks[token]
+            continue
+        word, first, last, length = describe_word(codes, starts[token], end, end + types.is_host[token])
+        while class_of(codes[end - 1]) == TSHEG:
+            end -= 1
+        columns[token, WORD], columns[token, FIRST], columns[token, LAST] = word, first, last
+        columns[token, LENGTH], columns[token, LAST_LETTER] = min(length, 4), codes[end - 1]
+        flags, cluster = flags_of(lexicon, word), flags_of(clusters, word)
+        columns[token, CLUSTER], columns[token, WIDE_CLUSTER] = divmod(cluster, WIDE_CLUSTERS)
+        if length > 2 or not cluster:
+            columns[token, ENDING] = _ending(codes, starts[token], end, length, clusters)
+        columns[token, LISTED] = flags >> LISTED_SHIFT
+        columns[token, TENSES] = flags_of(lexicon, first) & ANY_TENSE
+        columns[token, LAST_TENSES] = flags & NOUN_ENDING or flags_of(lexicon, last) & ANY_TENSE
+        may_be_verb = length > 2 or columns[token, TENSES] or columns[token, LAST_TENSES]
+        masks[token] = flags_of(common, word) or (_SEEN if flags & SEEN else _UNSEEN if may_be_verb else _NO_VERB)
     return columns, masks
 
 
@@ -214,11 +208,14 @@ def rows_of(chain: Chain) -> Rows | None:
 def _score(weights: Array, features: Array, places: int, scores: Array) -> None:
     for at in range(places):
         row = features[0, at] * _STORED
-        most, rest = widened(load(weights, row, _MOST), np.int16), widened(load(weights, row + _MOST, _REST), np.int16)
+        most, rest = (
+            converted(load(weights, row, _MOST), np.int16),
+            converted(load(weights, row + _MOST, _REST), np.int16),
+        )
         for template in range(1, len(features)):
             row = features[template, at] * _STORED
-            most = plus(most, widened(load(weights, row, _MOST), np.int16))
-            rest = plus(rest, widened(load(weights, row + _MOST, _REST), np.int16))
+            most = plus(most, converted(load(weights, row, _MOST), np.int16))
+            rest = plus(rest, converted(load(weights, row + _MOST, _REST), np.int16))
         store(scores, at * WIDTH, most)
         store(scores, at * WIDTH + _MOST, rest)
 

@@ -92,7 +92,7 @@ def _symbols(text: Array, atoms: Atoms, opens_word: Array) -> tuple[Array, ...]:
             key = syllable_key(text, start, cut) + 1  # the affix ས is not the word ས
             cut = cut if cut < atoms.body_end[atom] else 0
         codes[count], starts[count], ends[count] = key % _SYMBOLS, start, atoms.end[atom]
-        joins[count] = atom + 1 < len(atoms.key) and may_continue(atoms.kind, atoms.gap, atom)
+        joins[count] = atom + 1 < len(atoms.key) and may_continue(atoms.kind, atoms.gap, atom, atom + 1)
         count += 1
     opens = opens_word[starts[:count]]
     for symbol in range(count):
