@@ -1,5 +1,4 @@
 import signal
-import sys
 
 from hypothesis import HealthCheck, settings
 
@@ -17,5 +16,4 @@ _LONGEST = [f"test_{name}.py" for name in "engines training processes rebuilds i
 
 def pytest_collection_modifyitems(items):
     """The longest files start first, so that both workers end together."""
-    assert "ray" not in sys.modules, "a test file imports Ray, which then uses an outward address for good"
     items.sort(key=lambda item: [*_LONGEST, item.path.name].index(item.path.name))

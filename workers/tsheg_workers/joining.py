@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from importlib import reload
+from types import ModuleType
 
 from tsheg.errors import PassingError, SettingsError
 from tsheg_schemas.background import awaited
@@ -36,6 +38,15 @@ def environment(values: Mapping[str, str]) -> Iterator[None]:
         os.environ.update(before)
         for name in os.environ.keys() - before.keys():
             del os.environ[name]
+
+
+def load_ray() -> ModuleType:
+    """Ray, with the settings that the environment has now. It reads some on import, which may have come earlier."""
+    import ray
+
+    if not ray.is_initialized():
+        reload(ray._private.ray_constants)
+    return ray
 
 
 @contextmanager
@@ -81,9 +92,7 @@ def joined(address: str) -> Iterator[None]:
     on_loopback = address.removeprefix(_CLIENT).startswith(("127.", "localhost:"))
     with ExitStack() as stack:
         stack.enter_context(environment(QUIET | ({"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"} if on_loopback else {})))
-        import ray
-
-        if not ray.is_initialized():
+        if not load_ray().is_initialized():
             awaited(stack.enter_context(connecting(partial(_connect, address))))
         _check_source()
         yield

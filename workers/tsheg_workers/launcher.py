@@ -1,7 +1,7 @@
 """The only way that tsheg starts Ray: on loopback, with a token, in a private folder, and reaching nothing outside.
 
 By default Ray probes cloud metadata addresses, posts a usage report even when that is off, and
-listens on every interface. It reads some of these settings on import, so import it inside `confined`.
+listens on every interface.
 """
 
 import logging
@@ -23,7 +23,7 @@ import psutil
 from tsheg.errors import PassingError, SettingsError
 from tsheg_schemas.background import awaited
 from tsheg_schemas.faults import explained
-from tsheg_workers.joining import QUIET, connecting, environment, joined, stops_deferred
+from tsheg_workers.joining import QUIET, connecting, environment, joined, load_ray, stops_deferred
 
 _LONGEST_PARENT = 20  # Ray's socket paths go below it, and may have 103 bytes in all
 _ROOM = 16_000_000  # bytes; a run's logs take about one million
@@ -87,8 +87,7 @@ def confined() -> Iterator[str]:
         private_home() as home,
         environment(real_home | dict(os.environ) | _ENVIRONMENT | {"HOME": home}),
     ):
-        import ray
-
+        ray = load_ray()
         try:
             yield home
         finally:
