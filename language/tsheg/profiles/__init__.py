@@ -12,15 +12,14 @@ class Profile(NamedTuple):
     predicates: str | None  # with none, rules find them
     auxiliary: str  # the UPOS of auxiliaries and copulas
     arguments: str = "arguments-classical"
+    student: str = "student-classical"
 
 
 # Today's Tibetan. Its tags follow the modern gold, which calls every auxiliary a verb.
-
-MODERN = Profile(pos="pos-modern", predicates="predicates", auxiliary="VERB", arguments="arguments-modern")
-
-
+MODERN = Profile(
+    pos="pos-modern", predicates="predicates", auxiliary="VERB", arguments="arguments-modern", student="student-modern"
+)
 CLASSICAL = Profile(pos="pos-classical", predicates="predicates-classical", auxiliary="AUX")
-
 
 PROFILES = {
     "modern": MODERN,

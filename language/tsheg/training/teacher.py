@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from tsheg.annotator import Annotator
 from tsheg.gold.documents import GoldDocument, LabelledSpan, Link
-from tsheg.layers import LINKS, NETWORK, SPANS, TOKENS, XPOS
+from tsheg.layers import LINKS, SPANS, TOKENS, XPOS
 from tsheg.shapes import BY_RULE
 
 _PASSAGES_IN_A_FILE = 250
@@ -19,13 +19,12 @@ _COLUMNS = [*TOKENS, "profile", XPOS.column, *(shape.column for shape in (*SPANS
 
 def label_files(teacher: Annotator, passages: Sequence[GoldDocument], folder: Path) -> dict[Path, list[GoldDocument]]:
     """The passages in batches of one profile, each under a name that stands for its text and for the teacher."""
-    teacher_id = teacher.bundle.checksums.get(NETWORK, teacher.bundle.id)
     files = {}
     for profile in sorted({passage.profile for passage in passages}):
         of_profile = [passage for passage in passages if passage.profile == profile]
         for first in range(0, len(of_profile), _PASSAGES_IN_A_FILE):
             batch = of_profile[first : first + _PASSAGES_IN_A_FILE]
-            content = json.dumps([teacher_id, profile, [passage.text for passage in batch]])
+            content = json.dumps([teacher.bundle.id, profile, [passage.text for passage in batch]])
             files[folder / f"{hashlib.sha256(content.encode()).hexdigest()[:24]}.parquet"] = batch
     return files
 

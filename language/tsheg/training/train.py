@@ -41,6 +41,9 @@ class Training:
         """The new model if there is one, and otherwise the old."""
         return self.models[name] if name in self.models else self._base.arrays(name)
 
+    def has_teacher(self, profile: str) -> bool:
+        return f"{profile}_by_teacher" in self.sets
+
     def begin(self, name: str, characters: int) -> None:
         """Say what a model learns from. Its arrays then go in `models`."""
         self.notes[name] = {"characters": int(characters)}

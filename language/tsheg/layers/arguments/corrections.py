@@ -10,6 +10,7 @@ from tsheg.layers.arguments import ARGUMENTS, ROLES
 from tsheg.layers.arguments.features import words_of
 from tsheg.layers.arguments.model import OVERRIDE_LABELS, OVERRIDES, ROWS, argument_model_from, find_links, pairs_of
 from tsheg.layers.pos.tagger import pos_from
+from tsheg.layers.student.model import states_of
 from tsheg.learners.fine_tuning import UNKNOWN, Targets, fine_tuned, group_margins
 from tsheg.profiles import PROFILES
 
@@ -18,8 +19,12 @@ def correct_arguments(models: Mapping[str, Arrays], sentences: Sequence[Correcte
     profile = PROFILES[sentences[0].profile]
     arrays, tokens, tagger = models[profile.arguments], tokens_of(sentences), pos_from(models[profile.pos])
     items = tagger.describe(tokens)
-    words = words_of(items, tagger.tag(items), tagger.tags)
-    pairs = pairs_of(words, find_links(argument_model_from(arrays), words))
+    tags = tagger.tag(items)
+    words, states = (
+        words_of(items, tags, tagger.tags),
+        states_of(models, sentences[0].profile, items, tags, tagger.tags),
+    )
+    pairs = pairs_of(words, find_links(argument_model_from(arrays), words, states))
     labels, unjudged = {}, list[int]()
     for first, sentence in zip(tokens.bounds.tolist(), sentences, strict=False):
         numbers = {word: number for number, word in enumerate(sentence.right.words, first)}

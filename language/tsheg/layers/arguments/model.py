@@ -1,7 +1,8 @@
 """Each word's verb and role, by a network with one hidden layer, with a user's corrections laid over it.
 
-A verb's share of that sum, and a head's, are worked out once, so a pair costs only a few rows. Words are taken from the
-end of the sentence, so a verb's arguments are decided together: each choice sees those that are nearer to the verb.
+A verb's share of that layer, and a head's, are worked out once: from the student's states, or else from rows for their
+features. A pair then costs only a few rows. Words are taken from the end of the sentence, so a verb's arguments are
+decided together: each choice sees those that are nearer to the verb.
 """
 
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from tsheg.layers.arguments.features import (
     MOST_VERBS,
     PAIR_ROWS,
     REACH,
+    SHAPE_ROWS,
     VERB_ROWS,
     VERBAL_NOUN,
     Links,
@@ -33,10 +35,14 @@ from tsheg.layers.arguments.features import (
 )
 from tsheg.layers.pos.model import tagged_words
 from tsheg.layers.pos.tagger import FIRST, WORD
+from tsheg.layers.student.model import PRODUCT_STEP, STATE, WordStates, product_with, word_states
 from tsheg.profiles import PROFILES
-from tsheg.simd import bits_above, greater, leading, load, plus, store, times, converted
+from tsheg.simd import bits_above, converted, greater, leading, load, plus, store, times
 
 WIDTH = 64
+STEP = 1 / 64  # what 1 stands for in a finished table
+NO_READOUTS, _NO_STATES = np.empty((0, STATE // 2, WIDTH, 2), np.int16), np.empty((0, STATE // 2), np.int32)
+_ZEROS = np.zeros(WIDTH, np.int32)
 _REMEMBERED = 1 << REACH.bit_length()  # words
 LABELS = len(ROLES) + 1  # the first score is added to each role's, and no link scores 0
 
@@ -45,15 +51,19 @@ class ArgumentModel(NamedTuple):
     table: Array  # [row, WIDTH]; int8 once trained
     output: Array  # float32 [WIDTH, label]
     bias: Array  # float32 [label]
+    readouts: Array = NO_READOUTS  # from the student's state of a head, and of a verb
+    hash_version: Array = np.array([2])
 
 
 def argument_model_from(arrays: Arrays) -> ArgumentModel:
-    return ArgumentModel(*(arrays[field] for field in ArgumentModel._fields))
+    older = {"readouts": NO_READOUTS, "hash_version": np.array([1])}  # as release 0.2.0 stored it
+    return ArgumentModel(**older | {field: arrays[field] for field in ArgumentModel._fields if field in arrays})
 
 
-def find_links(model: ArgumentModel, words: Words) -> tuple[Array, Array, Array]:
+def find_links(model: ArgumentModel, words: Words, states: WordStates | None = None) -> tuple[Array, Array, Array]:
     """Verbs, heads and indexes into ROLES, in the order of verbs and then of heads. The model is a finished one."""
-    _find(model, words, links := no_links(words))
+    words = words._replace(has_old_hash=bool(model.hash_version[0] == 1))
+    _find(model, words, states.pairs if states else _NO_STATES, links := no_links(words))
     heads = np.flatnonzero(links.label)
     heads = heads[np.argsort(links.verb[heads], kind="stable")].astype(np.int32)
     return links.verb[heads], heads, links.label[heads] - 1
@@ -64,7 +74,17 @@ def _sum_rows(table: Array, rows: Array) -> Any:
     total = converted(load(table, rows[0] * WIDTH, WIDTH), np.int16)
     for at in range(1, len(rows)):
         total = plus(total, converted(load(table, rows[at] * WIDTH, WIDTH), np.int16))
-    return total
+    return converted(total, np.float32)
+
+
+_product = product_with(WIDTH)
+
+
+@inner_kernel
+def _read_out(weights: Array, state: Array) -> Any:
+    return times(
+        converted(_product(weights, state[: STATE // 2], load(_ZEROS, 0, WIDTH)), np.float32), PRODUCT_STEP / STEP
+    )
 
 
 @inner_kernel
@@ -97,28 +117,35 @@ def score_roles(model: ArgumentModel, hidden: Array, scores: Array, least: np.fl
 
 
 @kernel
-def _find(model: ArgumentModel, words: Words, links: Links) -> None:
-    of_verbs, of_head = np.empty((_REMEMBERED, WIDTH), np.int16), np.empty(WIDTH, np.int16)
+def _find(model: ArgumentModel, words: Words, states: Array, links: Links) -> None:
+    of_verbs, of_head = np.empty((_REMEMBERED, WIDTH), np.float32), np.empty(WIDTH, np.float32)
     hidden, scores = np.empty(WIDTH, np.float32), np.empty(LABELS, np.float32)
-    verbs, pairs = np.empty(MOST_VERBS, np.int64), np.empty((MOST_VERBS, PAIR_ROWS), np.int64)
+    verbs, pairs = (
+        np.empty(MOST_VERBS, np.int64),
+        np.empty((MOST_VERBS, SHAPE_ROWS if len(model.readouts) else PAIR_ROWS), np.int64),
+    )
     as_verb, as_head = np.empty(VERB_ROWS, np.int64), np.empty(HEAD_ROWS, np.int64)
     for sentence in range(len(words.starts)):
         first, limit = words.starts[sentence], words.ends[sentence]
         for word in range(limit - 1, first - 1, -1):
             count = candidates(words, word, limit, links, verbs, pairs) if may_head(words.kinds[word]) else 0
-            if count:
+            if count and len(model.readouts):
+                store(of_head, 0, _read_out(model.readouts[0], states[word]))
+            elif count:
                 head_rows(words, word, first, limit, as_head)
                 store(of_head, 0, _sum_rows(model.table, as_head))
             top, verb, label = np.float32(0), 0, 0
             for candidate in range(count):
                 both = plus(load(of_head, 0, WIDTH), load(of_verbs, verbs[candidate] % _REMEMBERED * WIDTH, WIDTH))
-                store(hidden, 0, converted(plus(both, _sum_rows(model.table, pairs[candidate])), np.float32))
+                store(hidden, 0, plus(both, _sum_rows(model.table, pairs[candidate])))
                 best = score_roles(model, hidden, scores, top)
                 if best:
                     top, verb, label = scores[best], verbs[candidate], best
             if label:
                 link(links, word, verb, label)
-            if takes_arguments(words.kinds[word]):
+            if takes_arguments(words.kinds[word]) and len(model.readouts):
+                store(of_verbs, word % _REMEMBERED * WIDTH, _read_out(model.readouts[1], states[word]))
+            elif takes_arguments(words.kinds[word]):
                 verb_rows(words, word, first, limit, as_verb)
                 store(of_verbs, word % _REMEMBERED * WIDTH, _sum_rows(model.table, as_verb))
 
@@ -191,7 +218,8 @@ _ROLES = pa.array(ROLES)
 def find_arguments(batch: Batch) -> Columns:
     tagger, words, tags, _ = batch.shared(tagged_words)
     arrays, described = batch.models[PROFILES[batch.profile].arguments], words_of(words, tags, tagger.tags)
-    verbs, heads, roles = with_overrides(arrays, described, find_links(argument_model_from(arrays), described))
+    found = find_links(argument_model_from(arrays), described, batch.shared(word_states))
+    verbs, heads, roles = with_overrides(arrays, described, found)
     bounds = np.searchsorted(verbs, batch.tokens.bounds).astype(np.int32)
     firsts = np.repeat(batch.tokens.bounds[:-1], np.diff(bounds)).astype(np.int32)
     links = pa.StructArray.from_arrays([verbs - firsts, heads - firsts, _ROLES.take(roles)], type=ARGUMENTS.item_type)

@@ -1,4 +1,4 @@
-"""Learn the argument model by AdaGrad. Each choice sees the model's own earlier ones, as it will when it is used."""
+"""Learn the argument model from the gold alone, by AdaGrad. Each choice sees the model's own earlier ones."""
 
 from typing import NamedTuple
 
@@ -21,16 +21,15 @@ from tsheg.layers.arguments.features import (
     verb_rows,
     words_of,
 )
-from tsheg.layers.arguments.model import LABELS, WIDTH, ArgumentModel, score_roles
+from tsheg.layers.arguments.model import LABELS, STEP, WIDTH, ArgumentModel, score_roles
 from tsheg.layers.pos.learning import TaggingText, linked_gold
 from tsheg.profiles import PROFILES
 from tsheg.simd import load, plus, store
-from tsheg.training.gold_labels import BY_TEACHER, GOLD, RELATED
+from tsheg.training.gold_labels import GOLD, RELATED
 from tsheg.training.train import Training
 
 _NEGLIGIBLE = 2e-3  # a gradient that is not worth its writes to memory
 _RECALL_BONUS = 0.6  # the likeliest labels give too few links for the best F
-_STEP = 1 / 64
 
 
 class Schedule(NamedTuple):
@@ -40,12 +39,7 @@ class Schedule(NamedTuple):
     dropout: float = 0.2  # of features, and of hidden units
 
 
-# The rounds of training, each with the sets that it goes through.
-_FROM_GOLD = [((RELATED,), Schedule(epochs=3)), ((GOLD,), Schedule(epochs=10))]
-_WITH_TEACHER = [
-    ((BY_TEACHER, GOLD, GOLD), Schedule(epochs=7, dropout=0.15)),
-    ((GOLD,), Schedule(epochs=2, rate=0.1, output_rate=0.01)),
-]
+_EPOCHS = {RELATED: 3, GOLD: 10}  # in this order
 
 
 def untrained_arguments() -> ArgumentModel:
@@ -54,11 +48,11 @@ def untrained_arguments() -> ArgumentModel:
     return ArgumentModel(table.astype(np.float32), output.astype(np.float32), np.zeros(LABELS, np.float32))
 
 
-def finished(model: ArgumentModel) -> ArgumentModel:
+def finished(model: ArgumentModel, recall_bonus: float = _RECALL_BONUS) -> ArgumentModel:
     """With a table of bytes."""
-    table = np.clip(np.rint(model.table / _STEP), -127, 127).astype(np.int8)
-    bias = model.bias + np.eye(LABELS, dtype=np.float32)[0] * np.float32(_RECALL_BONUS)
-    return model._replace(table=table, output=model.output * np.float32(_STEP), bias=bias)
+    table = np.clip(np.rint(model.table / STEP), -127, 127).astype(np.int8)
+    bias = model.bias + np.eye(LABELS, dtype=np.float32)[0] * np.float32(recall_bonus)
+    return model._replace(table=table, output=model.output * np.float32(STEP), bias=bias)
 
 
 def right_links(words: Words, verbs: Array, heads: Array, roles: Array) -> Links:
@@ -180,21 +174,24 @@ def _learn(
                 link(found, head, verb, label)
 
 
+def linked_words(text: TaggingText) -> tuple[Words, Links]:
+    sentences, tagger, words, tags = text.predicted
+    described, (verbs, heads, roles) = words_of(words, tags, tagger.tags), text.labelled.links.T
+    return described, right_links(described, sentences.tokens_at(verbs), sentences.tokens_at(heads), roles)
+
+
 def learn_arguments(training: Training) -> None:
+    if training.gold.by_teacher:
+        from tsheg.layers.student.training import learn_students  # which needs torch
+
+        learn_students(training)
     for profile, documents in linked_gold(training.gold).items():
-        if any(document.arguments for document in documents):
+        if any(document.arguments for document in documents) and not training.has_teacher(profile):
             text, name = training.shared(TaggingText, profile), PROFILES[profile].arguments
             training.begin(name, text.linked_characters())
-            training.models[name] = _learned_from(text)._asdict()
-
-
-def _learned_from(text: TaggingText) -> ArgumentModel:
-    sentences, tagger, words, tags = text.predicted
-    described = words_of(words, tags, tagger.tags)
-    verbs, heads, roles = text.labelled.links.T
-    right = right_links(described, sentences.tokens_at(verbs), sentences.tokens_at(heads), roles)
-    model = untrained_arguments()
-    for origins, schedule in _WITH_TEACHER if BY_TEACHER in text.origins else _FROM_GOLD:
-        linked = text.linked(words, *origins)
-        model = train_arguments(model, described._replace(starts=linked.starts, ends=linked.ends), right, schedule)
-    return finished(model)
+            (words, right), model = linked_words(text), untrained_arguments()
+            for origin, epochs in _EPOCHS.items():
+                linked = text.linked(text.predicted.words, origin)
+                sentences = words._replace(starts=linked.starts, ends=linked.ends)
+                model = train_arguments(model, sentences, right, Schedule(epochs))
+            training.models[name] = finished(model)._asdict()

@@ -9,7 +9,8 @@ from tsheg.corrections.sentences import Corrected, tokens_of
 from tsheg.layers.pos.tagger import pos_from
 from tsheg.layers.predicates import PREDICATES
 from tsheg.layers.predicates.features import BEGIN, INSIDE, OUTSIDE, spans_of
-from tsheg.layers.predicates.model import predicate_items
+from tsheg.layers.predicates.model import predicate_items, with_votes
+from tsheg.layers.student.model import states_of
 from tsheg.learners.chain import chain_from
 from tsheg.learners.fine_tuning import UNKNOWN, Targets, fine_tuned_chain
 from tsheg.learners.viterbi import decode
@@ -24,7 +25,9 @@ def correct_predicates(models: Mapping[str, Arrays], sentences: Sequence[Correct
     arrays, tokens = models[profile.predicates], tokens_of(sentences)
     tagger, atoms, chain = pos_from(models[profile.pos]), atoms_of(tokens.sentences), chain_from(arrays)
     words = tagger.describe(tokens)
-    items = predicate_items(tagger, tokens, atoms, words, tagger.tag(words))
+    tags = tagger.tag(words)
+    states = states_of(models, sentences[0].profile, words, tags, tagger.tags)
+    items = with_votes(chain, predicate_items(tagger, tokens, atoms, words, tags), states, tokens, atoms)
     origins = tokens.sentences.bounds.tolist()
     # A span whose words are the model's own keeps the model's edges, which may lie inside a word.
     finer = {}

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tsheg.compiled import Array, kernel
+from tsheg.compiled import Array, kernel, unsigned
 from tsheg.layers.pos.tagger import ANY_TENSE, CLUSTER, WIDE_CLUSTER, WORD
 from tsheg.layers.pos.upos import by_prefix
 from tsheg.learners.chain import Items, Template, items_of, window
-from tsheg.segmenter.tokens import Tokens
+from tsheg.segmenter.tokens import Tokens, token_at
 from tsheg.text.atoms import SYLLABLE, Atoms
 from tsheg.text.lexicon import GRAMMAR, flags_of, lexicon_of
 
@@ -130,25 +130,28 @@ def _describe(
     for sentence in range(len(bounds) - 1):
         first, limit = bounds[sentence], bounds[sentence + 1]
         token = first
-        for atom in range(atoms.bounds[sentence], atoms.bounds[sentence + 1]):
+        for atom in range(unsigned(atoms.bounds[sentence]), unsigned(atoms.bounds[sentence + 1] * (first < limit))):
             row, key, start = columns[atom], atoms.key[atom], atoms.start[atom]
-            while token + 1 < limit and ends[token] <= start:
-                token += 1
+            token = token_at(ends, token, limit, start)
             known = seen[key >> 32 - _MEMO_BITS & len(seen) - 1]
             if known[0] != key:
                 known[0], known[1] = key, flags_of(PHRASE, key) << 16 | flags_of(GRAMMAR, key)
                 known[2] = flags_of(lexicon, key) & ANY_TENSE
             row[KEY], row[STEM], row[FORM], row[TENSES] = key, atoms.stem[atom], known[1], known[2]
-            spare = ends[token] - atoms.end[atom]
-            row[PLACE] = (starts[token] == start) + 2 * (spare == 0) + 4 * (spare < 0)
-            row[OWN_CLUSTER], row[OWN_WIDE_CLUSTER] = words[token, CLUSTER], words[token, WIDE_CLUSTER]
+            spare = ends[unsigned(token)] - atoms.end[atom]
+            row[PLACE] = (starts[unsigned(token)] == start) + 2 * (spare == 0) + 4 * (spare < 0)
+            row[OWN_CLUSTER], row[OWN_WIDE_CLUSTER] = (
+                words[unsigned(token), CLUSTER],
+                words[unsigned(token), WIDE_CLUSTER],
+            )
             if token > first:
-                row[LAST_WIDE_CLUSTER] = words[token - 1, WIDE_CLUSTER]
+                row[LAST_WIDE_CLUSTER] = words[unsigned(token - 1), WIDE_CLUSTER]
             if token + 1 < limit:
-                row[NEXT_CLUSTER], row[NEXT_WIDE_CLUSTER] = words[token + 1, CLUSTER], words[token + 1, WIDE_CLUSTER]
+                following = words[unsigned(token + 1)]
+                row[NEXT_CLUSTER], row[NEXT_WIDE_CLUSTER] = following[CLUSTER], following[WIDE_CLUSTER]
             for offset in range(-2, 3):
                 if first <= token + offset < limit:
-                    near = np.uint64(token + offset)
+                    near = unsigned(token + offset)
                     row[WORDS + offset], row[TAGS + offset] = words[near, WORD], tags[near]
                     row[CLASSES + offset] = classes[near] + 1
     return columns

@@ -33,7 +33,8 @@ from tsheg.layers.predicates.features import (
     syllable_items,
 )
 from tsheg.layers.predicates.structure import Spans, predicates_of
-from tsheg.learners.chain import Items, chain_from
+from tsheg.layers.student.model import WordStates, word_states
+from tsheg.learners.chain import Chain, Items, chain_from
 from tsheg.learners.viterbi import decode
 from tsheg.profiles import PROFILES
 from tsheg.segmenter.tokens import Tokens
@@ -115,7 +116,11 @@ def verbal_predicates(batch: Batch) -> tuple[Array, Array] | None:
     if (model := batch.models.get(PROFILES[batch.profile].predicates or "")) is None:
         return None  # as for classical text in the first release's bundles
     tagger, words, tags, _ = batch.shared(tagged_words)
-    return spans_of(decode(chain_from(model), predicate_items(tagger, batch.tokens, batch.atoms, words, tags)))
+    chain, tokens, atoms = chain_from(model), batch.tokens, batch.atoms
+    items = with_votes(
+        chain, predicate_items(tagger, tokens, atoms, words, tags), batch.shared(word_states), tokens, atoms
+    )
+    return spans_of(decode(chain, items))
 
 
 def find_predicates(batch: Batch) -> Columns:
@@ -129,6 +134,11 @@ def find_predicates(batch: Batch) -> Columns:
 
 def predicate_items(pos: PosTagger, tokens: Tokens, atoms: Atoms, words: Items, tags: Array) -> Items:
     return syllable_items(tokens, atoms, words, tag_keys(pos.tags)[tags], classes_of(pos.tags)[tags], pos.lexicon)
+
+
+def with_votes(chain: Chain, items: Items, states: WordStates | None, tokens: Tokens, atoms: Atoms) -> Items:
+    """With the student's scores, for a CRF that weighs them."""
+    return items._replace(dense=states.span_scores(tokens, atoms)) if states and len(chain.dense_weights) else items
 
 
 def _as_atoms(tokens: Tokens, atoms: Atoms, firsts: Array, lasts: Array) -> tuple[Array, Array]:

@@ -14,7 +14,8 @@ from tsheg.training.train import Training
 
 _BITS, _STEP, _RATE, _DROPOUT = 19, 1 / 128, 0.05, 0.3
 _RELATED_SHARE = 0.6  # of its weights that are kept: the two kinds of gold draw their spans a little differently
-_GOLD_EPOCHS_AFTER_TEACHER = {"modern": 1, "classical": 5}  # the Kangyur is less like its gold than the news is
+# The Kangyur is less like its gold than the news is, so there the gold counts for more, and the student's vote nothing.
+_GOLD_EPOCHS_AFTER_TEACHER, STUDENT_VOTES = {"modern": 2, "classical": 5}, {"modern": 1.0}
 
 
 def learn_predicates(training: Training) -> None:
@@ -35,6 +36,12 @@ def _learned_from(text: TaggingText, profile: str) -> Chain:
 
     blank = untrained(TEMPLATES, _BITS, ALLOWED, FOLLOWS)
     if BY_TEACHER in text.origins:
-        return trained(trained(blank, 3, BY_TEACHER, GOLD, GOLD), _GOLD_EPOCHS_AFTER_TEACHER[profile], GOLD)
+        chain = trained(trained(blank, 1, BY_TEACHER, GOLD, GOLD), _GOLD_EPOCHS_AFTER_TEACHER[profile], GOLD)
+        # It learns apart from the student, so that the two err in different places.
+        return (
+            chain._replace(dense_weights=np.eye(INSIDE + 1) * STUDENT_VOTES[profile])
+            if profile in STUDENT_VOTES
+            else chain
+        )
     start = trained(blank, 3, RELATED)
     return trained(start._replace(weights=start.weights * np.float32(_RELATED_SHARE)), 10, GOLD)
