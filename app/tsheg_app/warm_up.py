@@ -7,8 +7,12 @@ from contextlib import redirect_stderr
 from io import StringIO
 from pathlib import Path
 
+import numpy as np
+
 from tsheg.warm_up import TEXT
 from tsheg_app.api import build
+from tsheg_pipelines.learn.word2vec import cbow_vectors
+from tsheg_schemas.settings import LearnSettings
 
 
 def _page(seed: int, words: int) -> str:
@@ -23,3 +27,4 @@ def warm_up() -> None:
         pages = (json.dumps({"text": text, "url": f"https://example.org/{at}"}) for at, text in enumerate(texts))
         (source := Path(scratch, "pages.jsonl")).write_text("\n".join(pages))
         build(source, Path(scratch, "out"), skip=["embeddings"], workers=1, gpus=0)
+    cbow_vectors([np.arange(2, dtype=np.int32)], np.ones(2), 1, LearnSettings(), 1)  # a build gives it a process

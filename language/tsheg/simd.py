@@ -170,6 +170,18 @@ def _first_greatest(_: Any, vector: Any) -> Any:
     return types.int64(vector), generate
 
 
+def _lane_sum(_: Any, vector: Any) -> Any:
+    """Of a power of two of floats."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (lanes,) = arguments
+        while half := lanes.type.count // 2:
+            lanes = builder.fadd(*(shuffled(builder, lanes, range(at, at + half)) for at in (0, half)))
+        return builder.extract_element(lanes, _INDEX(0))
+
+    return vector.dtype(vector), generate
+
+
 def _leading(_: Any, bits: Any) -> Any:
     """How many of the lowest bits are set, in a row."""
 
@@ -182,6 +194,7 @@ def _leading(_: Any, bits: Any) -> Any:
 load, part = map(intrinsic(prefer_literal=True), (_load, _part))
 store, prefetch, paired, pairs_times_plus = map(intrinsic, (_store, _prefetch, _paired, _pairs_times_plus))
 converted, times_plus, first_greatest, leading = map(intrinsic, (_converted, _times_plus, _first_greatest, _leading))
+lane_sum = intrinsic(_lane_sum)
 plus = _lanewise(lambda builder, floats, *both: (builder.fadd if floats else builder.add)(*both))
 times = _lanewise(lambda builder, floats, *both: (builder.fmul if floats else builder.mul)(*both))
 over = _lanewise(lambda builder, floats, *both: builder.fdiv(*both))

@@ -12,7 +12,8 @@ from processes import named
 from samples import CORPUS, made_up, write_jsonl
 from tsheg.errors import SettingsError, TshegError
 from tsheg_pipelines.learn.files import LearnerInput, word_counts
-from tsheg_pipelines.learn.vectors import check_vectors, learn_word2vec
+from tsheg_pipelines.learn.vectors import check_vectors
+from tsheg_pipelines.learn.word2vec import learn_word2vec
 from tsheg_schemas.settings import LearnSettings
 
 

@@ -40,8 +40,8 @@ STAGES = (
     ASSEMBLE,
     WORDS,
     COUNT_WORDS,
-    WORD2VEC,  # learners start in this order, so the slowest is first
-    FASTTEXT,
+    FASTTEXT,  # learners start in this order, so the slowest is first
+    WORD2VEC,
     BPE,
 )
 

@@ -24,7 +24,8 @@ from tsheg_pipelines.learn.files import (
 )
 from tsheg_pipelines.learn.pinning import PINNED_PIECES
 from tsheg_pipelines.learn.tokenizer import learn_pieces
-from tsheg_pipelines.learn.vectors import learn_fasttext, learn_word2vec
+from tsheg_pipelines.learn.vectors import learn_fasttext
+from tsheg_pipelines.learn.word2vec import learn_word2vec
 from tsheg_schemas.settings import LearnSettings
 from tsheg_schemas.stage import (
     SAMPLE_LINES,
