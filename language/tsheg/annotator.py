@@ -169,7 +169,7 @@ class Annotator:
 
     def _blocks(self, sentences: pa.Table, text: str, bounds: Array) -> Iterator[pa.Table]:
         """Some sentences at a time, each with its slice of `text`."""
-        for block in self.models.blocks(sentences, len(sentences) * _BLOCK // (len(text) + 1) + 1):
+        for block in self.models.blocks(sentences, _BLOCK):
             starts, ends = edges_in(block, bounds)
             first, limit = starts.min(initial=len(text)), ends.max(initial=0)
             yield with_text(block, from_strings([text[first:limit]]).codes, starts - first, ends - first)

@@ -117,9 +117,14 @@ class Models:
         return with_text(sentences, texts.codes, *edges_in(sentences, texts.bounds))
 
     def blocks(self, sentences: pa.Table, size: int) -> list[pa.Table]:
-        """The sentences in even parts of at most `size`, to annotate one at a time. A network reads whole documents."""
-        count = 1 if self.has_network else max(ceil(len(sentences) / size), 1)
-        edges = [len(sentences) * number // count for number in range(count + 1)]
+        """The sentences in even parts of about `size` code points, to annotate one at a time.
+
+        A network reads whole documents.
+        """
+        before = np.append(0, np.cumsum(sentences["end"].to_numpy() - sentences["start"].to_numpy()))
+        count = 1 if self.has_network else ceil(before[-1] / size)
+        inner = np.unique(np.searchsorted(before, np.arange(1, count) * before[-1] / max(count, 1)))
+        edges = [0, *inner[inner < len(sentences)].tolist(), len(sentences)]
         return [sentences[start:end] for start, end in pairwise(edges)]
 
     def annotate(

@@ -16,7 +16,7 @@ from tsheg_schemas.storage.store import Shard
 from tsheg_schemas.tables import conform, nulls
 from tsheg_schemas.task import USER_WORDS, Task, filled, refined_sentences, with_user_words
 
-_BLOCK = 12_000  # sentences that the layers take at a time, which bounds their memory
+_BLOCK = 1_000_000  # code points that the layers take at a time. malloc would map larger arrays afresh each time
 
 
 class _Step(NamedTuple):

@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib import reload
-from types import ModuleType
+from typing import Any
 
 from tsheg.errors import PassingError, SettingsError
 from tsheg_schemas.background import awaited
@@ -40,7 +40,7 @@ def environment(values: Mapping[str, str]) -> Iterator[None]:
             del os.environ[name]
 
 
-def load_ray() -> ModuleType:
+def load_ray() -> Any:
     """Ray, with the settings that the environment has now. It reads some on import, which may have come earlier."""
     import ray
 

@@ -12,6 +12,7 @@ from tsheg.layers.refiner.presets import gpu_fault
 from tsheg_schemas.background import awaited
 from tsheg_schemas.faults import explained
 from tsheg_schemas.job import Job
+from tsheg_schemas.memory import keep_freed_memory
 from tsheg_schemas.notices import Waiting, notice
 from tsheg_schemas.storage.store import Shard
 from tsheg_workers.demand import Demand
@@ -25,6 +26,7 @@ class AnnotatingActor:
 
     def start(self, with_gpu: bool) -> str | None:
         """Why the GPU that it was given cannot be used, if so. It then works on its CPU."""
+        keep_freed_memory()
         fault = gpu_fault() if with_gpu else None
         self._has_gpu = with_gpu and not fault
         return fault

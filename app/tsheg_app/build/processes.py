@@ -1,8 +1,6 @@
 """A build on one machine: the command's process, workers for stages that hold the GIL, and a thread that runs ahead."""
 
-import ctypes
 import os
-import platform
 import signal
 import threading
 import time
@@ -15,21 +13,10 @@ from multiprocessing import resource_tracker
 from typing import Any
 
 from tsheg.errors import PassingError, TshegError
+from tsheg_schemas.memory import keep_freed_memory
 from tsheg_schemas.storage.store import Store, size_of
 
-_TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3  # as in malloc.h
-_MEBIBYTES = {_TRIM_THRESHOLD: 256, _TOP_PAD: 64, _MMAP_THRESHOLD: 32}
 _MOST_CHECKED = 1 << 31  # bytes of stored work
-
-
-def keep_freed_memory() -> None:
-    """Each shard needs the same large arrays as the last, and mapping their pages afresh would be a tenth of the time.
-
-    It holds for the whole process, so it is not for a program that calls tsheg.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        for parameter, size in _MEBIBYTES.items():
-            ctypes.CDLL(None).mallopt(parameter, size << 20)
 
 
 @contextmanager

@@ -74,6 +74,7 @@ def build(
 ) -> None:
     """Build a corpus: clean, deduplicate, segment, tag, and learn BPE and word vectors."""
     from tsheg_schemas.config import load_settings
+    from tsheg_schemas.memory import keep_freed_memory
     from tsheg_schemas.settings import Settings
     from tsheg_schemas.storage.locations import location
 
@@ -91,7 +92,6 @@ def build(
         raise
 
     from tsheg_app.build import summary
-    from tsheg_app.build.processes import keep_freed_memory
     from tsheg_app.build.run import build as run_build
 
     if dry_run:

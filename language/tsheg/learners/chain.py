@@ -15,6 +15,7 @@ from tsheg.simd import converted, load, plus, store, times
 LANES = 8  # labels that one SIMD vector holds
 ARITY = 3  # how many cells a template may join
 FORBIDDEN = np.float32(-1e30)
+_CLIPPED = 2e-5  # the share of a model's weights that may be too large for their type
 
 Template = Sequence[tuple[int, int]]  # (column, offset) cells whose values are hashed together; offsets reach 2
 
@@ -31,7 +32,7 @@ class Items(NamedTuple):
 
 class Chain(NamedTuple):
     templates: Array  # int32 [template, ARITY, (column, offset)]; column -1 is an unused cell
-    weights: Array  # [bucket, label]: a power of two of buckets, padded to whole LANES; int16 once trained
+    weights: Array  # [bucket, label]: a power of two of buckets, padded to whole LANES; integers once trained
     dense_weights: Array  # float32 [dimension, label]
     transitions: Array  # float32 [from, to]; the last row is the start, the last column the end
     masks: Array  # float32 [mask, label]: 0 or FORBIDDEN
@@ -81,8 +82,11 @@ def untrained(
 
 def quantized(chain: Chain, step: float) -> Chain:
     """The same model in units of `step`, with integer weights: smaller, and summed exactly."""
+    weights = np.rint(chain.weights / step)
+    # In bytes, twice as many stay in the cache, which is worth more than a few of the largest.
+    kind = np.iinfo(np.int8 if np.count_nonzero(abs(weights) > 127) <= _CLIPPED * weights.size else np.int16)
     return chain._replace(
-        weights=np.clip(np.rint(chain.weights / step), -32767, 32767).astype(np.int16),
+        weights=weights.clip(-kind.max, kind.max).astype(kind.dtype),
         dense_weights=(chain.dense_weights / step).astype(np.float32),
         transitions=np.maximum(np.rint(chain.transitions / np.float64(step)), FORBIDDEN).astype(np.float32),
     )

@@ -72,7 +72,7 @@ def fine_tuned(
     usual = usual_margin(margins)
     goals = np.minimum(margins, _KEPT * np.minimum(margins, usual))
     goals[tried] = usual * (evidence.strengths(tried).max(axis=1) / _RECURRING).clip(0.1, 1)
-    changed, raised = weights.copy(), np.zeros(len(evidence.row))
+    changed, raised = weights.astype(np.promote_types(weights.dtype, np.int16)), np.zeros(len(evidence.row))
     for _ in range(_ROUNDS):
         strengths, needs = evidence.strengths(tried) ** 2 * targets.emphasis, (goals - margins)[tried]
         needy = (needs > 0) & strengths.any(axis=1)
@@ -86,7 +86,7 @@ def fine_tuned(
         _add(changed, weights, evidence.row[used], rises)
         margins = margins_of(changed)[known]
         tried |= margins < goals  # an item that the rise has harmed now pushes back
-    return changed
+    return narrow if ((narrow := changed.astype(weights.dtype)) == changed).all() else changed
 
 
 def group_margins(scores: Array, targets: Targets) -> Array:
@@ -104,8 +104,8 @@ def _add(changed: Array, weights: Array, rows: Array, rises: Array) -> None:
     touched, place = np.unique(rows, return_inverse=True)
     sums = weights[touched].astype(np.float64)
     np.add.at(sums[:, : rises.shape[1]], place, rises)
-    if weights.dtype.kind == "i":
-        sums = np.rint(sums).clip(-np.iinfo(weights.dtype).max, np.iinfo(weights.dtype).max)
+    if changed.dtype.kind == "i":
+        sums = np.rint(sums).clip(-np.iinfo(changed.dtype).max, np.iinfo(changed.dtype).max)
     changed[touched] = sums
 
 

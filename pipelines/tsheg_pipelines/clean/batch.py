@@ -33,12 +33,12 @@ class Rejection(NamedTuple):
     detail: Callable[[int], str]  # given its row
 
 
-def hinted(texts: pa.Array, hint: str) -> Array:
+def hinted(texts: pa.Array, hint: str, decoded: Texts | None = None) -> Array:
     """`hint` must need something but Tibetan letters, tshegs, shads and spaces, and only eight of those beside it.
 
     It may also pass over any number of spaces, or of all those alike.
     """
-    shortened = to_arrow(Texts(*_shortened(*from_arrow(texts))))
+    shortened = to_arrow(Texts(*_shortened(*decoded or from_arrow(texts))))
     return np.asarray(pc.and_(pc.match_substring_regex(shortened, hint), texts.is_valid()))
 
 

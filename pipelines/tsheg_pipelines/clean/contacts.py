@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg.compiled import Array
-from tsheg.text.codepoints import combined
+from tsheg.text.codepoints import Texts, combined
 from tsheg_pipelines.clean.batch import hinted, replaced, stretches
 from tsheg_pipelines.clean.cuts import Draft, Edit, Edits
 from tsheg_pipelines.clean.phones import PHONE_HINT, phone_spans
@@ -132,7 +132,7 @@ def _edited(text: str, edits: list[Edit]) -> str:
 
 def with_contacts_masked(records: pa.Table, draft: Draft) -> pa.Table:
     """Mask the draft's texts and what was cut from them, and give the records with their fields masked."""
-    draft.cut(_contacts_by_row(draft.texts))
+    draft.cut(_contacts_by_row(draft.texts, draft.codes))
     draft.rewrite_cut_text(lambda texts: _masked_column(texts, without_contacts)[0])
     metadata = combined(records["metadata"])
     undated = hinted(pc.replace_substring_regex(metadata, rf"{_TIMESTAMP}|\\[nrt]", " "), CONTACT_HINT)
@@ -149,9 +149,9 @@ def with_contacts_masked(records: pa.Table, draft: Draft) -> pa.Table:
     return conform(records.schema, [records], **columns)
 
 
-def _contacts_by_row(texts: pa.Array) -> Edits:
+def _contacts_by_row(texts: pa.Array, decoded: Texts) -> Edits:
     """Python sees only the stretches around what may be one."""
-    candidates = np.flatnonzero(hinted(texts, CONTACT_HINT))
+    candidates = np.flatnonzero(hinted(texts, CONTACT_HINT, decoded))
     parts, owners, offsets = stretches(texts.take(candidates), _CONTEXT)
     rows = candidates[owners]
     edits = defaultdict(list)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from tsheg.compiled import Array, inner_kernel, kernel
 from tsheg.text.characters import ATTACHED, MARK, SPACE, TSHEG, class_of
-from tsheg.text.codepoints import combined, from_arrow, slices
+from tsheg.text.codepoints import Texts, combined, from_arrow, slices
 from tsheg_pipelines.clean.batch import replaced
 from tsheg_schemas.tables import CUT
 
@@ -51,8 +51,16 @@ class Draft:
 
     def __init__(self, texts: pa.Array | pa.ChunkedArray, removed: pa.Array | pa.ChunkedArray | None = None) -> None:
         self.texts, self.cuts = combined(texts), _ROWS.empty_table()
+        self._decoded: tuple[pa.Array, Texts] | None = None
         if removed is not None and len(items := combined(removed).flatten()):
             self.note(pa.table([pc.list_parent_indices(combined(removed)), *items.flatten()], _ROWS.names))
+
+    @property
+    def codes(self) -> Texts:
+        """The texts as they are now, decoded once for all the steps that change none."""
+        if self._decoded is None or self._decoded[0] is not self.texts:
+            self._decoded = self.texts, from_arrow(self.texts)
+        return self._decoded[1]
 
     def removed(self) -> pa.Array:
         offsets = np.searchsorted(self.cuts["row"].to_numpy(), np.arange(len(self.texts) + 1))
@@ -91,7 +99,7 @@ class Draft:
             starts = self.cuts["start"].to_numpy().astype(np.int64)
             carried = _carried(*before, *after, starts, np.append(firsts, len(starts)))
             self.cuts = _with(self.cuts, "start", pa.array(carried, pa.int32()))
-        self.texts = texts
+        self.texts, self._decoded = texts, None
 
     def rewrite_cut_text(self, rewrite: Callable[[pa.Array], pa.Array]) -> None:
         texts = combined(self.cuts["text"])

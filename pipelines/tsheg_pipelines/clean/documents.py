@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 from tsheg.loaded import Models
 from tsheg.profiles import AUTO, NAMES
 from tsheg.text.atoms import atoms_of
-from tsheg.text.codepoints import from_arrow
 from tsheg.text.language import describe_languages
 from tsheg.text.normalize import normalize, normalize_codes
 from tsheg_pipelines.clean.batch import EXCERPT, Documents
@@ -35,19 +34,19 @@ def clean(records: pa.Table, settings: CleanSettings, models: Models, profile: s
     draft = Draft(records["text"], records["removed"])
     may_cut = records["translation"].is_null().to_numpy()  # a cut in one side of a pair would misalign it
     is_web_page = web_pages(records)
-    paragraphs = unmarked(draft, may_cut) if settings.unwrap else tidy(from_arrow(draft.texts))
+    paragraphs = unmarked(draft, may_cut) if settings.unwrap else tidy(draft.codes)
     draft.respell(normalize_codes(paragraphs))
     draft.rewrite_cut_text(normalize)
     if settings.strip_furniture:
         draft.cut(furniture_in(draft.texts, is_web_page & may_cut))
     if settings.mask_contacts:
         records = with_contacts_masked(records, draft)
-    texts = from_arrow(draft.texts)
+    texts = draft.codes
     atoms = atoms_of(texts)
     is_modern = models.choose_profiles(atoms, profile) == NAMES.index("modern")
     if settings.collapse_repeats and (repeats := repeats_in(texts, atoms, is_modern, is_web_page, may_cut)):
         draft.cut(repeats)
-        texts = from_arrow(draft.texts)
+        texts = draft.codes
         atoms = atoms_of(texts)
 
     languages = describe_languages(atoms, settings.min_tibetan_share)

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg.compiled import Array
-from tsheg.text.codepoints import Texts, from_arrow, to_arrow
+from tsheg.text.codepoints import Texts, to_arrow
 from tsheg_pipelines.clean.batch import hinted
 from tsheg_pipelines.clean.cuts import Draft, Edit
 from tsheg_pipelines.clean.whitespace import GAP, tidy, unwrapped
@@ -265,12 +265,15 @@ def unmarked(draft: Draft, may_cut: Array | bool = True) -> Texts:
     """Cut the draft's marks, and give its texts as tidy paragraphs. Marks that open lines show that they are wraps."""
     written = draft.texts
     draft.cut(
-        {row: marks_in(written[row].as_py()) for row in np.flatnonzero(may_cut & hinted(written, _HINT)).tolist()}
+        {
+            row: marks_in(written[row].as_py())
+            for row in np.flatnonzero(may_cut & hinted(written, _HINT, draft.codes)).tolist()
+        }
     )
     rows = np.unique(draft.cuts["row"].filter(pc.equal(draft.cuts["kind"], MARKER)).to_numpy())
     is_wrapped = np.zeros(len(written), bool)
     is_wrapped[rows] = pc.match_substring_regex(written.take(rows), _OF_WRAPPED_TEXT).to_numpy(False)
-    return Texts(*unwrapped(*tidy(from_arrow(draft.texts)), is_wrapped))
+    return Texts(*unwrapped(*tidy(draft.codes), is_wrapped))
 
 
 def without_markup(text: str) -> str:

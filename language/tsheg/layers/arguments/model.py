@@ -64,7 +64,7 @@ def find_links(model: ArgumentModel, words: Words, states: WordStates | None = N
     """Verbs, heads and indexes into ROLES, in the order of verbs and then of heads. The model is a finished one."""
     words = words._replace(has_old_hash=bool(model.hash_version[0] == 1))
     _find(model, words, states.pairs if states else _NO_STATES, links := no_links(words))
-    heads = np.flatnonzero(links.label)
+    heads = np.flatnonzero(links.label > 0)
     heads = heads[np.argsort(links.verb[heads], kind="stable")].astype(np.int32)
     return links.verb[heads], heads, links.label[heads] - 1
 

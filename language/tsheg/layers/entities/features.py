@@ -77,7 +77,7 @@ def labels_of(names: Names, count: int) -> Array:
 
 
 def names_of(labels: Array) -> Names:
-    inside = np.flatnonzero(labels)
+    inside = np.flatnonzero(labels > 0)
     opens = labels[inside] % 2 == 1
     return Names(inside[opens], inside[np.roll(opens, -1)], labels[inside[opens]] // 2)
 

@@ -52,7 +52,10 @@ def entity_columns(batch: Batch, names: Names) -> Columns:
     shift = np.repeat(shifts.astype(np.int32), np.diff(bounds))
     spans = pa.StructArray.from_arrays([starts + shift, ends + shift, _TYPES.take(names.type)], type=ENTITIES.item_type)
     inside, _ = Names(first_tokens, last_tokens, names.type).atoms()
-    return {"entities": pa.ListArray.from_arrays(bounds, spans), **_as_proper_nouns(batch, np.unique(inside))}
+    return {
+        "entities": pa.ListArray.from_arrays(bounds, spans),
+        **_as_proper_nouns(batch, inside[np.diff(inside, prepend=-1) > 0]),
+    }
 
 
 def _as_proper_nouns(batch: Batch, inside: Array) -> Columns:

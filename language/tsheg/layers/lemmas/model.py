@@ -43,16 +43,23 @@ def _after(codes: Array, at: int, limit: int) -> tuple[int, int]:
     return (syllable_key(codes, start, end), end) if start < end else (0, limit)
 
 
-@kernel
-def cues_of(codes: Array, first: int, limit: int, at: int, profile: int) -> Array:
+@inner_kernel
+def cues_of(codes: Array, first: int, limit: int, at: int, profile: int) -> tuple[int, ...]:
     """For the verb whose syllable starts at `at`, in the sentence `codes[first:limit]`."""
     previous, start = _before(codes, first, at)
     second, start = _before(codes, first, start)
     _, end = _after(codes, at, limit)
     following, end = _after(codes, end, limit)
     further, _ = _after(codes, end, limit)
-    return np.array(
-        [0, profile, previous, second, join(second, previous), following, join(following, further), following ^ profile]
+    return (
+        0,
+        profile,
+        previous,
+        second,
+        join(second, previous),
+        following,
+        join(following, further),
+        following ^ profile,
     )
 
 
@@ -134,8 +141,8 @@ def stem_start(codes: Array, start: int, limit: int, negated: bool) -> int:
     return start
 
 
-@kernel
-def _best_stem(lemmatizer: Lemmatizer, form: int, cues: Array) -> int:
+@inner_kernel
+def _best_stem(lemmatizer: Lemmatizer, form: int, cues: tuple[int, ...]) -> int:
     best, most, rank, stem = 0, -1 << 30, 0, flags_of(lemmatizer.forms, form)
     while stem:
         score = 0

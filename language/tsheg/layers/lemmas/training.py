@@ -58,7 +58,7 @@ def examples_in(documents: Sequence[GoldDocument], profile: str) -> Iterator[Exa
             if stop and word.lemma and "་" not in word.lemma:
                 place = stem_start(codes, start, len(codes), begin > first)
                 cues = cues_of(codes, 0, len(codes), place, profile_cue(profile))
-                yield Example("".join(map(chr, forms.codes[begin:stop])), word.lemma, cues)
+                yield Example("".join(map(chr, forms.codes[begin:stop])), word.lemma, np.array(cues))
 
 
 _LAST_SYLLABLE = re.compile("(?<![\u0f40-\u0fbc])[\u0f40-\u0fbc]+(?=[་༌]?།)")

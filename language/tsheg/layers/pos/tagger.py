@@ -23,7 +23,7 @@ from tsheg.learners.chain import (
 from tsheg.learners.viterbi import advantages, decode
 from tsheg.segmenter.tokens import Tokens, Types, kinds_of
 from tsheg.segmenter.user_words import CLASS_SHIFT
-from tsheg.simd import bits_above, converted, first_greatest, greater, leading, load, plus, store
+from tsheg.simd import bits_above, converted, first_greatest, greater, leading, load, plus, prefetch, store
 from tsheg.text.characters import DIGIT, IDEOGRAPH, LETTER, TSHEG, class_of
 from tsheg.text.keys import describe_word
 from tsheg.text.lexicon import flags_of
@@ -175,6 +175,7 @@ def _describe(
 
 _STORED = 80  # weights in a row: the SOAS tags, padded
 _MOST, _REST, WIDTH = 64, _STORED - 64, 128  # vectors are quick only with a power of two of lanes
+_AHEAD = 4  # words whose weights are fetched before their turn
 _RANGE = 4000  # no score goes beyond it
 _FORBIDDEN = -3 * _RANGE
 
@@ -192,21 +193,25 @@ class Rows(NamedTuple):
 def rows_of(chain: Chain) -> Rows | None:
     """None for a chain of another shape, or whose sums might not fit."""
     weights, steps, labels = chain.weights, chain.transitions, chain.masks.shape[1]
-    if weights.dtype != np.int16 or weights.shape[1] != _STORED or (steps != np.rint(steps)).any():
+    if weights.dtype.kind != "i" or weights.shape[1] != _STORED or (steps != np.rint(steps)).any():
         return None
-    if max(weights.max(), -1 - weights.min()) > 127 or 128 * len(chain.templates) + 3 * abs(steps).max() > _RANGE:
+    if max(weights.max(), -1 - int(weights.min())) > 127 or 128 * len(chain.templates) + 3 * abs(steps).max() > _RANGE:
         return None
     parts = np.maximum(chain.masks, _FORBIDDEN), steps[:, :labels], steps.T[:, :labels], advantages(steps)
     padded = (
         np.pad(part, ((0, 0), (0, WIDTH - labels)), constant_values=fill)
         for part, fill in zip(parts, (_FORBIDDEN, 0, 0, 0), strict=True)
     )
-    return Rows(weights.astype(np.int8), *(np.ascontiguousarray(part, np.int16) for part in padded))
+    return Rows(weights.astype(np.int8, copy=False), *(np.ascontiguousarray(part, np.int16) for part in padded))
 
 
 @inner_kernel
 def _score(weights: Array, features: Array, places: int, scores: Array) -> None:
     for at in range(places):
+        for template in range(len(features)):
+            ahead = features[template, min(at + _AHEAD, places - 1)] * _STORED
+            prefetch(weights, ahead)
+            prefetch(weights, ahead + _STORED - 1)
         row = features[0, at] * _STORED
         most, rest = (
             converted(load(weights, row, _MOST), np.int16),

@@ -80,7 +80,16 @@ def _stem_end(codes: Array, atoms: Atoms, atom: int) -> int:
     return int(end - 2 if atoms.cut[atom] and codes[end - 2] == _ACHUNG and codes[end - 1] in (_O, _MA) else end)
 
 
-@kernel
+@inner_kernel
+def _token_before(tokens: Tokens, sentence: int, position: int) -> int:
+    """The sentence's last token that starts before `position`."""
+    token, size = tokens.bounds[sentence], tokens.bounds[sentence + 1] - tokens.bounds[sentence]
+    while size > 1:
+        token, size = token + size // 2 * (tokens.start[token + size // 2] < position), size - size // 2
+    return int(token)
+
+
+@inner_kernel
 def _adverb_start(tokens: Tokens, atoms: Atoms, classes: Array, sentence: int, first: int) -> int:
     """Where an adverb that stands just before the atom `first` starts, or -1."""
     begin = atoms.bounds[sentence]
@@ -88,7 +97,7 @@ def _adverb_start(tokens: Tokens, atoms: Atoms, classes: Array, sentence: int, f
         return -1
     if flags_of(PHRASE, atoms.key[first - 1]) & DIRECTION:  # after a genitive, ཕྱིར means "because"
         return -1 if first - 1 > begin and flags_of(PHRASE, atoms.key[first - 2]) & GENITIVE else atoms.start[first - 1]
-    token = np.searchsorted(tokens.start, atoms.start[first]) - 1
+    token = _token_before(tokens, sentence, atoms.start[first])
     if tokens.end[token] > atoms.start[first]:
         return -1
     if classes[token] == TERMINATIVE and token > tokens.bounds[sentence]:
@@ -96,11 +105,14 @@ def _adverb_start(tokens: Tokens, atoms: Atoms, classes: Array, sentence: int, f
     return int(tokens.start[token]) if classes[token] in (_IS_ADVERB, DEGREE) else -1
 
 
-@kernel
+@inner_kernel
 def _ends_with_mood_word(atoms: Atoms, last: int, limit: int) -> bool:
     if last + 1 == limit or not flags_of(PHRASE, atoms.key[last + 1]) & LAST_MOOD:
         return False
-    return last + 2 == limit or (limit - last < 6 and bool((atoms.kind[last + 2 : limit] > IDEOGRAPH).all()))
+    signs = last + 2
+    while signs < min(limit, last + 5) and atoms.kind[signs] > IDEOGRAPH:
+        signs += 1
+    return bool(signs == limit)
 
 
 @inner_kernel
@@ -124,7 +136,7 @@ def _analyse(spans: Spans, sentences: Array, tokens: Tokens, atoms: Atoms, class
         head = first + (first < last and flags_of(GRAMMAR, atoms.key[first]) & NEGATION != 0)
         head_end = head
         if spans.adjective[number]:  # it may have several syllables
-            token = np.searchsorted(tokens.start, atoms.start[head], "right") - 1
+            token = _token_before(tokens, sentences[number], atoms.start[head] + 1)
             while head_end < last and atoms.start[head_end + 1] < tokens.end[token]:
                 head_end += 1
         adverb = _adverb_start(tokens, atoms, classes, sentences[number], first)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from math import ceil
 from typing import NamedTuple
+from warnings import catch_warnings, filterwarnings
 
 import numpy as np
 import torch
@@ -125,7 +126,7 @@ def _loss(network: Network, examples: Examples, groups: Sequence[Array], draw: n
     links = functional.cross_entropy(choices, torch.from_numpy(examples.choices[words]), reduction="sum")
     chances = network.spans(states).view(len(words), 2, -1)[..., :SPAN_LABELS].softmax(-1)
     allowed = torch.from_numpy(examples.spans[words, :, None] >> np.arange(SPAN_LABELS) & 1)
-    return links - ((chances * allowed).sum(-1) + 1e-12).log().sum()
+    return links - torch.log((chances * allowed).sum(-1) + 1e-12).sum()
 
 
 def _groups(examples: Examples, passes: int, draw: np.random.Generator) -> Iterator[Array]:
@@ -159,8 +160,8 @@ def teach(network: Network, examples: Examples, words: int) -> Network:
     return network.eval()
 
 
-def models_of(network: Network) -> tuple[Student, arguments.ArgumentModel]:
-    """In integers, as the kernels take them."""
+def models_of(network: Network) -> tuple[Arrays, Arrays]:
+    """The student and the argument model in integers, as the kernels take them."""
     weights: Arrays = {name: values.numpy() for name, values in network.state_dict().items()}
     lstm = [
         [weights[f"lstm.{name}_l0{side}"] for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")]
@@ -177,7 +178,7 @@ def models_of(network: Network) -> tuple[Student, arguments.ArgumentModel]:
     model = arguments.ArgumentModel(
         weights["pairs.weight"], weights["roles.weight"].T.copy(), weights["roles.bias"], readouts
     )
-    return student, finished(model, _RECALL_BONUS)
+    return student._asdict(), finished(model, _RECALL_BONUS)._asdict()
 
 
 def learn_students(training: Training) -> None:
@@ -185,12 +186,12 @@ def learn_students(training: Training) -> None:
     profiles = list(filter(training.has_teacher, NAMES))
     texts = {profile: training.shared(TaggingText, profile) for profile in profiles}
     examples = {profile: examples_of(text, profile in STUDENT_VOTES) for profile, text in texts.items()}
-    with torch.random.fork_rng([]), torch.sparse.check_sparse_tensor_invariants(enable=False):
+    with torch.random.fork_rng([]), catch_warnings():
+        filterwarnings("ignore", "Sparse invariant checks")  # of the gradients, which torch makes itself
         torch.manual_seed(0)
         start = teach(Network(), Examples(*map(np.concatenate, zip(*examples.values(), strict=True))), _WORDS_TOGETHER)
         for profile, text in texts.items():
             names = PROFILES[profile].student, PROFILES[profile].arguments
             for name in names:
                 training.begin(name, text.linked_characters())
-            for name, model in zip(names, models_of(teach(start, examples[profile], _WORDS_APART)), strict=True):
-                training.models[name] = model._asdict()
+            training.models.update(zip(names, models_of(teach(start, examples[profile], _WORDS_APART)), strict=True))
