@@ -1,13 +1,28 @@
 """Expected values are model-labelled."""
 
+import zlib
+
 import numpy as np
 import pytest
 
 import tsheg
 from samples import NEWS, TALE
 from tsheg.layers.arguments import ROLES
-from tsheg.layers.arguments.features import REACH, words_of
-from tsheg.layers.arguments.model import find_links
+from tsheg.layers.arguments.features import (
+    HEAD_ROWS,
+    MOST_VERBS,
+    PAIR_ROWS,
+    REACH,
+    ROWS,
+    VERB_ROWS,
+    candidates,
+    head_rows,
+    link,
+    no_links,
+    verb_rows,
+    words_of,
+)
+from tsheg.layers.arguments.model import argument_model_from, find_links
 from tsheg.layers.arguments.training import (
     Schedule,
     finished,
@@ -67,3 +82,35 @@ def test_the_model_learns_a_rule():
     model = finished(train_arguments(untrained_arguments(), words, right_links(words, *links), Schedule(epochs=4)))
     words, links = clauses(1, 50)
     assert np.array_equal(find_links(model, words), links)
+
+
+def random_words(count=3000):
+    random, names = (
+        np.random.default_rng(0),
+        "n.count v.past n.v.past adj case.agn case.gen case.all v.aux punc".split(),
+    )
+    columns, tags = random.integers(0, 1 << 32, (count, 11), np.uint32), random.integers(0, len(names), count)
+    columns[:, 3:] %= 1000  # only the keys are large
+    bounds = np.arange(0, count + 1, 30)
+    return words_of(items_of(columns, tags, bounds[:-1], bounds[1:]), tags, names)
+
+
+def test_a_model_that_the_last_release_stored_finds_the_links_that_it_found_there():
+    random = np.random.default_rng(1)
+    table, output = random.integers(-9, 10, (ROWS, 64), np.int8), random.integers(-3, 4, (64, 8)).astype(np.float32)
+    links = find_links(argument_model_from({"table": table, "output": output, "bias": output[0]}), random_words())
+    assert (len(links[0]), zlib.crc32(np.array(links, np.int32).tobytes())) == (1464, 3307204323)
+
+
+def test_every_feature_tells_its_values_apart():
+    """A compiler once made constants of a third of them."""
+    words, found = random_words(), []
+    links, verbs, pairs = no_links(words), np.zeros(MOST_VERBS, np.int64), np.zeros((MOST_VERBS, PAIR_ROWS), np.int64)
+    for word in range(899, -1, -1):
+        first, rows = word // 30 * 30, np.zeros(VERB_ROWS + HEAD_ROWS, np.int64)
+        verb_rows(words, word, first, first + 30, rows)
+        head_rows(words, word, first, first + 30, rows[VERB_ROWS:])
+        if count := candidates(words, word, first + 30, links, verbs, pairs):
+            found += [[*rows, *pair] for pair in pairs[:count]]
+            link(links, word, verbs[word % count], word % 7 + 1)
+    assert min(len(set(feature)) for feature in zip(*found, strict=True)) > 4

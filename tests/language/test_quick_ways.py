@@ -13,8 +13,11 @@ from tsheg.layers.pos.tagger import best_tags, pos_from, rows_of
 from tsheg.learners.chain import items_of
 from tsheg.learners.viterbi import decode
 from tsheg.objects import substrings, untracked
+from tsheg.segmenter.tokens import Tokens
 from tsheg.text.atoms import atoms_of
 from tsheg.text.codepoints import from_arrow, from_strings, to_arrow
+from tsheg.text.keys import wide_keys
+from tsheg.text.lexicon import flags_of, table_of
 from tsheg.text.reading import reading_of
 from tsheg.text.respelling import index_syllables
 
@@ -39,6 +42,33 @@ def test_a_remembered_syllable_is_read_as_it_is_alone():
     whole = "".join(TEXTS)
     spelt = np.array([whole[start:end] for start, end in zip(index.start, index.end, strict=True)])
     assert np.array_equal(spelt, np.array([whole[start:end] for start, end, _ in index.examples.T])[index.spelling])
+
+
+def test_tokens_share_a_type_only_if_they_are_spelt_alike():
+    texts, random = from_strings(["".join(TEXTS) + "ༀ" * 40 + "ཀ" * 40]), np.random.default_rng(0)
+    starts = np.sort(random.integers(0, len(texts.codes) - 20, 20_000)).astype(np.int32)
+    tokens = Tokens(texts, np.array([0, len(starts)]), starts, starts + random.integers(1, 20, len(starts), np.int32))
+    types = tokens.types()
+    assert tokens._replace(start=types.start, end=types.end).texts().take(types.of_token) == tokens.texts()
+    assert np.array_equal(
+        types.is_host[types.of_token],
+        [0xF40 <= texts.codes[end] <= 0xF6C or texts.codes[end] == 0xF00 for end in tokens.end],
+    )
+    assert len(types.start) < 0.9 * len(starts)
+
+
+def test_a_full_table_gives_each_key_its_own_flags_and_any_other_none():
+    for size in (1, 3, 31, 500):
+        numbers = {key: key % 65_000 + 1 for key in CHANCE.sample(range(1, 4 * size + 1), size)}
+        table = table_of(numbers)
+        assert [flags_of(table, key) for key in range(1, 4 * size + 1)] == [
+            numbers.get(key, 0) for key in range(1, 4 * size + 1)
+        ]
+
+
+def test_texts_that_differ_have_other_wide_keys():
+    texts = list({*TEXTS, *("\0" * count for count in range(9))})
+    assert all(len(set(keys)) == len(texts) for keys in wide_keys(*from_strings(texts)))
 
 
 @pytest.mark.parametrize("coarseness", [1, 12])  # coarse weights tie often
