@@ -16,7 +16,8 @@ _ROUNDS = 3  # of the tables alone; longer builds run once
 
 
 class Bench:
-    def __init__(self, data: Path, folder: Path) -> None:
+    def __init__(self, data: Path, folder: Path, other_python: Path | None) -> None:
+        self.other_python = other_python
         self.files, self.folder, self.out = files(data), folder, folder / "out"
         size = sum(file.stat().st_size for file in self.files) / 1e6
         self.peer = [size / speed / available_cores() for speed in botok_speeds(data)]
@@ -26,13 +27,25 @@ class Bench:
         shutil.rmtree(self.out, ignore_errors=True)
         return build(*self.files, "--out", self.out, *options)
 
+    def in_rounds(self, name: str, rounds: int, *options: str) -> list[float]:
+        """Another installation takes turns with this one, so that both meet the same machine."""
+        runs, others = [], []
+        for _ in range(rounds):
+            if self.other_python:
+                shutil.rmtree(self.out, ignore_errors=True)
+                others.append(build(*self.files, "--out", self.out, *options, python=self.other_python).seconds)
+            runs.append(self.fresh(*options))
+        times = self.report(name, runs)
+        if others:
+            show("The other installation", spread(others, " s"), f"{ratio(others, times)} this one")
+        return times
+
     def report(self, name: str, runs: list[Run]) -> list[float]:
         times, floor = [run.seconds for run in runs], [floor_seconds(self.files, self.out / "current")]
         memory = spread([max(run.gigabytes for run in runs)], " GB")
         floors = f"{ratio(times, floor)} the floor of {spread(floor, ' s')}"
         show(name, spread(times, " s"), memory, f"{ratio(self.peer, times)} Botok", floors)
-        stages = json.loads((self.out / "current" / "manifest.json").read_bytes())["timings"]
-        show("", *(f"{stage} {seconds:.1f}" for stage, seconds in stages.items()))
+        show("", *(f"{stage} {seconds:.1f}" for stage, seconds in self.timings().items()))
         return times
 
     def rerun(self, name: str, whole: list[float], *arguments: object) -> None:
@@ -44,18 +57,26 @@ class Bench:
         write_records(more := self.folder / "more.jsonl", [row for file in self.files for row in _hundredth(file)])
         self.rerun(f"{more.stat().st_size / 1e6:.1f} MB more input", whole, more, *options)
 
+    def against_one_core(self, times: list[float], rounds: int, *options: str) -> None:
+        stages = self.timings()
+        alone = [self.fresh(*options, "--workers", "1").seconds for _ in range(rounds)]
+        show(
+            "All cores against one",
+            ratio(alone, times),
+            f"of that, read: {self.timings()['read'] / stages['read']:.2f}x",
+        )
+
+    def timings(self) -> dict[str, float]:
+        return json.loads((self.out / "current" / "manifest.json").read_bytes())["timings"]
+
     def tables(self) -> None:
-        pairs = [(self.fresh(*TABLES_ONLY, "--workers", "1"), self.fresh(*TABLES_ONLY)) for _ in range(_ROUNDS)]
-        self.report("Tables only", [run for _, run in pairs])
-        show("All cores against one", spread([one.seconds / all_cores.seconds for one, all_cores in pairs], "x"))
+        self.against_one_core(self.in_rounds("Tables only", _ROUNDS, *TABLES_ONLY), _ROUNDS, *TABLES_ONLY)
 
     def tagged(self) -> None:
-        one, times = self.fresh(*_TAGGED, "--workers", "1"), self.report("Refined and tagged", [self.fresh(*_TAGGED)])
-        show("All cores against one", ratio([one.seconds], times))
-        self.reruns(times, *_TAGGED)
+        self.reruns(self.in_rounds("Refined and tagged", 1, *_TAGGED), *_TAGGED)
 
     def default(self) -> None:
-        self.reruns(self.report("Every stage", [self.fresh()]))
+        self.reruns(self.in_rounds("Every stage", 1))
 
 
 def _hundredth(file: Path) -> list[dict[str, str]]:
@@ -70,9 +91,10 @@ def _hundredth(file: Path) -> list[dict[str, str]]:
 def main() -> None:
     parser, kinds = command_line(__doc__), ["tables", "tagged", "default"]
     parser.add_argument("--only", nargs="+", choices=kinds, default=kinds)
+    parser.add_argument("--beside", type=Path, metavar="PYTHON", help="that of another installation, such as a release")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(arguments.data, Path(folder))
+        bench = Bench(arguments.data, Path(folder), arguments.beside)
         build(Path(__file__).parent.parent / "examples" / "corpus", "--out", bench.out, *_TAGGED)  # compiles
         for kind in arguments.only:
             getattr(bench, kind)()

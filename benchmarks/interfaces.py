@@ -53,12 +53,19 @@ def inputs(data: Path, size: float, folder: Path) -> dict[str, Input]:
     for name, texts in sizes.items():
         (folder / name).mkdir()
         write_records(folder / name / "in.jsonl", [{"id": number, "text": text} for number, text in enumerate(texts)])
+        (folder / name / "in.txt").write_text("\n".join(texts) + "\n", "utf-8")
     return {name: Input(texts, folder / name) for name, texts in sizes.items()}
 
 
-def command(*words: object, out: Path | None = None) -> None:
+def command(*words: object, out: Path | None = None, fed: Path | None = None) -> None:
     with out.open("wb") if out else tempfile.TemporaryFile() as printed:
-        subprocess.run([*TSHEG, *map(str, words)], stdout=printed, stderr=subprocess.DEVNULL, check=True)
+        subprocess.run(
+            [*TSHEG, *map(str, words)],
+            input=fed.read_bytes() if fed else b"",
+            stdout=printed,
+            stderr=subprocess.DEVNULL,
+            check=True,
+        )
 
 
 def annotate(form: str, given: Input) -> None:
@@ -69,6 +76,22 @@ def build(given: Input) -> None:
     command("build", given.folder / "in.jsonl", "--out", out := given.new_folder(), "--skip", "bpe,embeddings")
     (given.folder / "built").unlink(missing_ok=True)
     (given.folder / "built").symlink_to(out)
+
+
+@cache
+def _with_pieces(folder: Path) -> Path:
+    """The build of the largest input lends its pieces to all."""
+    command("build", folder / "Corpus" / "in.jsonl", "--out", folder / "pieces", "--skip", "tag,embeddings")
+    return folder / "pieces"
+
+
+@cache
+def _opened(folder: Path):
+    return tsheg.open_build(_with_pieces(folder))
+
+
+def filtered(name: str, source: str, given: Input) -> None:
+    command(name, _with_pieces(given.folder.parent), out=given.folder / name, fed=given.folder / source)
 
 
 def export(form: str, given: Input) -> None:
@@ -105,6 +128,11 @@ def _pipeline(tags: bool) -> spacy.Language:
 
 
 @cache
+def _large() -> tsheg.Annotator:
+    return tsheg.Annotator("large")
+
+
+@cache
 def _dashboard(folder: Path):
     return application(Site(Output(folder / "built"), tsheg.Annotator()), []).test_client()
 
@@ -130,6 +158,9 @@ def rows(data: Path) -> dict[str, tuple[Callable[[Input], object], int]]:
         "`annotate_many`, words read": (partial(read, tag=False), 4),
         "`annotate_many`, every layer": (read, 4),
         "`annotate_table`, every layer": (lambda given: tsheg.annotate_table(given.texts), 4),
+        "`tsheg.search_terms`": (lambda given: [len(tsheg.search_terms(text)) for text in given.texts], 4),
+        "`Corpus.encode`": (lambda given: [_opened(given.folder.parent).encode(text) for text in given.texts], 4),
+        "`annotate_table`, the large model": (lambda given: _large().annotate_table(given.texts), 2),
         "spaCy, words": (lambda given: sum(map(len, _pipeline(False).pipe(given.texts))), 4),
         "spaCy, every layer": (lambda given: sum(map(len, _pipeline(True).pipe(given.texts))), 4),
         "Beam, `Clean` and `Annotate`": (in_beam, 4),
@@ -138,6 +169,8 @@ def rows(data: Path) -> dict[str, tuple[Callable[[Input], object], int]]:
         "`tsheg build --skip bpe,embeddings`": (build, 4),
         "`tsheg export --to jsonl`": (partial(export, "jsonl"), 4),
         "`tsheg export --to conllu`": (partial(export, "conllu"), 4),
+        "`tsheg encode`": (partial(filtered, "encode", "in.txt"), 4),
+        "`tsheg decode`": (partial(filtered, "decode", "encode"), 4),
         "`tsheg search`, two tokens": (lambda given: command("search", given.folder / "built", _QUERY), 4),
         "Dashboard, the same": (partial(page, "/concordance"), 4),
         "Dashboard, Annotate": (partial(page, "/annotate"), 2),
@@ -146,8 +179,9 @@ def rows(data: Path) -> dict[str, tuple[Callable[[Input], object], int]]:
 
 
 def least_seconds(work: Callable[[], object]) -> float:
+    """Quick work runs at least twice, since the first time may load models."""
     times: list[float] = []
-    while sum(times) < _LONG_ENOUGH or (len(times) < 2 and times[0] < 3 * _LONG_ENOUGH):
+    while sum(times) < _LONG_ENOUGH or (len(times) < 2 and times[0] < 6 * _LONG_ENOUGH):
         began = time.perf_counter()
         work()
         times.append(time.perf_counter() - began)

@@ -40,10 +40,10 @@ def _resident_bytes(root: psutil.Process) -> int:
     return total
 
 
-def build(*arguments: object) -> Run:
+def build(*arguments: object, python: object = sys.executable) -> Run:
     began, peak = time.monotonic(), 0
     with tempfile.TemporaryFile() as log:
-        command = psutil.Popen([*TSHEG, "build", *map(str, arguments)], stdout=log, stderr=log)
+        command = psutil.Popen([str(python), *TSHEG[1:], "build", *map(str, arguments)], stdout=log, stderr=log)
         while True:
             peak = max(peak, _resident_bytes(command))
             with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):

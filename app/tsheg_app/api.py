@@ -106,17 +106,13 @@ def build(
     """
     from tsheg_app.build.build import dry_run as look_ahead
     from tsheg_app.build.run import build as run_build
-    from tsheg_app.build.run import record_failure
+    from tsheg_app.build.run import failure_recorded
 
     if not (names := [str(name) for name in ([inputs] if isinstance(inputs, str | PathLike) else inputs)]):
         raise SettingsError("give at least one input: a file, a folder, a glob or a URL.")
     with _as_the_command():
-        try:
+        with failure_recorded(str(out), dry_run):
             chosen = load_settings(Settings, None if config is None else Path(config), dotted(Settings, settings), "")
-        except Exception as error:
-            if not dry_run:
-                record_failure(str(out), error)
-            raise
         if dry_run:
             return look_ahead(names, location(str(out)), chosen)
         return _corpus_in(out, run_build(names, location(str(out)), chosen, force, relearn).manifest.id)

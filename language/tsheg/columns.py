@@ -42,7 +42,9 @@ def as_coded(lists: pa.Array | pa.ChunkedArray) -> pa.ListArray:
     lists = combined(lists)
     values = lists.flatten().dictionary_encode()
     distinct = values.dictionary.dictionary_encode()
-    codes, used = _in_order_of_use(values.indices.to_numpy(), distinct.indices.to_numpy())
+    codes, used = _in_order_of_use(values.indices.drop_null().to_numpy(), distinct.indices.to_numpy())
+    if values.null_count:
+        codes = pc.replace_with_mask(values.indices, values.is_valid(), pa.array(codes))
     offsets = np.append(0, np.cumsum(pc.list_value_length(lists).fill_null(0))).astype(np.int32)
     coded = pa.DictionaryArray.from_arrays(codes, distinct.dictionary.take(used), safe=False)
     return pa.ListArray.from_arrays(offsets, coded, mask=lists.is_null() if lists.null_count else None)

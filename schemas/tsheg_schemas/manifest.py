@@ -10,6 +10,7 @@ from tsheg.shapes import Links, Spans
 
 FORMAT_VERSION = 1
 PIECE_FILES = ("models/bpe.codes", "models/tokenizer.json", "models/tokenizer_config.json")
+PINNED = "pinned"  # their entry in `learned`, where they were not learned anew
 
 
 class Counts(BaseModel):

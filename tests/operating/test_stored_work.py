@@ -3,6 +3,7 @@
 import pyarrow as pa
 import pytest
 
+from tsheg.columns import as_coded
 from tsheg.shapes import CODED_STRINGS
 from tsheg_schemas.storage.shards import decode, encode_arrow
 
@@ -26,3 +27,8 @@ def test_coded_strings_give_the_same_bytes_however_they_were_coded():
     first, second = (bytes(encode_arrow(pa.table({"upos": pa.chunked_array(each)}))) for each in (one, other))
     assert first == second
     assert decode(first)["upos"].to_pylist() == [["a", "b", "a"], None, ["c"]]
+
+
+@pytest.mark.parametrize("values", [[["a", None], [None, "b", "a"]], [[None]]])
+def test_a_layer_may_leave_a_token_without_a_value(values):
+    assert as_coded(pa.array(values, pa.list_(pa.string()))).to_pylist() == values

@@ -9,8 +9,8 @@ from tsheg_app.build.stages import key_with_sources
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.learn.documents import list_documents, lists_among, moved_share, named_lists
 from tsheg_pipelines.learn.learner_stages import BPE
-from tsheg_pipelines.learn.pinning import PINNED, PINNED_PIECES
-from tsheg_schemas.manifest import PIECE_FILES, Learned
+from tsheg_pipelines.learn.pinning import PINNED_PIECES
+from tsheg_schemas.manifest import PIECE_FILES, PINNED, Learned
 from tsheg_schemas.stage import DOCUMENT_IDS, Scope, Stage
 from tsheg_schemas.storage.build import Build
 from tsheg_schemas.storage.output import Output

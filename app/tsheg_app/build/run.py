@@ -1,7 +1,7 @@
 """One run of `tsheg build`. If nothing has changed, it ends without loading the stages."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -106,9 +106,14 @@ def _plan(found: Discovered, output: Output, settings: Settings) -> "Plan":
     return make_plan(found, output, settings)
 
 
-def record_failure(out: str, error: Exception) -> None:
+@contextmanager
+def failure_recorded(out: str, dry_run: bool) -> Iterator[None]:
     """For a run that ends before it can start, as on its settings. A folder that is new or in use is left alone."""
-    with suppress(Exception):
-        if (output := Output(location(out))).exists:
-            with output.claimed(), tracked(output):
-                raise error
+    try:
+        yield
+    except Exception as error:
+        with suppress(Exception):
+            if not dry_run and (output := Output(location(out))).exists:
+                with output.claimed(), tracked(output):
+                    raise error
+        raise

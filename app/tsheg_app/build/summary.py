@@ -6,7 +6,7 @@ from typing import Any
 
 from tsheg.errors import TshegError
 from tsheg.layers import LABELLED
-from tsheg_schemas.manifest import Manifest
+from tsheg_schemas.manifest import PINNED, Manifest
 from tsheg_schemas.storage.output import Output
 
 _NAMED = 3  # files or sites
@@ -33,7 +33,7 @@ def of_build(manifest: Manifest, out: Path, is_new: bool) -> list[str]:
         lines.append(f"Unread   {_many(len(unread), 'file')}, in whole or in part: {_some(unread)}")
     lines += _skipped(manifest.skipped_files)
     learned = dict(manifest.learned)
-    if pinned := learned.pop("pinned", None):
+    if pinned := learned.pop(PINNED, None):
         lines.append(f"Pinned   {', '.join(name.removeprefix('models/') for name in pinned.files if '/' in name)}")
     origins = {name: each.words_from for each in learned.values() for name in each.files}
     for origin in sorted(set(origins.values())):

@@ -1,5 +1,6 @@
 """The two commands that take text."""
 
+from contextlib import suppress
 from enum import StrEnum
 from itertools import pairwise
 from pathlib import Path
@@ -31,15 +32,11 @@ class BuildCommand(TyperCommand):
             return super().parse_args(ctx, args)
         except typer.TyperException as error:
             if out := dict(pairwise(words)).get("--out"):
-                _record_failure(out, SettingsError(error.format_message()), "--dry-run" in words)
+                from tsheg_app.build.run import failure_recorded
+
+                with suppress(SettingsError), failure_recorded(out, "--dry-run" in words):
+                    raise SettingsError(error.format_message()) from error
             raise
-
-
-def _record_failure(out: str, error: Exception, dry_run: bool) -> None:
-    from tsheg_app.build.run import record_failure
-
-    if not dry_run:
-        record_failure(out, error)
 
 
 def build(
@@ -73,6 +70,9 @@ def build(
     json: Json = False,
 ) -> None:
     """Build a corpus: clean, deduplicate, segment, tag, and learn BPE and word vectors."""
+    from tsheg_app.build import summary
+    from tsheg_app.build.run import build as run_build
+    from tsheg_app.build.run import failure_recorded
     from tsheg_schemas.config import load_settings
     from tsheg_schemas.memory import keep_freed_memory
     from tsheg_schemas.settings import Settings
@@ -85,15 +85,8 @@ def build(
         **{"input.translation_field": translation_field, "input.aligned": aligned},
         **{"cluster.beam": beam, "cluster.beam_options": beam_option or None, "cluster.ray": ray},
     }
-    try:
+    with failure_recorded(out, dry_run):
         settings, folder = load_settings(Settings, config, options), location(out)
-    except Exception as error:
-        _record_failure(out, error, dry_run)
-        raise
-
-    from tsheg_app.build import summary
-    from tsheg_app.build.run import build as run_build
-
     if dry_run:
         from tsheg_app.build.build import dry_run as look_ahead
 

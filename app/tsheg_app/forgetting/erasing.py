@@ -10,8 +10,8 @@ from tsheg_app.forgetting.revising import Replacement, Revision
 from tsheg_app.operating.status import stored_status, write_metrics
 from tsheg_pipelines.learn.documents import lists_among
 from tsheg_pipelines.learn.learner_stages import BPE
-from tsheg_pipelines.learn.pinning import PINNED
 from tsheg_pipelines.takedown import NAMES, Memory
+from tsheg_schemas.manifest import PINNED
 from tsheg_schemas.storage.build import Build
 from tsheg_schemas.storage.cache import keep_only
 from tsheg_schemas.storage.folder import Fence

@@ -15,12 +15,11 @@ from tsheg_app.forgetting.revising import Replacement, retire_replaced
 from tsheg_app.progress import Stages
 from tsheg_pipelines.engine.runner import Runner
 from tsheg_pipelines.learn.documents import list_documents, named_lists
-from tsheg_pipelines.learn.pinning import PINNED
 from tsheg_pipelines.learn.vocabulary_stage import COUNT_WORDS
 from tsheg_pipelines.learn.words import WORD_COLUMNS, learning_words, save_words
 from tsheg_pipelines.read.origin import bare_url
 from tsheg_pipelines.takedown import Memory, stored_memory
-from tsheg_schemas.manifest import Learned
+from tsheg_schemas.manifest import PINNED, Learned
 from tsheg_schemas.settings import Settings, whole_site
 from tsheg_schemas.stage import DOCUMENT_IDS, Scope
 from tsheg_schemas.storage.folder import Fence

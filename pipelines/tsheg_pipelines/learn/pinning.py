@@ -5,13 +5,12 @@ from pathlib import Path
 
 from tsheg.errors import SettingsError
 from tsheg_pipelines.learn.documents import lists_among
-from tsheg_schemas.manifest import PIECE_FILES
+from tsheg_schemas.manifest import PIECE_FILES, PINNED
 from tsheg_schemas.stage import Request, Resource
 from tsheg_schemas.storage.build import BUILD_ID, MANIFEST, Build
 from tsheg_schemas.storage.locations import absolute, folder_at, location
 from tsheg_schemas.storage.output import Output, published_build
 
-PINNED = "pinned"  # their entry in the manifest's `learned`
 _PUBLISHED = "published"
 _NAME = "learn.pin_pieces"
 

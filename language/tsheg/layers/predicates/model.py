@@ -117,9 +117,8 @@ def verbal_predicates(batch: Batch) -> tuple[Array, Array] | None:
         return None  # as for classical text in the first release's bundles
     tagger, words, tags, _ = batch.shared(tagged_words)
     chain, tokens, atoms = chain_from(model), batch.tokens, batch.atoms
-    items = with_votes(
-        chain, predicate_items(tagger, tokens, atoms, words, tags), batch.shared(word_states), tokens, atoms
-    )
+    states = batch.shared(word_states) if len(chain.dense_weights) else None
+    items = with_votes(chain, predicate_items(tagger, tokens, atoms, words, tags), states, tokens, atoms)
     return spans_of(decode(chain, items))
 
 
