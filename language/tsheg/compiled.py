@@ -120,6 +120,7 @@ def _compiled(function: Function, counts_references: bool, nogil: bool = True) -
     # Machine code is found by this name, so it must move with any table or callee in another file.
     function.__qualname__ += f"_{_fingerprint(function):08x}"
     options = {"nogil": nogil, "error_model": "numpy", "_nrt": counts_references}
+    options["forceinline"] = not counts_references  # a call would copy every field of every array that it passes
     if numba.config.BOUNDSCHECK:  # named among the options, so that checked code is kept apart from the usual code
         options["boundscheck"] = True
     dispatcher = numba.njit(**options)(function)

@@ -1,8 +1,8 @@
 """Each word's verb and role, by a network with one hidden layer, with a user's corrections laid over it.
 
-A verb's share of that layer, and a head's, are worked out once: from the student's states, or else from rows for their
-features. A pair then costs only a few rows. Words are taken from the end of the sentence, so a verb's arguments are
-decided together: each choice sees those that are nearer to the verb.
+A verb's share of that layer, and a head's, are worked out once, so a pair costs only a few rows. They come from the
+student's states. A model that has no student sums rows for their features, and takes words from the end of the
+sentence, so a verb's arguments are decided together: each choice sees those that are nearer to the verb.
 """
 
 from typing import Any, NamedTuple
@@ -35,16 +35,18 @@ from tsheg.layers.arguments.features import (
 )
 from tsheg.layers.pos.model import tagged_words
 from tsheg.layers.pos.tagger import FIRST, WORD
-from tsheg.layers.student.model import PRODUCT_STEP, STATE, WordStates, product_with, word_states
+from tsheg.layers.student.model import PRODUCT_STEP, STATE, WEIGHT_UNIT, WordStates, in_pairs, product_with, word_states
 from tsheg.profiles import PROFILES
-from tsheg.simd import bits_above, converted, greater, leading, load, plus, store, times
+from tsheg.simd import bits_above, converted, first_greatest, greater, leading, load, paired, plus, store, times
 
 WIDTH = 64
 STEP = 1 / 64  # what 1 stands for in a finished table
-NO_READOUTS, _NO_STATES = np.empty((0, STATE // 2, WIDTH, 2), np.int16), np.empty((0, STATE // 2), np.int32)
+NO_READOUTS = np.empty((0, STATE // 2, WIDTH, 2), np.int16)
+_HIDDEN_UNIT = 256  # the integer that stands for 1 in the hidden layer
 _ZEROS = np.zeros(WIDTH, np.int32)
 _REMEMBERED = 1 << REACH.bit_length()  # words
 LABELS = len(ROLES) + 1  # the first score is added to each role's, and no link scores 0
+_ALL_SCORES = 4 * LABELS  # a power of two, with room for each candidate's
 
 
 class ArgumentModel(NamedTuple):
@@ -62,8 +64,11 @@ def argument_model_from(arrays: Arrays) -> ArgumentModel:
 
 def find_links(model: ArgumentModel, words: Words, states: WordStates | None = None) -> tuple[Array, Array, Array]:
     """Verbs, heads and indexes into ROLES, in the order of verbs and then of heads. The model is a finished one."""
-    words = words._replace(has_old_hash=bool(model.hash_version[0] == 1))
-    _find(model, words, states.pairs if states else _NO_STATES, links := no_links(words))
+    words, links = words._replace(has_old_hash=bool(model.hash_version[0] == 1)), no_links(words)
+    if states and len(model.readouts):
+        _find_by_states(model, *_in_integers(model), words, states.pairs, links)
+    else:
+        _find(model, words, links)
     heads = np.flatnonzero(links.label > 0)
     heads = heads[np.argsort(links.verb[heads], kind="stable")].astype(np.int32)
     return links.verb[heads], heads, links.label[heads] - 1
@@ -74,17 +79,7 @@ def _sum_rows(table: Array, rows: Array) -> Any:
     total = converted(load(table, rows[0] * WIDTH, WIDTH), np.int16)
     for at in range(1, len(rows)):
         total = plus(total, converted(load(table, rows[at] * WIDTH, WIDTH), np.int16))
-    return converted(total, np.float32)
-
-
-_product = product_with(WIDTH)
-
-
-@inner_kernel
-def _read_out(weights: Array, state: Array) -> Any:
-    return times(
-        converted(_product(weights, state[: STATE // 2], load(_ZEROS, 0, WIDTH)), np.float32), PRODUCT_STEP / STEP
-    )
+    return total
 
 
 @inner_kernel
@@ -117,37 +112,79 @@ def score_roles(model: ArgumentModel, hidden: Array, scores: Array, least: np.fl
 
 
 @kernel
-def _find(model: ArgumentModel, words: Words, states: Array, links: Links) -> None:
-    of_verbs, of_head = np.empty((_REMEMBERED, WIDTH), np.float32), np.empty(WIDTH, np.float32)
+def _find(model: ArgumentModel, words: Words, links: Links) -> None:
+    of_verbs, of_head = np.empty((_REMEMBERED, WIDTH), np.int16), np.empty(WIDTH, np.int16)
     hidden, scores = np.empty(WIDTH, np.float32), np.empty(LABELS, np.float32)
     verbs, pairs = (
         np.empty(MOST_VERBS, np.int64),
-        np.empty((MOST_VERBS, SHAPE_ROWS if len(model.readouts) else PAIR_ROWS), np.int64),
+        np.empty((MOST_VERBS, PAIR_ROWS), np.int64),
     )
     as_verb, as_head = np.empty(VERB_ROWS, np.int64), np.empty(HEAD_ROWS, np.int64)
     for sentence in range(len(words.starts)):
         first, limit = words.starts[sentence], words.ends[sentence]
         for word in range(limit - 1, first - 1, -1):
             count = candidates(words, word, limit, links, verbs, pairs) if may_head(words.kinds[word]) else 0
-            if count and len(model.readouts):
-                store(of_head, 0, _read_out(model.readouts[0], states[word]))
-            elif count:
+            if count:
                 head_rows(words, word, first, limit, as_head)
                 store(of_head, 0, _sum_rows(model.table, as_head))
             top, verb, label = np.float32(0), 0, 0
             for candidate in range(count):
                 both = plus(load(of_head, 0, WIDTH), load(of_verbs, verbs[candidate] % _REMEMBERED * WIDTH, WIDTH))
-                store(hidden, 0, plus(both, _sum_rows(model.table, pairs[candidate])))
+                store(hidden, 0, converted(plus(both, _sum_rows(model.table, pairs[candidate])), np.float32))
                 best = score_roles(model, hidden, scores, top)
                 if best:
                     top, verb, label = scores[best], verbs[candidate], best
             if label:
                 link(links, word, verb, label)
-            if takes_arguments(words.kinds[word]) and len(model.readouts):
-                store(of_verbs, word % _REMEMBERED * WIDTH, _read_out(model.readouts[1], states[word]))
-            elif takes_arguments(words.kinds[word]):
+            if takes_arguments(words.kinds[word]):
                 verb_rows(words, word, first, limit, as_verb)
                 store(of_verbs, word % _REMEMBERED * WIDTH, _sum_rows(model.table, as_verb))
+
+
+def _in_integers(model: ArgumentModel) -> tuple[Array, Array]:
+    """The output's weights and bias, with the first score added to each role's, so that it is 0 for no link."""
+    output = np.vstack([model.output / STEP, model.bias])
+    output = (output + output[:, :1]) * (np.arange(LABELS) > 0)
+    return in_pairs(output[:-1]), np.rint(output[-1] * _HIDDEN_UNIT * WEIGHT_UNIT).astype(np.int32)
+
+
+_readout_product, _output_product = product_with(WIDTH), product_with(LABELS)
+
+
+@inner_kernel
+def _read_out(weights: Array, state: Array) -> Any:
+    sums = _readout_product(weights, state[: STATE // 2], load(_ZEROS, 0, WIDTH))
+    return converted(times(converted(sums, np.float32), PRODUCT_STEP * _HIDDEN_UNIT), np.int16)
+
+
+@kernel
+def _find_by_states(
+    model: ArgumentModel, output: Array, bias: Array, words: Words, states: Array, links: Links
+) -> None:
+    of_verbs, hidden = np.empty((_REMEMBERED, WIDTH), np.int16), np.empty((MOST_VERBS, WIDTH // 2), np.int32)
+    verbs, pairs = np.empty(MOST_VERBS, np.int64), np.empty((MOST_VERBS, SHAPE_ROWS), np.int64)
+    scores = np.empty(_ALL_SCORES, np.int32)
+    for sentence in range(len(words.starts)):
+        first, limit = words.starts[sentence], words.ends[sentence]
+        for word in range(limit - 1, first - 1, -1):
+            count = candidates(words, word, limit, links, verbs, pairs) if may_head(words.kinds[word]) else 0
+            if count:
+                of_head = _read_out(model.readouts[0], states[word])
+                for each in range(count):
+                    of_pair = times(_sum_rows(model.table, pairs[each, :SHAPE_ROWS]), int(STEP * _HIDDEN_UNIT))
+                    of_verb = load(of_verbs, verbs[each] % _REMEMBERED * WIDTH, WIDTH)
+                    store(hidden[each], 0, paired(greater(plus(plus(of_head, of_verb), of_pair), 0)))
+                store(scores, 0, load(_ZEROS, 0, _ALL_SCORES))
+                for each in range(count):
+                    store(
+                        scores,
+                        each * LABELS,
+                        _output_product(output, hidden[each, : WIDTH // 2], load(bias, 0, LABELS)),
+                    )
+                best = first_greatest(load(scores, 0, _ALL_SCORES))
+                links.verb[word], links.label[word] = verbs[best // LABELS], best % LABELS
+            if takes_arguments(words.kinds[word]):
+                store(of_verbs, word % _REMEMBERED * WIDTH, _read_out(model.readouts[1], states[word]))
 
 
 OVERRIDES = "overrides"  # among the model's arrays, if it was corrected: float32 [row, label]
