@@ -110,12 +110,13 @@ def decode(content: bytes, columns: list[str] | None = None) -> pa.Table:
 
 
 def _read(file: pa.NativeFile, columns: list[str] | None) -> pa.Table:
-    """On one thread, since each worker has one core."""
+    """Of `columns`, those that the file has. On one thread, since each worker has one core."""
     if file.read(len(_ARROW_MAGIC)) != _ARROW_MAGIC:
         return pq.ParquetFile(file).read(columns, use_threads=False)
     names = pa.ipc.open_file(file).schema.names
-    options = pa.ipc.IpcReadOptions(included_fields=list(map(names.index, columns or names)), use_threads=False)
-    table = pa.ipc.open_file(file, options=options).read_all().select(columns or names)
+    wanted = [name for name in columns or names if name in names]
+    options = pa.ipc.IpcReadOptions(included_fields=list(map(names.index, wanted)), use_threads=False)
+    table = pa.ipc.open_file(file, options=options).read_all().select(wanted)
     return pa.table(list(map(_unpacked, table.schema, table.columns)), table.column_names)
 
 
