@@ -72,7 +72,7 @@ def test_the_documents_of_a_large_corpus_are_listed_in_several_files(tmp_path, m
 
 
 def test_learners_run_while_other_stages_do_and_end_with_a_build_that_fails(tmp_path, monkeypatch):
-    def failing(*_):
+    def failing(*_, **__):
         deadline = time.monotonic() + 60
         while not (found := named(psutil.Process().children(), "tsheg_pipelines.learn")):
             assert time.monotonic() < deadline

@@ -49,7 +49,7 @@ def test_own_tokens_and_own_words(tmp_path):
     options = ["--skip", "tag", "--words", tmp_path / "names.txt", "--keep-affixes"]
     assert tsheg("annotate", *options, input="ཁོའི་ཇ་མར་འདུག").stdout == "ཁོའི་ ཇ་མར་ འདུག\n"
     printed = tsheg("annotate", "--pretokenized", input="ཁོ ས ཇ་མར མ་བཏུངས །\n").stdout
-    assert printed == "ཁོ/PRON{arg1:མ་བཏུངས} ས/ADP ཇ་མར/NOUN [མ་བཏུངས/VERB]{verbal,negated} །/PUNCT\n"
+    assert printed == "ཁོ/PRON{arg1:མ་བཏུངས} ས/ADP ཇ་མར/NOUN{arg2:མ་བཏུངས} [མ་བཏུངས/VERB]{verbal,negated} །/PUNCT\n"
 
 
 def test_a_broken_record_fails_the_run_after_the_others_are_printed(tmp_path):

@@ -44,6 +44,8 @@ def test_a_bundle_learns_its_gold(trained):
     assert dict(Bundle(folder / "bundle").checksums.items() & Bundle().checksums.items()).keys() == {
         "fluency",
         "entities",
+        "student-modern",
+        "student-classical",
     }
 
 

@@ -69,7 +69,7 @@ def with_flat_trees(text):
 
 
 def test_arguments_as_text_and_as_json(linked):
-    notes = re.findall(r"(\S+)/\w+\{(\S+)\}", written_as("text", linked))
+    notes = re.findall(r"([^\s\[]+)/\w+\{(\S+)\}", written_as("text", linked))
     assert notes == [("ཁོ", "arg1:བཏུངས,arg1:བཏུངས#2"), ("ཇ་", "arg2:བཏུངས"), ("ཆུ་", "arg2:བཏུངས#2")]
     (sentence,) = json.loads(written_as("jsonl", linked))["sentences"]
     assert [Argument(**argument) for argument in sentence["arguments"]] == LINKS

@@ -79,7 +79,7 @@ def test_the_taggers_own_search_finds_viterbis_tags(coarseness):
     columns, masks = random.integers(0, 50, (bounds[-1], 11), np.uint32), random.integers(0, 8, bounds[-1], np.uint8)
     items = items_of(columns, masks, bounds[:-1], bounds[1:])
     assert np.array_equal(best_tags(chain, rows_of(chain), items), decode(chain, items))
-    assert rows_of(chain._replace(weights=chain.weights * 100)) is None
+    assert rows_of(chain._replace(weights=chain.weights.astype(np.int16) * 100)) is None
 
 
 def test_a_spelling_that_is_known_to_be_plain_is_still_read_with_its_neighbour():
