@@ -114,13 +114,13 @@ def write_bundle(
     base: Bundle | None = None,
     made_by: Mapping[str, Any] | None = None,
 ) -> None:
-    """`notes` say what each model learned from. One that is as `base` has it is copied, since packing takes seconds."""
+    """`notes` say what each model learned from. One that is as `base` has it is copied, and keeps its checksum."""
     with new_folder(folder) as staged:
         described = {}
         for name in _names(models):
             content, packed = safetensors.numpy.save(models[name]), base._packed.get(name) if base else None
             if not packed or _unpacked(packed) != content:
-                packed = bytes(pa.Codec("zstd", 15).compress(content))
+                packed = bytes(pa.Codec("zstd", 3).compress(content))
             _file(staged, name).write_bytes(packed)
             described[name] = {**notes[name], "sha256": hashlib.sha256(packed).hexdigest()}
             if name in REFINERS:
