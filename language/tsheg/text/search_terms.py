@@ -10,8 +10,8 @@ from tsheg.text.spellings import PREFIXED_LETTER
 
 _SYLLABLE = "[ཀ-\u0f7e\u0f80-\u0f84\u0f90-\u0fbc]+ཿ?"
 _IDEOGRAPH = "[\u3040-\u30ff\u3400-\u9fff]"
-# A unit, and whether the next one follows with no more than a tsheg between.
-_UNIT = re.compile(rf"({_SYLLABLE}|{_IDEOGRAPH}|[༠-༩]+|(?:(?!{_IDEOGRAPH})[^\W_ༀ-࿿])+)(་[་\s]*|(?=\w))?")
+# A unit, and any tsheg or letter after it, which ties it to the next.
+_UNIT = re.compile(rf"({_SYLLABLE}|{_IDEOGRAPH}|[༠-༩]+|(?:(?!{_IDEOGRAPH})[^\W_ༀ-࿿])+)(?=([་\w]?))")
 _OPEN = rf"(?:.*[\u0f71-\u0f7d\u0f80\u0f90-\u0fbc]|[ཀ-ཬ]|{PREFIXED_LETTER})"
 _WITH_AFFIX = re.compile(f"({_OPEN})(འིས?|འོ|འང|འམ|ས|ར)")
 _HID_ACHUNG = re.compile(PREFIXED_LETTER)
@@ -28,12 +28,13 @@ def search_terms(text: str) -> list[str]:
     usual = normalize_codes(reading_of(from_strings([text])).texts)[0].as_py()
     terms: list[str] = []
     before = ""
-    for unit in _UNIT.finditer(usual.casefold().replace("ྭ", "")):  # a wa-zur is often left out
-        forms, affixes = _forms_of(unit[1])
+    for unit, tie in _UNIT.findall(usual.casefold().replace("ྭ", "")):  # a wa-zur is often left out
+        forms, affixes = _forms_of(unit)
         terms += forms + affixes
         if before:
-            terms += [f"{before}་{form}" for form in forms]
-        before = "" if unit[2] is None else unit[1]
+            for form in forms:
+                terms.append(before + form)  # in Python 3.11, a comprehension would cost a call
+        before = tie and unit + "་"
     return terms
 
 
