@@ -22,6 +22,7 @@ from tsheg_app.commands.text import BuildCommand, annotate, build
 from tsheg_app.exits import STOPPED, cause_of, listen_for_stops, was_stopped
 from tsheg_app.progress import say
 from tsheg_schemas.background import SWITCH_SECONDS
+from tsheg_schemas.memory import keep_freed_memory
 
 app = typer.Typer(
     help="Turn raw Tibetan text into a clean corpus with words, parts of speech and predicates.",
@@ -71,6 +72,7 @@ def main() -> None:
     gc.set_threshold(100_000)  # each full collection walks all of Beam and Numba, and stops every thread
     atexit.register(gc.freeze)  # and shutting down would run several
     sys.setswitchinterval(SWITCH_SECONDS)
+    keep_freed_memory()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a Tibetan file name must not fail a finished build
         sys.stdout.reconfigure(errors="backslashreplace")
     listen_for_stops()

@@ -1,4 +1,4 @@
-"""How a process that does nothing but work on shards gets its memory."""
+"""How tsheg's own processes get their memory."""
 
 import ctypes
 import platform
@@ -8,7 +8,7 @@ _MEBIBYTES = {_TRIM_THRESHOLD: 256, _TOP_PAD: 64, _MMAP_THRESHOLD: 32}
 
 
 def keep_freed_memory() -> None:
-    """Each shard needs the same large arrays as the last, and mapping their pages afresh would be a tenth of the time.
+    """Each batch needs the same large arrays as the last, and mapping their pages afresh would be a tenth of the time.
 
     It holds for the whole process, so it is not for a program that calls tsheg.
     """

@@ -74,7 +74,6 @@ def build(
     from tsheg_app.build.run import build as run_build
     from tsheg_app.build.run import failure_recorded
     from tsheg_schemas.config import load_settings
-    from tsheg_schemas.memory import keep_freed_memory
     from tsheg_schemas.settings import Settings
     from tsheg_schemas.storage.locations import location
 
@@ -92,7 +91,6 @@ def build(
 
         facts = look_ahead(inputs, folder, settings)
         return answer(facts, summary.of_dry_run(facts), json)
-    keep_freed_memory()
     manifest, is_new = run_build(inputs, folder, settings, force, relearn, is_command=True)
     facts = {"state": "published" if is_new else "unchanged"} | manifest.model_dump(
         mode="json", exclude={"inputs", "checksums", "sizes"}
