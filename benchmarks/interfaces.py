@@ -200,6 +200,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         sizes = inputs(arguments.data, arguments.megabytes, Path(folder))
+        _opened(Path(folder))  # so that no row's time includes learning the pieces
         print("| |", *(f"{name}, {megabytes(given.texts) * 1000:,.1f} kB |" for name, given in sizes.items()))
         for name, (work, count) in rows(arguments.data).items():
             if re.search(arguments.only, name):
