@@ -106,14 +106,18 @@ def _plan(found: Discovered, output: Output, settings: Settings) -> "Plan":
     return make_plan(found, output, settings)
 
 
+def record_failure(out: str, error: Exception, dry_run: bool) -> None:
+    """For a run that ends before it can start, as on its settings. A folder that is new or in use is left alone."""
+    with suppress(Exception):
+        if not dry_run and (output := Output(location(out))).exists:
+            with output.claimed(), tracked(output):
+                raise error
+
+
 @contextmanager
 def failure_recorded(out: str, dry_run: bool) -> Iterator[None]:
-    """For a run that ends before it can start, as on its settings. A folder that is new or in use is left alone."""
     try:
         yield
     except Exception as error:
-        with suppress(Exception):
-            if not dry_run and (output := Output(location(out))).exists:
-                with output.claimed(), tracked(output):
-                    raise error
+        record_failure(out, error, dry_run)
         raise

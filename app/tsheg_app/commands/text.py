@@ -1,6 +1,5 @@
 """The two commands that take text."""
 
-from contextlib import suppress
 from enum import StrEnum
 from itertools import pairwise
 from pathlib import Path
@@ -32,10 +31,9 @@ class BuildCommand(TyperCommand):
             return super().parse_args(ctx, args)
         except typer.TyperException as error:
             if out := dict(pairwise(words)).get("--out"):
-                from tsheg_app.build.run import failure_recorded
+                from tsheg_app.build.run import record_failure
 
-                with suppress(SettingsError), failure_recorded(out, "--dry-run" in words):
-                    raise SettingsError(error.format_message()) from error
+                record_failure(out, SettingsError(error.format_message()), "--dry-run" in words)
             raise
 
 
