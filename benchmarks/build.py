@@ -57,20 +57,14 @@ class Bench:
         write_records(more := self.folder / "more.jsonl", [row for file in self.files for row in _hundredth(file)])
         self.rerun(f"{more.stat().st_size / 1e6:.1f} MB more input", whole, more, *options)
 
-    def against_one_core(self, times: list[float], rounds: int, *options: str) -> None:
-        stages = self.timings()
-        alone = [self.fresh(*options, "--workers", "1").seconds for _ in range(rounds)]
-        show(
-            "All cores against one",
-            ratio(alone, times),
-            f"of that, read: {self.timings()['read'] / stages['read']:.2f}x",
-        )
-
     def timings(self) -> dict[str, float]:
         return json.loads((self.out / "current" / "manifest.json").read_bytes())["timings"]
 
     def tables(self) -> None:
-        self.against_one_core(self.in_rounds("Tables only", _ROUNDS, *TABLES_ONLY), _ROUNDS, *TABLES_ONLY)
+        times = self.in_rounds("Tables only", _ROUNDS, *TABLES_ONLY)
+        reading = self.timings()["read"]
+        alone = [self.fresh(*TABLES_ONLY, "--workers", "1").seconds for _ in range(_ROUNDS)]
+        show("All cores against one", ratio(alone, times), f"of that, read: {self.timings()['read'] / reading:.2f}x")
 
     def tagged(self) -> None:
         self.reruns(self.in_rounds("Refined and tagged", 1, *_TAGGED), *_TAGGED)
